@@ -1,0 +1,154 @@
+package azurerm
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/textfile"
+)
+
+// The kinds of identity, as --verbose and errors name them.
+const (
+	viaCertificate = "a client certificate"
+	viaSecret      = "a client secret"
+	viaOIDC        = "an OIDC token"
+	viaPipelines   = "Azure DevOps OIDC"
+	viaGitHub      = "GitHub OIDC"
+	viaManaged     = "a managed identity"
+	viaEnvironment = "the AZURE_* variables"
+	viaWorkload    = "a workload identity"
+	viaCLI         = "the Azure CLI"
+	viaNothing     = "no identity"
+)
+
+const (
+	pipelinesURLVariable  = "SYSTEM_OIDCREQUESTURI"
+	federatedFileVariable = "AZURE_FEDERATED_TOKEN_FILE"
+)
+
+// identity is who signs in to Entra ID. States with equal identities share their tokens.
+type identity struct {
+	kind string
+	// fromTerraform is true when Terraform's own settings chose it, and not a fallback.
+	fromTerraform                      bool
+	cloud                              environment
+	tenant, client, subscription       string
+	secret, certificate, password      string
+	token                              string
+	requestURL, requestToken, pipeline string
+	managedEndpoint                    string
+}
+
+// findIdentity takes the first identity that is configured, in Terraform's order. If that one is refused, no other
+// is tried.
+func findIdentity(config backends.Config, cloud environment) (identity, error) {
+	who := identity{
+		cloud: cloud, fromTerraform: true, tenant: config.Text("tenant_id"), password: config.Text("client_certificate_password"),
+		requestURL: config.Text("oidc_request_url"), requestToken: config.Text("oidc_request_token"),
+		pipeline: cmp.Or(config.Text("ado_service_connection_id"), config.Text("ado_pipeline_service_connection_id")),
+	}
+	if err := who.readFiles(config); err != nil {
+		return who, fault.Mark(fault.ErrUsage, err)
+	}
+	useOIDC := config.Bool("use_oidc") || config.Bool("use_aks_workload_identity")
+	switch canRequest := useOIDC && who.requestURL != "" && who.requestToken != ""; {
+	case who.certificate != "":
+		who.kind = viaCertificate
+	case who.secret != "":
+		who.kind = viaSecret
+	case useOIDC && who.token != "":
+		who.kind = viaOIDC
+	case canRequest && who.pipeline != "":
+		who.kind = viaPipelines
+	case canRequest:
+		who.kind = viaGitHub
+	case config.Bool("use_msi"):
+		who.kind, who.managedEndpoint = viaManaged, config.Text("msi_endpoint")
+		return who, nil
+	default:
+		// Terraform does the same when use_oidc finds no token, so that one block serves both CI and a laptop.
+		return fallbackIdentity(config, cloud), nil
+	}
+	if who.tenant == "" || who.client == "" {
+		return who, fault.Hint(fault.Usage("signing in with %s needs tenant_id and client_id", who.kind), "set ARM_TENANT_ID and ARM_CLIENT_ID")
+	}
+	return who, nil
+}
+
+func fallbackIdentity(config backends.Config, cloud environment) identity {
+	who := identity{kind: viaNothing, cloud: cloud}
+	switch hasApplication := os.Getenv("AZURE_CLIENT_ID") != "" && os.Getenv("AZURE_TENANT_ID") != ""; {
+	case hasApplication && cmp.Or(os.Getenv("AZURE_CLIENT_SECRET"), os.Getenv("AZURE_CLIENT_CERTIFICATE_PATH")) != "":
+		who.kind = viaEnvironment
+	case hasApplication && os.Getenv(federatedFileVariable) != "":
+		who.kind = viaWorkload
+	case config.Bool("use_cli") || !config.Has("use_cli"):
+		who.kind = viaCLI
+		// az refuses both at once, and a subscription implies its tenant.
+		if who.subscription = config.Text("subscription_id"); who.subscription == "" {
+			who.tenant = config.Text("tenant_id")
+		}
+	}
+	return who
+}
+
+func (who *identity) readFiles(config backends.Config) (err error) {
+	if who.client, err = valueOrFile(config, "client_id", config.Text("client_id_file_path")); err != nil {
+		return err
+	}
+	if who.secret, err = valueOrFile(config, "client_secret", config.Text("client_secret_file_path")); err != nil {
+		return err
+	}
+	tokenFile := config.Text("oidc_token_file_path")
+	if config.Bool("use_aks_workload_identity") {
+		for variable, field := range map[string]*string{"AZURE_CLIENT_ID": &who.client, "AZURE_TENANT_ID": &who.tenant} {
+			if value := os.Getenv(variable); value != "" && *field != "" && value != *field {
+				return fmt.Errorf("%s, which the AKS workload identity uses, contradicts the backend's settings", variable)
+			}
+			*field = cmp.Or(*field, os.Getenv(variable))
+		}
+	}
+	if config.Bool("use_aks_workload_identity") || config.Bool("use_oidc") {
+		if !config.Has("oidc_token") {
+			tokenFile = cmp.Or(tokenFile, os.Getenv(federatedFileVariable))
+		}
+		if who.token, err = valueOrFile(config, "oidc_token", tokenFile); err != nil {
+			return err
+		}
+	}
+	certificate, err := base64.StdEncoding.DecodeString(config.Text("client_certificate"))
+	if err != nil {
+		return fmt.Errorf("client_certificate is not base64: %w", err)
+	}
+	if path := config.Text("client_certificate_path"); path != "" && len(certificate) == 0 {
+		if certificate, err = os.ReadFile(config.Path(path)); err != nil {
+			return fmt.Errorf("client_certificate_path: %w", err)
+		}
+	}
+	who.certificate = string(certificate)
+	return nil
+}
+
+func valueOrFile(config backends.Config, name, path string) (string, error) {
+	value := strings.TrimSpace(config.Text(name))
+	if path == "" {
+		return value, nil
+	}
+	content, err := textfile.Read(config.Path(path))
+	if err != nil {
+		return "", fmt.Errorf("reading %s from %w", name, err)
+	}
+	stored := strings.TrimSpace(string(content))
+	switch {
+	case stored == "":
+		return "", fmt.Errorf("%s, which should hold %s, is empty", path, name)
+	case value != "" && value != stored:
+		return "", fmt.Errorf("%s differs from what %s holds; set only one", name, path)
+	}
+	return stored, nil
+}

@@ -1,0 +1,200 @@
+package azurerm
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/httpx"
+)
+
+// connection is a container client, and the kind of credential that it holds.
+type connection struct {
+	*container.Client
+	credential string
+}
+
+func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
+	options := &blob.DownloadStreamOptions{}
+	if encoded := config.Text("customer_provided_key"); encoded != "" {
+		key, err := base64.StdEncoding.DecodeString(encoded)
+		if err != nil || len(key) != 32 {
+			return nil, fault.Usage("customer_provided_key must be 32 bytes in base64")
+		}
+		sum := sha256.Sum256(key)
+		options.CPKInfo = &blob.CPKInfo{
+			EncryptionKey: &encoded, EncryptionKeySHA256: new(base64.StdEncoding.EncodeToString(sum[:])),
+			EncryptionAlgorithm: new(blob.EncryptionAlgorithmTypeAES256),
+		}
+	}
+	store, err := connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	download, err := store.NewBlobClient(blobName(config)).DownloadStream(ctx, options)
+	if err != nil {
+		switch err = classify(err); {
+		case errors.Is(err, backends.ErrNotFound):
+			err = fault.Hint(err, "check the container, the key and the workspace")
+		case errors.Is(err, backends.ErrDenied) && fault.HintOf(err) == "":
+			err = fault.Hint(err, "used "+store.credential+"; an Entra ID identity needs the Storage Blob Data Reader role")
+		}
+		return nil, err
+	}
+	return &backends.Stream{ReadCloser: httpx.Body(download.Body), Credential: store.credential}, nil
+}
+
+func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
+	store, err := connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	prefix := config.Text("key") + workspaceMarker
+	names := []string{"default"}
+	for pages := store.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &prefix}); pages.More(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range page.Segment.BlobItems {
+			names = append(names, strings.TrimPrefix(*item.Name, prefix))
+		}
+	}
+	return names, nil
+}
+
+func classify(err error) error {
+	if failed, ok := errors.AsType[*azcore.ResponseError](err); ok {
+		return httpx.StatusError(failed.RawResponse, failed.ErrorCode)
+	}
+	return httpx.NetworkError(err)
+}
+
+// clientOptions turns the SDK's retries off, since the caller retries whole reads.
+func clientOptions(client *http.Client) azcore.ClientOptions {
+	return azcore.ClientOptions{Transport: client, Retry: policy.RetryOptions{MaxRetries: -1}}
+}
+
+// connect takes the first way in that is configured, in Terraform's order.
+func connect(ctx context.Context, config backends.Config) (connection, error) {
+	account := config.Text("storage_account_name")
+	// The name becomes part of a host name, and so decides who receives the credential.
+	if !regexp.MustCompile(`^[a-z0-9]+$`).MatchString(account) {
+		return connection{}, fault.Usage("%q is not a storage account name, which has only lower-case letters and digits", account)
+	}
+	client, err := httpx.Client(ctx, httpx.Options{})
+	if err != nil {
+		return connection{}, err
+	}
+	cloud, err := findEnvironment(ctx, client, config)
+	if err != nil {
+		return connection{}, err
+	}
+	route := route{config: config, client: client, endpoint: cmp.Or(config.Text("blob_endpoint"), "https://"+account+".blob."+cloud.storageSuffix)}
+	// A SAS in the source's own URL is not overruled by a key that happens to be in the environment.
+	useSAS := config.Has("sas_token") && (!config.Has("access_key") || config.Exact && config.Given("sas_token") && !config.Given("access_key"))
+	hasSecret := useSAS || config.Has("access_key")
+	lookUp := config.Bool("lookup_blob_endpoint") && !config.Has("blob_endpoint")
+
+	var who identity
+	if !hasSecret || lookUp {
+		if who, err = findIdentity(config, cloud); err != nil {
+			return connection{}, err
+		}
+	}
+	if text := connectionStringFor(account); text != "" && !hasSecret && !who.fromTerraform && !config.Bool("use_azuread_auth") {
+		return route.withConnectionString(text)
+	}
+	manager := resourceManager{config: config, client: client, who: who}
+	if lookUp {
+		if route.endpoint, err = manager.blobEndpoint(ctx); err != nil {
+			return connection{}, err
+		}
+	}
+	switch {
+	case useSAS:
+		return route.withSAS()
+	case hasSecret:
+		return route.withKey(config.Text("access_key"), "access key")
+	case config.Bool("use_azuread_auth") || !config.Has("resource_group_name"):
+		store, err := container.NewClient(route.url(), sharedTokens{who, client}, route.options())
+		return connection{store, "Entra ID through " + who.kind}, err
+	}
+	key, err := manager.accountKey(ctx)
+	if err != nil {
+		return connection{}, err
+	}
+	return route.withKey(key, "account key from Resource Manager, through "+who.kind)
+}
+
+type route struct {
+	config   backends.Config
+	client   *http.Client
+	endpoint string
+}
+
+func (r route) url() string {
+	return strings.TrimSuffix(r.endpoint, "/") + "/" + url.PathEscape(r.config.Text("container_name"))
+}
+
+func (r route) options() *container.ClientOptions {
+	return &container.ClientOptions{ClientOptions: clientOptions(r.client)}
+}
+
+func (r route) withKey(key, kind string) (connection, error) {
+	credential, err := container.NewSharedKeyCredential(r.config.Text("storage_account_name"), key)
+	if err != nil {
+		return connection{}, fault.New(backends.ErrDenied, "the access key is not valid base64")
+	}
+	store, err := container.NewClientWithSharedKeyCredential(r.url(), credential, r.options())
+	return connection{store, kind}, err
+}
+
+func (r route) withSAS() (connection, error) {
+	sas := strings.TrimPrefix(strings.TrimSpace(r.config.Text("sas_token")), "?")
+	store, err := container.NewClientWithNoCredential(r.url()+"?"+sas, r.options())
+	return connection{store, "SAS token"}, err
+}
+
+const connectionStringVariable = "AZURE_STORAGE_CONNECTION_STRING"
+
+func (r route) withConnectionString(text string) (connection, error) {
+	if r.config.Has("blob_endpoint") {
+		// The last value of a repeated key wins.
+		text = strings.TrimRight(text, ";") + ";BlobEndpoint=" + r.endpoint
+	}
+	store, err := container.NewClientFromConnectionString(text, r.config.Text("container_name"), r.options())
+	if err != nil {
+		return connection{}, fmt.Errorf("%s is malformed", connectionStringVariable)
+	}
+	return connection{store, connectionStringVariable}, nil
+}
+
+// connectionStringFor returns the variable only if it is for this account, so that it cannot lead to another state.
+func connectionStringFor(account string) string {
+	text := os.Getenv(connectionStringVariable)
+	fields := map[string]string{}
+	for field := range strings.SplitSeq(text, ";") {
+		name, value, _ := strings.Cut(field, "=")
+		fields[name] = value
+	}
+	if name, named := fields["AccountName"]; name == account || !named && strings.HasPrefix(fields["BlobEndpoint"], "https://"+account+".blob.") {
+		return text
+	}
+	return ""
+}

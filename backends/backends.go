@@ -1,0 +1,63 @@
+// Package backends opens the bytes of a Terraform or OpenTofu state wherever it is stored, and never writes.
+// It knows nothing of the state's format. Package all lists the built-in drivers.
+package backends
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+)
+
+// The kinds of failure, for errors.Is.
+var (
+	// ErrNotFound is a missing state or workspace. A state of zero bytes counts as missing.
+	ErrNotFound = errors.New("not found")
+	// ErrDenied is a missing, refused or insufficient credential.
+	ErrDenied = errors.New("access denied")
+	// ErrTemporary is a fault that may pass. Open the state again and start over: never resume, since the state
+	// may have been replaced in between.
+	ErrTemporary = errors.New("temporary failure")
+)
+
+// Source says where one state is.
+type Source struct {
+	// Backend is the type, as in Terraform's backend block.
+	Backend string
+	// Settings have Terraform's names. Values are what encoding/json decodes to, or int or []string; a string
+	// also does for a bool or a number, and nil is unset.
+	Settings map[string]any
+	// Workspace is empty when none was asked for.
+	Workspace string
+	// Dir is where relative paths in Settings start. Empty is the working directory.
+	Dir string
+	// Exact is set when a URL or path named the object, and not a Terraform configuration.
+	Exact bool
+}
+
+// Driver is one type of backend. Its functions must be safe for concurrent use, and must not change the store.
+type Driver struct {
+	Name     string
+	Settings []Setting
+	// Locate names the state for people, workspace included, with no secret and no network access.
+	Locate func(Config) string
+	// Open starts reading the state. Errors, also those of the stream, should match one of the kinds above
+	// where one fits. A stream that ends early must fail and not just end. Open makes one attempt.
+	Open func(context.Context, Config) (*Stream, error)
+	// Workspaces, if set, lists the workspaces that exist. It is called only after Open reports ErrNotFound.
+	Workspaces func(context.Context, Config) ([]string, error)
+	// ParseURL, if set, returns the settings that a URL stands for, or nil if the URL is not this driver's.
+	ParseURL func(url string) (map[string]any, error)
+}
+
+// Stream is an open state. It may be closed before its end. An error from Close means that what was read cannot be
+// trusted.
+type Stream struct {
+	io.ReadCloser
+	// Credential says what kind of credential was used, never its value.
+	Credential string
+	// Modified is when the state was last written, if the store can be caught in mid-write.
+	Modified time.Time
+	// Pipe marks input that can be read only once, and whose writer fails unless it is read to the end.
+	Pipe bool
+}

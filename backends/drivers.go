@@ -1,0 +1,160 @@
+package backends
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/suggest"
+)
+
+// listingTime bounds the listing that improves a "not found", so that the error itself is not held up.
+const listingTime = 5 * time.Second
+
+// Drivers is the set of backends that a program knows. Append to add your own.
+type Drivers []Driver
+
+// Find returns the driver for a backend type.
+func (ds Drivers) Find(backend string) (Driver, error) {
+	var names []string
+	for _, driver := range ds {
+		if driver.Name == backend {
+			return driver, nil
+		}
+		names = append(names, driver.Name)
+	}
+	return Driver{}, fault.Hint(fmt.Errorf("backend %q is not supported", backend),
+		"use `terraform state pull | tfout vars -`; tfout itself reads "+suggest.List(names))
+}
+
+// ParseURL returns the source that a URL names, asking each driver in turn.
+func (ds Drivers) ParseURL(text string) (Source, error) {
+	for _, driver := range ds {
+		if driver.ParseURL == nil {
+			continue
+		}
+		settings, err := driver.ParseURL(text)
+		if err != nil {
+			return Source{}, fault.Mark(fault.ErrUsage, err)
+		}
+		if settings != nil {
+			return Source{Backend: driver.Name, Settings: settings, Exact: true}, nil
+		}
+	}
+	// The rest of the URL may hold a password.
+	scheme, _, _ := strings.Cut(text, "://")
+	return Source{}, fault.Hint(fault.Usage("no backend reads %s:// URLs", scheme),
+		"use s3://, azurerm://, gs://, remote:// or https://, or --backend TYPE with --backend-config")
+}
+
+// Locate checks a source's settings and names its state for people, with no secret in the name.
+func (ds Drivers) Locate(source Source) (string, error) {
+	driver, config, err := ds.configure(source)
+	if err != nil {
+		return "", err
+	}
+	return driver.Locate(config), nil
+}
+
+// Open starts reading a source's state, in one attempt. Errors leave out the location, which Locate gives, and
+// never hold the value of a secret setting. The caller must close the stream.
+func (ds Drivers) Open(ctx context.Context, source Source) (*Stream, error) {
+	driver, config, err := ds.configure(source)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := open(ctx, driver, config)
+	if errors.Is(err, ErrNotFound) && !errors.Is(err, ErrTemporary) {
+		err = explainMissing(ctx, driver, config, err)
+	}
+	return stream, config.redact(err)
+}
+
+func (ds Drivers) configure(source Source) (Driver, Config, error) {
+	driver, err := ds.Find(source.Backend)
+	if err != nil {
+		return driver, Config{}, err
+	}
+	if name := source.Workspace; url.PathEscape(name) != name || name == "." || name == ".." {
+		return driver, Config{}, fault.Usage("%q is not a valid workspace name", name)
+	}
+	config, err := resolve(driver.Settings, source.Settings, "")
+	if err != nil {
+		return driver, config, fault.Usage("%s backend: %w", driver.Name, err)
+	}
+	config.Workspace, config.Exact, config.dir = source.Workspace, source.Exact, source.Dir
+	return driver, config, nil
+}
+
+func open(ctx context.Context, driver Driver, config Config) (*Stream, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	stream, err := driver.Open(ctx, config)
+	if err != nil {
+		return nil, withCancellation(ctx, err)
+	}
+	body := &body{ctx: ctx, config: config, reader: bufio.NewReader(stream.ReadCloser), closer: stream.ReadCloser}
+	if _, err := body.reader.Peek(1); err != nil {
+		_ = body.Close()
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure, not the end.
+			return nil, fault.New(ErrNotFound, "no state: it is empty (zero bytes)")
+		}
+		return nil, withCancellation(ctx, err)
+	}
+	stream.ReadCloser = body
+	return stream, nil
+}
+
+func explainMissing(ctx context.Context, driver Driver, config Config, err error) error {
+	if !config.InDefaultWorkspace() {
+		err = fmt.Errorf("workspace %q: %w", config.Workspace, err)
+	}
+	if driver.Workspaces == nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, listingTime)
+	defer cancel()
+	names, listErr := driver.Workspaces(ctx, config)
+	hasOthers := slices.ContainsFunc(names, func(name string) bool { return name != defaultWorkspace })
+	if listErr != nil || len(names) == 0 || config.InDefaultWorkspace() && !hasOthers {
+		return err
+	}
+	return fault.Hint(err, "workspaces that exist: "+suggest.List(names))
+}
+
+// withCancellation reports the context's error in place of whatever a driver's SDK made of it.
+func withCancellation(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// body gives every driver's stream the same cancellation and redaction.
+type body struct {
+	ctx    context.Context
+	config Config
+	reader *bufio.Reader
+	closer io.Closer
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	if err := b.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := b.reader.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a failure, not the end.
+		err = b.config.redact(withCancellation(b.ctx, err))
+	}
+	return n, err
+}
+
+func (b *body) Close() error { return b.config.redact(b.closer.Close()) }

@@ -1,0 +1,138 @@
+package s3
+
+import (
+	"context"
+	"crypto/md5" //nolint:gosec // SSE-C defines the key's checksum as MD5.
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/awsauth"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/httpx"
+)
+
+// bucket is a client that follows its bucket to the right region. Bucket names are global, so that cannot lead to
+// another state.
+type bucket struct {
+	client     *s3.Client
+	region     string
+	credential string
+}
+
+func connect(ctx context.Context, config backends.Config) (*bucket, error) {
+	endpoint, err := awsauth.Endpoint(config, "s3", "endpoint", endpointVariables...)
+	if err != nil {
+		return nil, fault.Mark(fault.ErrUsage, err)
+	}
+	session, err := awsauth.Load(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	client := s3.NewFromConfig(session.Config, func(o *s3.Options) {
+		if endpoint != "" {
+			o.BaseEndpoint = &endpoint
+		}
+		o.UsePathStyle = config.Exact && o.BaseEndpoint != nil
+		if config.Has("use_path_style") || config.Has("force_path_style") {
+			o.UsePathStyle = config.Bool("use_path_style") || config.Bool("force_path_style")
+		}
+		// A checksum covers the whole object, and the read usually stops early.
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+	})
+	return &bucket{client: client, region: session.Config.Region, credential: session.Credential}, nil
+}
+
+func (b *bucket) call(operation func(inRegion func(*s3.Options)) error) error {
+	inRegion := func(o *s3.Options) { o.Region = b.region }
+	err := operation(inRegion)
+	if response := awsauth.Response(err); response != nil && response.StatusCode < http.StatusUnauthorized {
+		if actual := response.Header.Get("X-Amz-Bucket-Region"); actual != "" && actual != b.region {
+			b.region = actual
+			err = operation(inRegion)
+		}
+	}
+	return err
+}
+
+// open uses GET alone: it is the only right needed, and unlike HEAD its errors say what went wrong.
+func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
+	input := &s3.GetObjectInput{Bucket: aws.String(config.Text("bucket")), Key: aws.String(objectKey(config))}
+	if err := addCustomerKey(input, config); err != nil {
+		return nil, err
+	}
+	store, err := connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	var object *s3.GetObjectOutput
+	err = store.call(func(inRegion func(*s3.Options)) (err error) {
+		object, err = store.client.GetObject(ctx, input, inRegion)
+		return err
+	})
+	if err != nil {
+		return nil, explain(err, store.credential)
+	}
+	return &backends.Stream{ReadCloser: httpx.Body(object.Body), Credential: store.credential}, nil
+}
+
+func addCustomerKey(input *s3.GetObjectInput, config backends.Config) error {
+	implied := config.Exact && config.Given("sse_customer_key") && !config.Has("encrypt")
+	if !config.Has("sse_customer_key") || !config.Bool("encrypt") && !implied {
+		return nil
+	}
+	key, err := base64.StdEncoding.DecodeString(config.Text("sse_customer_key"))
+	if err != nil || len(key) != 32 {
+		return fault.Usage("sse_customer_key must be 32 bytes in base64")
+	}
+	sum := md5.Sum(key) //nolint:gosec // See the import.
+	input.SSECustomerAlgorithm = aws.String("AES256")
+	input.SSECustomerKey = aws.String(config.Text("sse_customer_key"))
+	input.SSECustomerKeyMD5 = aws.String(base64.StdEncoding.EncodeToString(sum[:]))
+	return nil
+}
+
+func explain(sdkErr error, credential string) error {
+	err := awsauth.Classify(sdkErr)
+	switch {
+	case errors.Is(err, backends.ErrNotFound):
+		return fault.Hint(err, "check the bucket, the key and the workspace")
+	case errors.Is(err, backends.ErrDenied):
+		return fault.Hint(err, "used "+credential+"; it needs s3:GetObject, and without s3:ListBucket a missing state is denied too")
+	case strings.Contains(err.Error(), "InvalidRequest"):
+		return fault.Hint(err, "an object stored with SSE-C needs sse_customer_key and encrypt=true")
+	case strings.Contains(err.Error(), "AuthorizationHeaderMalformed"), strings.Contains(err.Error(), "Redirect"):
+		return fault.Hint(err, "pass the bucket's region, as in --backend-config region=eu-west-1")
+	}
+	return err
+}
+
+func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
+	store, err := connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	prefix := strings.TrimPrefix(strings.TrimSuffix(workspacePrefix(config), "/")+"/", "/")
+	var names []string
+	err = store.call(func(inRegion func(*s3.Options)) error {
+		pages := s3.NewListObjectsV2Paginator(store.client, &s3.ListObjectsV2Input{Bucket: aws.String(config.Text("bucket")), Prefix: &prefix})
+		for pages.HasMorePages() {
+			page, err := pages.NextPage(ctx, inRegion)
+			if err != nil {
+				return err
+			}
+			for _, object := range page.Contents {
+				if name, key, _ := strings.Cut(strings.TrimPrefix(aws.ToString(object.Key), prefix), "/"); key == config.Text("key") {
+					names = append(names, name)
+				}
+			}
+		}
+		return nil
+	})
+	return append(names, "default"), err
+}

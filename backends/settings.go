@@ -1,0 +1,175 @@
+package backends
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/suggest"
+)
+
+// Type is the type of a setting's value.
+type Type int
+
+// The types of settings. A List and a Map hold strings; an Object has the Fields that its Setting declares.
+const (
+	String Type = iota
+	Bool
+	List
+	Map
+	Object
+)
+
+func (t Type) String() string { return [...]string{"string", "bool", "list", "map", "object"}[t] }
+
+// Setting declares one setting of a backend. Checking, redaction and the reference page all come from it.
+type Setting struct {
+	Name string
+	Type Type
+	Help string
+	// Env lists the variables that stand in for an unset or empty setting; the first one set wins.
+	Env      []string
+	Fields   []Setting
+	Required bool
+	// Secret keeps the value out of every error.
+	Secret bool
+	// Ignored accepts any value, for a setting that cannot change what is read, or as whom.
+	Ignored bool
+}
+
+// Ignored declares settings that are accepted and not used, such as those that matter only for writing.
+func Ignored(names ...string) []Setting {
+	settings := make([]Setting, len(names))
+	for i, name := range names {
+		settings[i] = Setting{Name: name, Ignored: true}
+	}
+	return settings
+}
+
+// resolve checks given against declared, and fills in from the environment. Parent prefixes nested names.
+func resolve(declared []Setting, given map[string]any, parent string) (Config, error) {
+	config := Config{values: map[string]any{}, given: map[string]bool{}}
+	for _, name := range jsonvalue.SortedKeys(given) {
+		// A pointer file lists every setting that its tool knows, so a null must not count as unknown.
+		if given[name] != nil && !slices.ContainsFunc(declared, func(s Setting) bool { return s.Name == name }) {
+			return config, unknownSetting(declared, parent, name)
+		}
+	}
+	var missing []string
+	for _, setting := range declared {
+		if setting.Ignored {
+			continue
+		}
+		value, origin := given[setting.Name], fmt.Sprintf("setting %q", parent+setting.Name)
+		config.given[setting.Name] = value != nil
+		for _, variable := range setting.Env {
+			if text := os.Getenv(variable); text != "" && (value == nil || value == "") {
+				value, origin = text, variable
+			}
+		}
+		if value == nil || value == "" {
+			if setting.Required {
+				missing = append(missing, parent+setting.Name)
+			}
+			continue
+		}
+		if err := config.set(setting, value, origin, parent); err != nil {
+			return config, err
+		}
+	}
+	if len(missing) > 0 {
+		return config, fault.Hint(fmt.Errorf("no value for %s", strings.Join(missing, ", ")),
+			"pass --backend-config FILE or --backend-config "+missing[0]+"=VALUE, as for `terraform init`")
+	}
+	return config, nil
+}
+
+func unknownSetting(declared []Setting, parent, name string) error {
+	names := make([]string, len(declared))
+	for i, setting := range declared {
+		names[i] = setting.Name
+	}
+	return fault.Hint(fmt.Errorf("unknown setting %q", parent+name), suggest.Hint(name, names))
+}
+
+func (c *Config) set(setting Setting, value any, origin, parent string) error {
+	var converted any
+	var ok bool
+	switch setting.Type {
+	case String:
+		converted, ok = asString(value)
+	case Bool:
+		text, _ := asString(value)
+		flag, err := strconv.ParseBool(text)
+		converted, ok = flag, err == nil
+	case List:
+		converted, ok = asList(value)
+	case Map:
+		converted, ok = asMap(value)
+	case Object:
+		// A nested block is stored as a list of at most one object by some versions.
+		if list, isList := value.([]any); isList && len(list) == 0 {
+			return nil
+		} else if isList && len(list) == 1 {
+			value = list[0]
+		}
+		var fields map[string]any
+		if fields, ok = value.(map[string]any); ok {
+			nested, err := resolve(setting.Fields, fields, parent+setting.Name+".")
+			if err != nil {
+				return err
+			}
+			converted, c.secrets = nested, append(c.secrets, nested.secrets...)
+		}
+	}
+	if !ok {
+		return fmt.Errorf("%s must be of type %s", origin, setting.Type)
+	}
+	c.values[setting.Name] = converted
+	if setting.Secret {
+		c.addSecrets(converted)
+	}
+	return nil
+}
+
+func asString(value any) (string, bool) {
+	switch value.(type) {
+	case string, bool, int, float64, json.Number:
+		return fmt.Sprint(value), true
+	}
+	return "", false
+}
+
+func asList(value any) ([]string, bool) {
+	switch value := value.(type) {
+	case []string:
+		return value, true
+	case []any:
+		list := make([]string, len(value))
+		for i, element := range value {
+			var ok bool
+			if list[i], ok = asString(element); !ok {
+				return nil, false
+			}
+		}
+		return list, true
+	}
+	text, ok := asString(value)
+	return []string{text}, ok
+}
+
+func asMap(value any) (map[string]string, bool) {
+	members, ok := value.(map[string]any)
+	texts := map[string]string{}
+	for key, member := range members {
+		if texts[key], ok = asString(member); !ok {
+			break
+		}
+	}
+	return texts, ok
+}

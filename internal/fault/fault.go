@@ -1,0 +1,82 @@
+// Package fault attaches a kind or a hint to an error without changing its text.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+)
+
+// ErrUsage is the kind of every mistake in how tfout was called.
+var ErrUsage = errors.New("usage")
+
+type marked struct {
+	error
+	kind error
+}
+
+func (m marked) Unwrap() []error { return []error{m.error, m.kind} }
+
+// Mark makes errors.Is(err, kind) true.
+func Mark(kind, err error) error { return marked{err, kind} }
+
+// New formats an error of the given kind.
+func New(kind error, format string, args ...any) error {
+	return Mark(kind, fmt.Errorf(format, args...))
+}
+
+// Usage formats an error of kind ErrUsage.
+func Usage(format string, args ...any) error { return New(ErrUsage, format, args...) }
+
+type hinted struct {
+	error
+	hint string
+}
+
+func (h hinted) Unwrap() error { return h.error }
+
+// Hint adds what the user can do about err. It replaces any earlier hint; an empty one changes nothing.
+func Hint(err error, hint string) error {
+	if hint == "" {
+		return err
+	}
+	return hinted{err, hint}
+}
+
+// HintOf returns the outermost hint in err's chain, if there is one.
+func HintOf(err error) string {
+	found, _ := errors.AsType[hinted](err)
+	return found.hint
+}
+
+type delayed struct {
+	error
+	delay time.Duration
+}
+
+func (d delayed) Unwrap() error { return d.error }
+
+// RetryAfter records how long a server asked to be left alone.
+func RetryAfter(err error, delay time.Duration) error { return delayed{err, delay} }
+
+// DelayOf returns the delay recorded by RetryAfter, or zero.
+func DelayOf(err error) time.Duration {
+	found, _ := errors.AsType[delayed](err)
+	return found.delay
+}
+
+// WithoutPath drops the operation and path from a file error, for callers that name the file themselves.
+func WithoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// Recover turns a panic into an error, so that no stack reaches a user. Call it with defer.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		*err = Hint(fmt.Errorf("internal error: %v", cause), "this is a bug in tfout; please report it")
+	}
+}

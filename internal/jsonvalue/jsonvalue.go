@@ -1,0 +1,106 @@
+// Package jsonvalue handles JSON values without ever passing a number through float64.
+package jsonvalue
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Decode returns raw as nil, bool, json.Number, string, []any or map[string]any.
+func Decode(raw []byte) (any, error) {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	var value any
+	err := decoder.Decode(&value)
+	return value, err
+}
+
+// Encode returns value in canonical form. It panics on what JSON cannot hold, which only a bug can supply.
+func Encode(value any) json.RawMessage {
+	if text, ok := value.(string); ok {
+		return Quote(text)
+	}
+	raw, err := json.Marshal(value)
+	if err == nil {
+		raw, err = Canonical(raw)
+	}
+	if err != nil {
+		panic(fmt.Sprintf("encoding %T: %v", value, err))
+	}
+	return raw
+}
+
+// Canonical rewrites raw in place: compact, keys sorted, escapes minimal, numbers as written. Two values are
+// the same if their canonical forms are.
+func Canonical(raw []byte) (json.RawMessage, error) {
+	value := jsontext.Value(raw)
+	err := value.Format(jsontext.ReorderRawObjects(true))
+	return json.RawMessage(value), err
+}
+
+// Quote returns text as a JSON string.
+func Quote(text string) json.RawMessage {
+	// The only error is invalid UTF-8, for which the result holds U+FFFD.
+	quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(text)+2), text)
+	return quoted
+}
+
+// String returns the text of raw, if it is a JSON string.
+func String(raw []byte) (string, bool) {
+	if len(raw) == 0 || raw[0] != '"' {
+		return "", false
+	}
+	text, err := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
+	return string(text), err == nil
+}
+
+// Text returns a string bare, and any other value as JSON.
+func Text(raw []byte) string {
+	if text, ok := String(raw); ok {
+		return text
+	}
+	return string(raw)
+}
+
+// Object returns the canonical object that has these canonical members.
+func Object(members map[string]json.RawMessage) json.RawMessage {
+	return AppendObject(nil, members)
+}
+
+// AppendObject appends what Object returns.
+func AppendObject(dst []byte, members map[string]json.RawMessage) []byte {
+	dst = append(dst, '{')
+	for i, name := range SortedKeys(members) {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(append(append(dst, Quote(name)...), ':'), members[name]...)
+	}
+	return append(dst, '}')
+}
+
+// Indent returns raw laid out for people, with a final newline.
+func Indent(raw []byte) ([]byte, error) {
+	var indented bytes.Buffer
+	err := json.Indent(&indented, raw, "", "  ")
+	return append(indented.Bytes(), '\n'), err
+}
+
+// Kind names the JSON type of a decoded value, for messages that must not quote the value.
+func Kind(value any) string {
+	switch value.(type) {
+	case nil:
+		return "null"
+	case map[string]any:
+		return "a map"
+	case []any:
+		return "a list"
+	case json.Number:
+		return "a number"
+	}
+	return "a " + strings.ToLower(fmt.Sprintf("%T", value))
+}

@@ -1,0 +1,51 @@
+// Package memo lets the concurrent reads of one run share costly results, such as tokens and derived keys.
+// Nothing outlives the run's context, so a long-lived program never sees a stale credential.
+package memo
+
+import (
+	"context"
+	"fmt"
+	"sync"
+)
+
+type contextKey struct{}
+
+type entry struct {
+	done  chan struct{}
+	value any
+	err   error
+}
+
+// With starts a run.
+func With(ctx context.Context) context.Context {
+	return context.WithValue(ctx, contextKey{}, &sync.Map{})
+}
+
+// Key joins the plain values, not pointers, that identify a result.
+func Key(parts ...any) string { return fmt.Sprintf("%#v", parts) }
+
+// Do calls compute once a run for each key. A failure goes to those who wait for it, and is then forgotten so
+// that a retry can succeed. Outside a run, Do just calls compute.
+func Do[T any](ctx context.Context, key string, compute func() (T, error)) (T, error) {
+	entries, ok := ctx.Value(contextKey{}).(*sync.Map)
+	if !ok {
+		return compute()
+	}
+	stored, waiting := entries.LoadOrStore(key, &entry{done: make(chan struct{})})
+	shared := stored.(*entry)
+	if !waiting {
+		shared.value, shared.err = compute()
+		if shared.err != nil {
+			entries.Delete(key)
+		}
+		close(shared.done)
+	}
+	select {
+	case <-shared.done:
+		value, _ := shared.value.(T)
+		return value, shared.err
+	case <-ctx.Done():
+		var zero T
+		return zero, ctx.Err()
+	}
+}

@@ -1,0 +1,95 @@
+// Package textfile undoes what editors, shells and archivers do to a file: gzip, a byte-order mark and UTF-16.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/limit"
+)
+
+const bufferSize = 32 << 10
+
+// Decode returns r's text as UTF-8.
+func Decode(r io.Reader) (*bufio.Reader, error) {
+	text := bufio.NewReaderSize(r, bufferSize)
+	head, err := Peek(text, 3)
+	if err == nil && IsGzip(head) {
+		var unzipped *gzip.Reader
+		if unzipped, err = gzip.NewReader(text); err == nil {
+			text = bufio.NewReaderSize(unzipped, bufferSize)
+			head, err = Peek(text, 3)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	fromUTF16 := func(order unicode.Endianness) *bufio.Reader {
+		return bufio.NewReaderSize(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(text), bufferSize)
+	}
+	switch {
+	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
+		_, err = text.Discard(3)
+	case bytes.HasPrefix(head, []byte("\xff\xfe")), len(head) > 1 && head[0] != 0 && head[1] == 0:
+		text = fromUTF16(unicode.LittleEndian)
+	case bytes.HasPrefix(head, []byte("\xfe\xff")), len(head) > 1 && head[0] == 0 && head[1] != 0:
+		text = fromUTF16(unicode.BigEndian)
+	}
+	return text, err
+}
+
+// IsGzip reports whether data starts as a gzip stream does.
+func IsGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b")) }
+
+// Peek returns up to n bytes. Unlike bufio's, it does not count a short input as an error.
+func Peek(r *bufio.Reader, n int) ([]byte, error) {
+	head, err := r.Peek(n)
+	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure, not the end.
+		err = nil
+	}
+	return head, err
+}
+
+// Read returns a configuration or credential file as UTF-8 with LF line ends.
+func Read(path string) ([]byte, error) {
+	data, err := read(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, fault.WithoutPath(err))
+	}
+	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), nil
+}
+
+func read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := Decode(file)
+	if err != nil {
+		return nil, err
+	}
+	return limit.ReadAll(text, limit.ConfigFile)
+}
+
+// Resolve expands a leading ~, and starts a relative path at dir.
+func Resolve(dir, path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, path[1:])
+		}
+	}
+	if path == "" || dir == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,0 +1,84 @@
+// Package outputs reads the root outputs of a Terraform or OpenTofu state from an io.Reader, and selects among
+// them. It opens nothing, and no error from it quotes a value.
+package outputs
+
+import (
+	"encoding/json"
+	"errors"
+)
+
+var (
+	// ErrEmpty matches input of zero bytes, which Terraform treats as no state.
+	ErrEmpty = errors.New("no state: it is empty (zero bytes)")
+	// ErrTruncated matches input that ends before its JSON does.
+	ErrTruncated = errors.New("the state is cut off")
+	// ErrNoOutput matches a name that no output has.
+	ErrNoOutput = errors.New("no such output")
+)
+
+// State is what Read keeps of a state.
+type State struct {
+	// Serial and Lineage are nil and empty for `show -json` and `output -json`, which carry neither.
+	Serial  *uint64
+	Lineage string
+	// Outputs are sorted by name.
+	Outputs []Output
+}
+
+// Output is one root output.
+type Output struct {
+	// Namespace is the name that the output nests under, if any. Read leaves it empty; a caller sets it to keep
+	// the outputs of several states apart.
+	Namespace string
+	Name      string
+	// Value is compact JSON with sorted keys. Numbers have the digits that the state has.
+	Value json.RawMessage
+	// Type is in Terraform's JSON notation, such as "string" or ["list","string"].
+	Type      json.RawMessage
+	Sensitive bool
+}
+
+// FullName is Name, behind Namespace and a dot if there is one.
+func (o Output) FullName() string {
+	if o.Namespace == "" {
+		return o.Name
+	}
+	return o.Namespace + "." + o.Name
+}
+
+// Resource is one instance of a resource.
+type Resource struct {
+	// Address is written as Terraform writes it, such as module.app["eu"].aws_instance.web[0].
+	Address string
+	Type    string
+	// Data marks a data source. Deposed marks a replaced object that shares its address with the live one.
+	Data, Deposed bool
+	// Attributes is a JSON object, valid only until Visit returns. In states before version 4, every leaf is
+	// a string.
+	Attributes json.RawMessage
+	// Sensitive holds the paths, as keys and indexes, that Terraform marked. It is not a full list of secrets.
+	Sensitive [][]string
+}
+
+// Options adjust Read. The zero value reads the outputs, and stops as early as it can.
+type Options struct {
+	// Verify checks the input to its end.
+	Verify bool
+	// Decrypt turns OpenTofu's encrypted envelope into a state. Without it, such input is an error.
+	Decrypt func(envelope []byte) ([]byte, error)
+	// Visit, if set, is called for each resource whose type Want accepts; a nil Want accepts all. The input is
+	// then read to its end. If Read fails, what was visited must be thrown away.
+	Visit func(Resource) error
+	Want  func(resourceType string) bool
+}
+
+// PointerError is returned for the file that `terraform init` leaves in .terraform, which is not a state but says
+// where the state is.
+type PointerError struct {
+	// Backend is the pointer's "backend" object. It may hold credentials.
+	Backend json.RawMessage
+}
+
+func (*PointerError) Error() string {
+	return "this is a backend pointer written by `terraform init`, not a state"
+}

@@ -1,0 +1,191 @@
+package outputs
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/limit"
+)
+
+// Versions 1 to 3 share this layout: a list of modules, each with its own outputs and resources.
+
+type resourceV3 struct {
+	Primary *instanceV3  `json:"primary"`
+	Deposed []instanceV3 `json:"deposed"`
+}
+
+type instanceV3 struct {
+	ID         string            `json:"id"`
+	Attributes map[string]string `json:"attributes"`
+}
+
+func (d *document) readModuleV3() error {
+	var path []string
+	var moduleOutputs []byte
+	var held heldValues
+	claimed := false
+	err := d.in.object(func(name string) error {
+		if name == "resources" {
+			return d.in.object(func(key string) error { return d.readResourceV3(path, key, &held) })
+		}
+		if name != "path" && name != "outputs" {
+			return d.skip()
+		}
+		value, err := d.in.value(limit.Outputs)
+		switch {
+		case err != nil:
+			return err
+		case name == "outputs" && moduleOutputs != nil:
+			return errors.New(`damaged state: a module has "outputs" twice`)
+		case name == "outputs":
+			moduleOutputs = bytes.Clone(value)
+			d.noteSOPS(value)
+		case json.Unmarshal(value, &path) != nil || len(path) == 0:
+			return errors.New("damaged state: a module has a malformed path")
+		}
+		if len(path) == 1 && moduleOutputs != nil && !claimed {
+			if d.rootOutputs != nil {
+				return errors.New("damaged state: it has two root modules")
+			}
+			d.rootOutputs, claimed = moduleOutputs, true
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if path == nil {
+		return errors.New("damaged state: a module has no path")
+	}
+	for i, value := range held.values {
+		if err := d.visitResourceV3(path, held.names[i], value); err != nil {
+			return err
+		}
+	}
+	return d.stopIfDone()
+}
+
+func (d *document) readResourceV3(path []string, key string, held *heldValues) error {
+	d.hasResources = true
+	resourceType, _, _ := strings.Cut(strings.TrimPrefix(key, "data."), ".")
+	if !d.wants(resourceType) {
+		if err := d.skip(); err != nil {
+			return err
+		}
+		return d.stopIfDone()
+	}
+	value, err := d.in.value(limit.Outputs)
+	switch {
+	case err != nil:
+		return err
+	case path == nil:
+		return held.add(key, value)
+	}
+	return d.visitResourceV3(path, key, value)
+}
+
+// visitResourceV3 takes a key of the form [data.]type.name[.index].
+func (d *document) visitResourceV3(path []string, key string, raw []byte) error {
+	rest, isData := strings.CutPrefix(key, "data.")
+	parts := strings.SplitN(rest, ".", 3)
+	var stored resourceV3
+	if len(parts) < 2 || json.Unmarshal(raw, &stored) != nil {
+		return fmt.Errorf("damaged state: resource %q is malformed", key)
+	}
+	var module string
+	if len(path) > 1 {
+		module = "module." + strings.Join(path[1:], ".module.")
+	}
+	var index []byte
+	if len(parts) == 3 {
+		index = []byte(parts[2])
+	}
+	resource := Resource{Address: address(module, isData, parts[0], parts[1], index), Type: parts[0], Data: isData}
+	instances := stored.Deposed
+	if stored.Primary != nil {
+		instances = append(instances, *stored.Primary)
+	}
+	for i, instance := range instances {
+		if instance.Attributes == nil {
+			instance.Attributes = map[string]string{}
+		}
+		instance.Attributes["id"] = cmp.Or(instance.Attributes["id"], instance.ID)
+		var err error
+		if resource.Attributes, err = unflatten(instance.Attributes); err != nil {
+			return fmt.Errorf("resource %q: %w", key, err)
+		}
+		resource.Deposed = i < len(stored.Deposed)
+		if err := d.options.Visit(resource); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unflatten rebuilds attributes from dotted keys, in which x.# counts a list or set and x.% a map.
+func unflatten(flat map[string]string) (json.RawMessage, error) {
+	for key := range flat {
+		if strings.Count(key, ".") > limit.Nesting {
+			return nil, errors.New("an attribute is nested too deeply")
+		}
+	}
+	return jsonvalue.Encode(nest(flat)), nil
+}
+
+func nest(flat map[string]string) map[string]any {
+	nested := map[string]any{}
+	children := map[string]map[string]string{}
+	for key, value := range flat {
+		head, rest, dotted := strings.Cut(key, ".")
+		if !dotted {
+			nested[key] = value
+			continue
+		}
+		if children[head] == nil {
+			children[head] = map[string]string{}
+		}
+		children[head][rest] = value
+	}
+	for head, child := range children {
+		nested[head] = nestCollection(child)
+	}
+	return nested
+}
+
+func nestCollection(flat map[string]string) any {
+	_, isMap := flat["%"]
+	_, isList := flat["#"]
+	delete(flat, "%")
+	delete(flat, "#")
+	if isMap {
+		// A map's keys may hold dots, as in tags.kubernetes.io/role.
+		return flat
+	}
+	members := nest(flat)
+	if !isList {
+		return members
+	}
+	positions := map[string]int{}
+	for key := range members {
+		position, err := strconv.Atoi(key)
+		if err != nil {
+			// The oldest states count maps with # too.
+			return flat
+		}
+		positions[key] = position
+	}
+	keys := jsonvalue.SortedKeys(members)
+	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(positions[a], positions[b]) })
+	list := make([]any, len(keys))
+	for i, key := range keys {
+		list[i] = members[key]
+	}
+	return list
+}
