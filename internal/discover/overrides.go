@@ -1,0 +1,132 @@
+package discover
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/tfconfig"
+)
+
+// Override is one --backend-config: a file, or else one setting.
+type Override struct {
+	File  string
+	Name  string
+	Value any
+	// Dir is where a relative File starts.
+	Dir string
+}
+
+// ParseOverride reads KEY=VALUE or FILE, by Terraform's rule that a file's name has no equals sign.
+func ParseOverride(text, dir string) (Override, error) {
+	name, value, isPair := strings.Cut(text, "=")
+	switch {
+	case name == "":
+		return Override{}, fault.Usage("a backend setting is KEY=VALUE or a file, and cannot be empty")
+	case isPair:
+		return Override{Name: strings.TrimSpace(name), Value: value}, nil
+	}
+	return Override{File: text, Dir: dir}, nil
+}
+
+// overlay is what a list of overrides comes to.
+type overlay struct {
+	settings map[string]any
+	// fromFiles is the part that files supplied.
+	fromFiles map[string]any
+}
+
+// Settings evaluates overrides for a source that has no directory. The last value of a setting wins.
+func Settings(overrides []Override, driver backends.Driver) (map[string]any, error) {
+	result, err := evaluateOverrides(overrides, driver, &tfconfig.Module{}, "")
+	return result.settings, err
+}
+
+func evaluateOverrides(overrides []Override, driver backends.Driver, module *tfconfig.Module, moduleDir string) (overlay, error) {
+	result := overlay{settings: map[string]any{}, fromFiles: map[string]any{}}
+	for _, override := range overrides {
+		if override.File != "" {
+			settings, err := module.ReadSettings(override.path(moduleDir))
+			if err != nil {
+				return result, fault.Usage("backend config: %w", err)
+			}
+			maps.Copy(result.settings, settings)
+			maps.Copy(result.fromFiles, settings)
+			continue
+		}
+		value, err := override.value(driver)
+		if err != nil {
+			return result, fault.Usage("backend setting %q: %w", override.Name, err)
+		}
+		result.settings[override.Name] = value
+	}
+	return result, nil
+}
+
+// path also looks in the Terraform directory, which is where `terraform -chdir` would.
+func (o Override) path(moduleDir string) string {
+	path := textfile.Resolve(o.Dir, o.File)
+	if _, err := os.Stat(path); err != nil && moduleDir != "" {
+		if inModule := textfile.Resolve(moduleDir, o.File); exists(inModule) {
+			return inModule
+		}
+	}
+	return path
+}
+
+// value reads the text of a list, map or object as HCL, and leaves any other text literal.
+func (o Override) value(driver backends.Driver) (any, error) {
+	text, isText := o.Value.(string)
+	at := slices.IndexFunc(driver.Settings, func(s backends.Setting) bool { return s.Name == o.Name })
+	if !isText || text == "" || at < 0 {
+		return o.Value, nil
+	}
+	switch kind := driver.Settings[at].Type; {
+	case kind == backends.Map, kind == backends.Object, kind == backends.List && strings.HasPrefix(text, "["):
+		return tfconfig.ParseValue(text)
+	}
+	return text, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// SameValue compares settings as a backend would see them: "true" is true, and null is absent.
+func SameValue(a, b any) bool { return normalize(a) == normalize(b) }
+
+func normalize(value any) string {
+	var parts []string
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case []any:
+		for _, element := range value {
+			parts = append(parts, normalize(element))
+		}
+	case map[string]any:
+		// A pointer wraps a value of no fixed type, such as a cloud block's tags.
+		if inner, wrapped := value["value"]; wrapped && value["type"] != nil && len(value) == 2 {
+			return normalize(inner)
+		}
+		for name, member := range value {
+			if text := normalize(member); text != "" {
+				parts = append(parts, name+"="+text)
+			}
+		}
+	default:
+		return fmt.Sprintf("%q", fmt.Sprint(value))
+	}
+	// A pointer sorts sets, and may store a nested block as a list of one.
+	slices.Sort(parts)
+	if len(parts) < 2 {
+		return strings.Join(parts, "")
+	}
+	return "(" + strings.Join(parts, ",") + ")"
+}

@@ -1,0 +1,66 @@
+// Package load is the one pipeline behind every command, the module and the plugins: it finds each state, reads them
+// all at once, and merges their outputs.
+package load
+
+import (
+	"time"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/discover"
+	"github.com/tfout/tfout/outputs"
+)
+
+// Request is one call's work.
+type Request struct {
+	States []State
+	// Only and Exclude apply to the merged outputs, after each state's own.
+	Only, Exclude []string
+	Timeout       time.Duration
+	// NewSink, if set, supplies what receives a state's resources. Each attempt to read gets a fresh one.
+	NewSink func(State) Sink
+}
+
+// State is one state to read, with the call's settings already applied to it.
+type State struct {
+	// Name nests the outputs. Prefix goes before each of their names.
+	Name, Prefix string
+	// Source is a path, a URL or "-". Without it, Backend and Settings name the state.
+	Source   string
+	Backend  string
+	Settings map[string]any
+	// Dir is where relative paths start.
+	Dir string
+	// Shared overrides were given for the whole call, and Overrides for this state.
+	Shared, Overrides []discover.Override
+	// Workspace was asked for. AmbientWorkspace is TF_WORKSPACE, which never redirects a URL or a file.
+	Workspace, AmbientWorkspace string
+	Lineage                     string
+	Only, Exclude               []string
+	Sensitive                   bool
+	AllowEmpty, Verify          bool
+	// Timeout, if set, is this state's own limit within the call's.
+	Timeout time.Duration
+}
+
+// Sink receives the resources of one state.
+type Sink interface {
+	Want(resourceType string) bool
+	Visit(outputs.Resource) error
+}
+
+// Loaded is one state that has been read.
+type Loaded struct {
+	State
+	// Location names the state for people, and Credential the kind that opened it. Neither holds a secret.
+	Location, Credential string
+	Serial               *uint64
+	Lineage              string
+	// Outputs carry the state's Name as their namespace, and do not yet have its Prefix.
+	Outputs []outputs.Output
+	Sink    Sink
+}
+
+// Loader runs requests.
+type Loader struct {
+	Drivers backends.Drivers
+}

@@ -1,0 +1,204 @@
+// Package tfconfig reads the little of a Terraform or OpenTofu configuration that says where its state is and how
+// it is encrypted. Its errors give a position and never quote the code, which may hold credentials.
+package tfconfig
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/textfile"
+)
+
+// Module is the root module in one directory, as one of the two tools sees it. The zero value has no files.
+type Module struct {
+	dir string
+	// files has the override files last, since they apply last.
+	files []*file
+	// Workspace is what terraform.workspace evaluates to.
+	Workspace string
+	scope     *scope
+}
+
+type file struct {
+	path     string
+	override bool
+	source   []byte
+	body     hcl.Body
+}
+
+// Load returns a directory as OpenTofu sees it and, only if Terraform sees other files there, as Terraform does.
+func Load(dir string) (tofu, terraform *Module, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, nil, fault.WithoutPath(err)
+	}
+	names := map[string]bool{}
+	for _, entry := range entries {
+		names[entry.Name()] = true
+	}
+	tofu, terraform = &Module{dir: dir}, &Module{dir: dir}
+	for _, entry := range entries {
+		plain, isJSON := strings.CutSuffix(entry.Name(), ".json")
+		extension := filepath.Ext(plain)
+		if entry.IsDir() || strings.HasPrefix(plain, ".") || extension != ".tf" && extension != ".tofu" {
+			continue
+		}
+		stem := strings.TrimSuffix(plain, extension)
+		found := &file{path: filepath.Join(dir, entry.Name()), override: stem == "override" || strings.HasSuffix(stem, "_override")}
+		shadow := stem + ".tofu"
+		if isJSON {
+			shadow += ".json"
+		}
+		if extension == ".tf" {
+			terraform.files = append(terraform.files, found)
+		}
+		if extension == ".tofu" || !names[shadow] {
+			tofu.files = append(tofu.files, found)
+		}
+	}
+	tofu.sortFiles()
+	terraform.sortFiles()
+	if len(terraform.files) == 0 || slices.Equal(tofu.files, terraform.files) {
+		terraform = nil
+	}
+	return tofu, terraform, nil
+}
+
+func (m *Module) sortFiles() {
+	overrides := slices.DeleteFunc(slices.Clone(m.files), func(f *file) bool { return !f.override })
+	m.files = append(slices.DeleteFunc(m.files, func(f *file) bool { return f.override }), overrides...)
+}
+
+// HasFiles reports whether the directory holds any configuration.
+func (m *Module) HasFiles() bool { return len(m.files) > 0 }
+
+// Block is a backend or cloud block.
+type Block struct {
+	Type string
+	// Position is the file and line.
+	Position string
+	Fields   Fields
+}
+
+// Backend returns the block that is in force, or nil if there is none.
+func (m *Module) Backend() (*Block, error) {
+	var found *Block
+	schema := []hcl.BlockHeaderSchema{
+		{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"}, {Type: "state_store", LabelNames: []string{"type"}},
+	}
+	err := m.eachInTerraform(schema, func(block *hcl.Block, override bool) error {
+		if found != nil && !override {
+			return fmt.Errorf("two backends are configured, at %s and %s", found.Position, position(block.DefRange))
+		}
+		found = &Block{Type: block.Type, Position: position(block.DefRange)}
+		if block.Type == "backend" {
+			found.Type = block.Labels[0]
+		}
+		var err error
+		found.Fields, err = FieldsOf(block.Body)
+		return err
+	})
+	return found, err
+}
+
+// Encryption returns the bodies of the encryption blocks, in the order that they apply.
+func (m *Module) Encryption() (bodies []hcl.Body, err error) {
+	err = m.eachInTerraform([]hcl.BlockHeaderSchema{{Type: "encryption"}}, func(block *hcl.Block, _ bool) error {
+		bodies = append(bodies, block.Body)
+		return nil
+	})
+	return bodies, err
+}
+
+func (m *Module) eachInTerraform(schema []hcl.BlockHeaderSchema, visit func(block *hcl.Block, override bool) error) error {
+	mentions := func(source []byte) bool {
+		return bytes.Contains(source, []byte("terraform")) &&
+			slices.ContainsFunc(schema, func(s hcl.BlockHeaderSchema) bool { return bytes.Contains(source, []byte(s.Type)) })
+	}
+	return m.each(hcl.BlockHeaderSchema{Type: "terraform"}, mentions, func(terraform *hcl.Block, override bool) error {
+		content, _, diagnostics := terraform.Body.PartialContent(&hcl.BodySchema{Blocks: schema})
+		if diagnostics.HasErrors() {
+			return Error(diagnostics)
+		}
+		for _, block := range content.Blocks {
+			if err := visit(block, override); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// each visits the top-level blocks of one type. Parsing is the slow part, so only files that mention it are parsed.
+func (m *Module) each(header hcl.BlockHeaderSchema, mentions func([]byte) bool, visit func(block *hcl.Block, override bool) error) (err error) {
+	for _, f := range m.files {
+		if f.source == nil {
+			if f.source, err = textfile.Read(f.path); err != nil {
+				return err
+			}
+		}
+		if !mentions(f.source) {
+			continue
+		}
+		if f.body == nil {
+			if f.body, err = Parse(f.source, f.path); err != nil {
+				return err
+			}
+		}
+		content, _, diagnostics := f.body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{header}})
+		if diagnostics.HasErrors() {
+			return Error(diagnostics)
+		}
+		for _, block := range content.Blocks {
+			if err := visit(block, f.override); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Parse reads HCL in its native or its JSON syntax.
+func Parse(source []byte, name string) (hcl.Body, error) {
+	var parsed *hcl.File
+	var diagnostics hcl.Diagnostics
+	if bytes.HasPrefix(bytes.TrimSpace(source), []byte("{")) || strings.HasSuffix(name, ".json") {
+		parsed, diagnostics = hcljson.Parse(source, name)
+	} else {
+		parsed, diagnostics = hclsyntax.ParseConfig(source, name, hcl.InitialPos)
+	}
+	if diagnostics.HasErrors() {
+		return nil, Error(diagnostics)
+	}
+	return parsed.Body, nil
+}
+
+// ParseFile reads and parses a file.
+func ParseFile(path string) (hcl.Body, error) {
+	source, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(source, path)
+}
+
+// Error words the first diagnostic. It leaves out the detail, which may quote the code.
+func Error(diagnostics hcl.Diagnostics) error {
+	first := diagnostics[0]
+	summary := strings.ToLower(first.Summary[:1]) + first.Summary[1:]
+	if first.Subject == nil {
+		return fmt.Errorf("%s", summary)
+	}
+	return fmt.Errorf("%s: %s", position(*first.Subject), summary)
+}
+
+func position(at hcl.Range) string { return fmt.Sprintf("%s:%d", at.Filename, at.Start.Line) }
