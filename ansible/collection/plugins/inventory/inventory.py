@@ -1,0 +1,79 @@
+"""Gives tfout's inventory to Ansible, and applies Ansible's own constructed options to it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
+
+from ..plugin_utils.binary import decode, encode, literal, run
+
+DOCUMENTATION = """
+name: inventory
+short_description: Hosts and variables from Terraform or OpenTofu states
+description:
+  - Reads tfout's config file, whose name must end in .yml or .yaml. The outputs become variables of the group all.
+  - Set any_unparsed_is_failed in ansible.cfg, or Ansible carries on after an inventory fails.
+author: The tfout authors
+extends_documentation_fragment:
+  - tfout.state.options.inventory
+  - ansible.builtin.constructed
+"""
+
+EXAMPLES = """
+plugin: tfout.state.inventory
+states:
+  - s3://acme-state/network.tfstate
+  - app=../terraform/app
+address: private
+keyed_groups:
+  - key: tfout_tags.Role
+    prefix: role
+"""
+
+_UNSAFE = "__ansible_unsafe"
+
+
+def _unmarked(value: object) -> object:
+    """Undoes the marks that are meant for an inventory script."""
+    if isinstance(value, dict):
+        return value[_UNSAFE] if _UNSAFE in value else {key: _unmarked(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_unmarked(item) for item in value]
+    return value
+
+
+class InventoryModule(BaseInventoryPlugin, Constructable):
+    NAME = "tfout.state.inventory"
+
+    def verify_file(self, path: str) -> bool:
+        return bool(super().verify_file(path)) and path.endswith((".yml", ".yaml"))
+
+    def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        super().parse(inventory, loader, path, cache)
+        # The binary goes first, since its errors have line numbers.
+        groups = literal(_unmarked(decode(run("inventory", encode({"config": path})))["inventory"]))
+        self._read_config_data(path)
+        hosts = groups.pop("_meta")["hostvars"]
+        for name in groups:
+            inventory.add_group(name)
+        for name, group in groups.items():
+            for host in group["hosts"]:
+                inventory.add_host(host, name)
+            for child in group.get("children", []):
+                inventory.add_child(name, child)
+            for variable, value in group.get("vars", {}).items():
+                inventory.groups[name].set_variable(variable, value)
+        for host, variables in hosts.items():
+            for variable, value in variables.items():
+                inventory.hosts[host].set_variable(variable, value)
+            self._construct(host, groups["all"]["vars"])
+
+    def _construct(self, host: str, outputs: dict[str, object]) -> None:
+        compose, groups, keyed_groups, strict = map(self.get_option, ("compose", "groups", "keyed_groups", "strict"))
+        if not (compose or groups or keyed_groups):
+            return
+        variables = {**outputs, **self.inventory.hosts[host].get_vars()}
+        self._set_composite_vars(compose, variables, host, strict=strict)
+        self._add_host_to_composed_groups(groups, variables, host, strict=strict)
+        self._add_host_to_keyed_groups(keyed_groups, variables, host, strict=strict)

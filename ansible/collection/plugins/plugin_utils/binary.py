@@ -1,0 +1,88 @@
+"""Runs the tfout binary, which makes every decision."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.release import __version__ as ansible_version
+
+# The twin of Protocol in the binary's internal/module/plugins.go.
+PROTOCOL = "1"
+
+# `tfout install` fills this in.
+INSTALLED_BINARY = ""
+
+# Before 2.19, Ansible evaluates any string that is not marked unsafe. From then on, only one that is marked trusted.
+TRUSTS_BY_DEFAULT = tuple(int(part) for part in ansible_version.split(".")[:2]) < (2, 19)
+
+
+def find_binary() -> str:
+    chosen = os.environ.get("TFOUT_BINARY")
+    for candidate in [chosen] if chosen else [INSTALLED_BINARY, "tfout"]:
+        found = shutil.which(candidate)
+        if found:
+            return os.path.abspath(found)
+    if chosen:
+        raise AnsibleError(f"TFOUT_BINARY names {chosen}, which is not a program")
+    raise AnsibleError("the tfout binary was not found: put it on PATH, set TFOUT_BINARY, or run `tfout install` again")
+
+
+def plain(value: object) -> object:
+    """Turns Ansible's lazy containers, vault values and dates into what JSON can hold."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(value[key]) for key in value}
+    if isinstance(value, (list, tuple)):
+        return [plain(item) for item in value]
+    if value is None or isinstance(value, (bool, int, float)):
+        return value
+    return str(value)
+
+
+def encode(arguments: Mapping[str, object]) -> bytes:
+    return json.dumps(plain({**arguments, "_ansible_version": ansible_version}), sort_keys=True).encode()
+
+
+def run(kind: str, request: bytes, directory: str | None = None, environment: Mapping[str, str] | None = None) -> bytes:
+    """Returns the binary's reply. The request goes on stdin, since anyone can read a command line."""
+    binary = find_binary()
+    try:
+        finished = subprocess.run(
+            [binary, "plugin", kind, PROTOCOL],
+            input=request,
+            capture_output=True,
+            cwd=directory,
+            env={**os.environ, **(environment or {})},
+            check=False,
+        )
+    except OSError as error:
+        raise AnsibleError(f"cannot run {binary}: {error.strerror}") from None
+    if not (finished.stdout.startswith(b"{") and finished.stdout.endswith(b"}\n")):
+        # Its output is not quoted, since half a reply may hold secrets.
+        raise AnsibleError(
+            f"{binary} gave no reply (exit status {finished.returncode}): it was killed, or does not match these plugins;"
+            " run `tfout install` again"
+        )
+    return finished.stdout
+
+
+def decode(reply: bytes) -> dict[str, Any]:
+    """Returns a reply's contents, or raises the failure that it reports."""
+    contents: dict[str, Any] = json.loads(reply)
+    if contents.get("failed"):
+        raise AnsibleError(contents["msg"])
+    return contents
+
+
+def literal(value: object) -> Any:
+    """Keeps the strings in a value from being evaluated as templates."""
+    if not TRUSTS_BY_DEFAULT:
+        return value
+    from ansible.utils.unsafe_proxy import wrap_var
+
+    return wrap_var(value)

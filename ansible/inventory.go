@@ -1,0 +1,68 @@
+package ansible
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+// Inventory is a dynamic inventory.
+type Inventory struct {
+	// Hosts holds each host's own variables. A host exists only if a group lists it.
+	Hosts map[string]Vars
+	// Groups may have an entry "all", whose variables every host gets.
+	Groups map[string]*Group
+}
+
+// Group is one group of an inventory.
+type Group struct {
+	Hosts, Children []string
+	Vars            Vars
+}
+
+// JSON returns what an inventory script prints for --list. It has _meta.hostvars, so Ansible makes no other call.
+func (i Inventory) JSON() ([]byte, error) {
+	const usualHostSize = 512
+	text := append(make([]byte, 0, usualHostSize*len(i.Hosts)), `{"_meta":{"hostvars":{`...)
+	var err error
+	for at, name := range jsonvalue.SortedKeys(i.Hosts) {
+		if at > 0 {
+			text = append(text, ',')
+		}
+		if text, err = i.Hosts[name].appendJSON(append(append(text, jsonvalue.Quote(name)...), ':')); err != nil {
+			return nil, fmt.Errorf("host %s: %w", name, err)
+		}
+	}
+	text = append(text, "}}"...)
+	for _, name := range jsonvalue.SortedKeys(i.Groups) {
+		if name == "_meta" {
+			return nil, errors.New("a group cannot be named _meta")
+		}
+		group := i.Groups[name]
+		// "hosts" is always there: Ansible takes a group without any of these keys for a host.
+		text = appendNames(fmt.Appendf(text, `,%s:{"hosts":`, jsonvalue.Quote(name)), group.Hosts)
+		if len(group.Children) > 0 {
+			text = appendNames(append(text, `,"children":`...), group.Children)
+		}
+		if len(group.Vars) > 0 || name == "all" {
+			if text, err = group.Vars.appendJSON(append(text, `,"vars":`...)); err != nil {
+				return nil, err
+			}
+		}
+		text = append(text, '}')
+	}
+	return append(text, '}'), nil
+}
+
+func appendNames(text []byte, names []string) []byte {
+	text = append(text, '[')
+	for at, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if at > 0 {
+			text = append(text, ',')
+		}
+		text = append(text, jsonvalue.Quote(name)...)
+	}
+	return append(text, ']')
+}

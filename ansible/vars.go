@@ -1,0 +1,142 @@
+// Package ansible renders outputs in the forms that Ansible reads: variables, an inventory, and a module's result.
+// It opens nothing.
+package ansible
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/outputs"
+)
+
+// Vars maps variable names to values, each in the compact JSON of outputs.Output.
+type Vars map[string]json.RawMessage
+
+// Options say how outputs become variables.
+type Options struct {
+	// Prefix goes before each top-level name, and Namespace then puts them all under one variable.
+	Prefix, Namespace string
+	// Wrapped gives each output as {"value": ..., "type": ...}.
+	Wrapped bool
+	// KeepNames leaves names as Terraform has them, for a consumer other than Ansible.
+	KeepNames bool
+}
+
+// Rename records an output whose variable has another name.
+type Rename struct{ Output, Variable string }
+
+// Surprising is false when only dashes changed, which a user expects and needs no warning of.
+func (r Rename) Surprising() bool { return strings.ReplaceAll(r.Output, "-", "_") != r.Variable }
+
+// NewVars names the outputs. Two that would share a name are an error.
+func NewVars(list []outputs.Output, options Options) (Vars, []Rename, error) {
+	top, inner := VariableName, identifier
+	if options.KeepNames {
+		top = func(name string) string { return name }
+		inner = top
+	}
+	first := top
+	if options.Namespace != "" {
+		first = inner
+	}
+	names := namer{owners: make(map[string]string, len(list))}
+	vars, nested := make(Vars, len(list)), map[string]Vars{}
+	for _, output := range list {
+		value := output.Value
+		if options.Wrapped {
+			value = jsonvalue.Object(Vars{"value": output.Value, "type": output.Type})
+		}
+		if output.Namespace == "" {
+			vars[names.claim("", options.Prefix+output.Name, first, "output")] = value
+			continue
+		}
+		parent := names.claim("", options.Prefix+output.Namespace, first, "state")
+		if nested[parent] == nil {
+			nested[parent] = Vars{}
+		}
+		nested[parent][names.claim(parent+".", output.Name, inner, "output")] = value
+	}
+	for name, members := range nested {
+		vars[name] = jsonvalue.Object(members)
+	}
+	if options.Namespace != "" {
+		names.owners = map[string]string{}
+		vars = Vars{names.claim("", options.Namespace, top, "namespace"): jsonvalue.Object(vars)}
+	}
+	if names.clash != nil {
+		return nil, nil, names.clash
+	}
+	return vars, names.renames, nil
+}
+
+type namer struct {
+	owners  map[string]string
+	renames []Rename
+	clash   error
+}
+
+func (n *namer) claim(parent, name string, convert func(string) string, kind string) string {
+	variable, owner := convert(name), kind+" "+name
+	switch earlier, taken := n.owners[parent+variable]; {
+	case !taken && variable != name:
+		n.renames = append(n.renames, Rename{parent + name, parent + variable})
+	case taken && (earlier != owner || kind == "output") && n.clash == nil:
+		n.clash = fault.Hint(fmt.Errorf("%s and %s would both be the variable %s", earlier, owner, parent+variable),
+			"rename one, or leave one out with --exclude")
+	}
+	n.owners[parent+variable] = owner
+	return variable
+}
+
+// JSON returns the variables as one object for `-e @file`, include_vars or group_vars. Each string that Ansible
+// would evaluate as a template is marked unsafe, so that it stays text.
+func (v Vars) JSON() ([]byte, error) { return v.appendJSON(nil) }
+
+func (v Vars) appendJSON(dst []byte) ([]byte, error) {
+	object := jsonvalue.Object(v)
+	if err := v.refuseMarkers(object, `"__ansible_`); err != nil {
+		return nil, err
+	}
+	if !isTemplate(object) {
+		return append(dst, object...), nil
+	}
+	return append(dst, jsonvalue.ReplaceStrings(object, func(quoted []byte, isKey bool) []byte {
+		if isKey || !isTemplate(quoted) {
+			return quoted
+		}
+		return fmt.Appendf(nil, `{"__ansible_unsafe":%s}`, quoted)
+	})...), nil
+}
+
+func isTemplate(text []byte) bool {
+	for _, opening := range []string{"{{", "{%", "{#", "#jinja2:"} {
+		if bytes.Contains(text, []byte(opening)) {
+			return true
+		}
+	}
+	return false
+}
+
+// refuseMarkers fails on a map key that Ansible would take for its own, and so collapse, decrypt or drop. Object is
+// the variables' JSON, and marker the start of such a key with its quote.
+func (v Vars) refuseMarkers(object []byte, marker string) error {
+	if !bytes.Contains(object, []byte(marker)) {
+		return nil
+	}
+	for _, name := range jsonvalue.SortedKeys(v) {
+		found := strings.HasPrefix(`"`+name, marker)
+		jsonvalue.ReplaceStrings(v[name], func(quoted []byte, isKey bool) []byte {
+			found = found || isKey && bytes.HasPrefix(quoted, []byte(marker))
+			return nil
+		})
+		if found {
+			return fault.Hint(fmt.Errorf("%q holds a key that starts with %s, which Ansible would take for its own", name, marker[1:]),
+				"leave it out with --exclude, or use `tfout get` or `tfout vars --plain`")
+		}
+	}
+	return nil
+}

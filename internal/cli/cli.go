@@ -1,0 +1,138 @@
+// Package cli is the command line. It is the only package that prints.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/backends/all"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/suggest"
+	"github.com/tfout/tfout/internal/version"
+	"github.com/tfout/tfout/outputs"
+)
+
+const (
+	statusFailure     = 1
+	statusUsage       = 2
+	statusNotFound    = 3
+	statusDenied      = 4
+	statusInterrupted = 130
+)
+
+// exitError carries a status of its own. Without an error in it, nothing is printed.
+type exitError struct {
+	error
+	status int
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+// Run runs a command line, and returns its exit status.
+func Run(ctx context.Context, args []string) int {
+	command, err := execute(ctx, args)
+	if err == nil {
+		return 0
+	}
+	status := statusOf(err)
+	if exit, ok := errors.AsType[exitError](err); status != statusInterrupted && (!ok || exit.error != nil) {
+		notify(err.Error())
+		if hint := fault.HintOf(err); hint != "" {
+			printLine("hint: " + hint)
+		}
+	}
+	if command != nil && command.Name() == "env" {
+		failEvaluation(args, status)
+	}
+	return status
+}
+
+func execute(ctx context.Context, args []string) (command *cobra.Command, err error) {
+	defer fault.Recover(&err)
+	root := NewRoot()
+	if len(args) > 0 && (args[0] == "--list" || args[0] == "--host" || strings.HasPrefix(args[0], "--host=")) {
+		args = append([]string{"inventory"}, args...)
+	}
+	root.SetArgs(args)
+	command, _, _ = root.Find(args)
+	return command, root.ExecuteContext(ctx)
+}
+
+func statusOf(err error) int {
+	exit, hasOwn := errors.AsType[exitError](err)
+	switch {
+	case hasOwn:
+		return exit.status
+	case errors.Is(err, context.Canceled):
+		return statusInterrupted
+	case errors.Is(err, fault.ErrUsage):
+		return statusUsage
+	case errors.Is(err, backends.ErrDenied):
+		return statusDenied
+	case errors.Is(err, backends.ErrNotFound), errors.Is(err, outputs.ErrNoOutput):
+		return statusNotFound
+	}
+	return statusFailure
+}
+
+func newLoader() load.Loader { return load.Loader{Drivers: all.Drivers()} }
+
+// NewRoot returns the tree of commands.
+func NewRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "tfout",
+		Short: "Hand Terraform and OpenTofu outputs to Ansible and to shells",
+		Long: `tfout reads Terraform or OpenTofu state where it lives, and hands its outputs to
+Ansible and to shells. It needs no terraform and no init, and it never writes.
+
+A SOURCE is a Terraform directory, a state file, - for standard input, or a URL:
+  s3://BUCKET/KEY   azurerm://ACCOUNT/CONTAINER/KEY   gs://BUCKET/OBJECT
+  remote://HOST/ORG/WORKSPACE   https://...
+NAME=SOURCE nests that state's outputs under NAME. With no source, tfout uses
+TFOUT_STATE or TFOUT_CONFIG, then ./tfout.yml, then the working directory.
+
+Exit status: 1 failure, 2 usage, 3 not found, 4 access denied.`,
+		Version:       version.Full(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          cobra.ArbitraryArgs,
+		RunE:          runBare,
+	}
+	root.SetVersionTemplate("tfout {{.Version}}\n")
+	root.SetFlagErrorFunc(flagError)
+	root.SetUsageFunc(printUsage)
+	root.AddCommand(listCommand(), getCommand(), varsCommand(), envCommand(), execCommand(), inventoryCommand(), installCommand(), pluginCommand())
+	return root
+}
+
+// runBare handles a call without a command, which is how Ansible starts a binary module.
+func runBare(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return root.Help()
+	}
+	if call, ok := readModuleCall(args); ok {
+		return runModule(root.Context(), call)
+	}
+	if _, err := os.Stat(args[0]); err == nil || strings.Contains(args[0], "://") {
+		return fault.Hint(fault.Usage("a command must come before the source"), "try `tfout list SOURCE`")
+	}
+	var names []string
+	for _, command := range root.Commands() {
+		if command.IsAvailableCommand() {
+			names = append(names, command.Name())
+		}
+	}
+	hint := "the commands are " + strings.Join(names, ", ")
+	if nearest := suggest.Nearest(args[0], names); nearest != "" {
+		hint = fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return fault.Hint(fault.Usage("unknown command %q", args[0]), hint)
+}

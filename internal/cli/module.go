@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/limit"
+	"github.com/tfout/tfout/internal/module"
+	"github.com/tfout/tfout/internal/textfile"
+)
+
+func readModuleCall(args []string) (ansible.Call, bool) {
+	if info, err := os.Stat(args[0]); len(args) != 1 || err != nil || !info.Mode().IsRegular() {
+		return ansible.Call{}, false
+	}
+	data, _ := textfile.Read(args[0])
+	call, err := ansible.ParseCall(data)
+	return call, err == nil
+}
+
+func runModule(ctx context.Context, call ansible.Call) error {
+	return answer(func(server module.Server) ([]byte, error) { return server.Module(ctx, call) })
+}
+
+// pluginCommand serves the collection, which sends its arguments on standard input to keep them out of the process
+// list.
+func pluginCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "plugin KIND PROTOCOL",
+		Hidden: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) < 2 {
+				return fault.Usage("this command is for the Ansible collection")
+			}
+			return answer(func(server module.Server) ([]byte, error) {
+				input, err := limit.ReadAll(os.Stdin, limit.ConfigFile)
+				if err != nil {
+					return nil, err
+				}
+				return server.Plugin(command.Context(), args[0], args[1], input)
+			})
+		},
+	}
+}
+
+// answer prints JSON whatever happens, since Ansible shows anything else raw.
+func answer(serve func(module.Server) ([]byte, error)) error {
+	reply, err := func() (reply []byte, err error) {
+		defer fault.Recover(&err)
+		return serve(module.Server{Loader: newLoader()})
+	}()
+	if err != nil {
+		reply, err = module.Failure(err), exitError{status: statusOf(err)}
+	}
+	if writeErr := emit(append(reply, '\n')); writeErr != nil {
+		return writeErr
+	}
+	return err
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/table"
+)
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) } //nolint:gosec // A descriptor fits.
+
+// terminalWidth is zero for anything but a terminal.
+func terminalWidth(file *os.File) int {
+	width, _, err := term.GetSize(int(file.Fd())) //nolint:gosec // A descriptor fits.
+	if err != nil {
+		return 0
+	}
+	return width
+}
+
+// emit writes a command's whole result. On a terminal it is for reading, so nothing in it may act on the terminal.
+func emit(data []byte) error {
+	if isTerminal(os.Stdout) {
+		data = []byte(table.Escape(string(data), "\n\t"))
+	}
+	if _, err := os.Stdout.Write(data); err != nil {
+		return fmt.Errorf("writing to standard output: %w", fault.WithoutPath(err))
+	}
+	return nil
+}
+
+func notify(message string) { printLine("tfout: " + message) }
+
+func printLine(line string) { fmt.Fprintln(os.Stderr, table.Escape(line, "")) }
+
+// showProgress draws a spinner once a read has taken long enough to notice. Stop erases it.
+func showProgress(what string) (stop func()) {
+	const quiet, frame = 500 * time.Millisecond, 100 * time.Millisecond
+	if !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" {
+		return func() {}
+	}
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		started := time.Now()
+		for drawn, wait := 0, quiet; ; drawn, wait = drawn+1, frame {
+			select {
+			case <-stopping:
+				if drawn > 0 {
+					fmt.Fprint(os.Stderr, "\r\x1b[K")
+				}
+				return
+			case <-time.After(wait):
+				fmt.Fprintf(os.Stderr, "\r\x1b[K%c reading %s (%.0fs)", `|/-\`[drawn%4], what, time.Since(started).Seconds())
+			}
+		}
+	}()
+	return func() {
+		close(stopping)
+		<-stopped
+	}
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/suggest"
+)
+
+// flagError does not repeat what follows an unknown flag's name, which may be a credential.
+func flagError(command *cobra.Command, err error) error {
+	hint := fmt.Sprintf("see `%s --help`", command.CommandPath())
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		message, _, _ := strings.Cut(err.Error(), ": strconv")
+		if strings.HasPrefix(message, "bad flag syntax") {
+			message = "bad flag syntax"
+		}
+		return fault.Hint(fault.Usage("%s", message), hint)
+	}
+	dashes, name := "--", unknown.GetSpecifiedName()
+	if letters := unknown.GetSpecifiedShortnames(); letters != "" {
+		// Terraform's own flags have one dash.
+		dashes = "-"
+		name, _, _ = strings.Cut(letters, "=")
+	}
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	if nearest := suggest.Nearest(name, names); nearest != "" {
+		hint = "did you mean --" + nearest + "?"
+	}
+	return fault.Hint(fault.Usage("unknown flag %s%s", dashes, name), hint)
+}
+
+// printUsage wraps the flags' help to the terminal, which cobra's own does not.
+func printUsage(command *cobra.Command) error {
+	const plainWidth = 100
+	width := terminalWidth(os.Stdout)
+	if width == 0 {
+		width = plainWidth
+	}
+	_, err := fmt.Fprint(command.OutOrStderr(), Usage(command, min(width, plainWidth)))
+	return err
+}
+
+// Usage returns a command's synopsis, examples, subcommands and flags.
+func Usage(command *cobra.Command, width int) string {
+	var text strings.Builder
+	synopsis := strings.TrimSuffix(command.UseLine(), " [flags]")
+	if command.HasAvailableSubCommands() {
+		synopsis += " COMMAND"
+	}
+	text.WriteString("Usage:\n  " + synopsis + "\n")
+	if command.Example != "" {
+		text.WriteString("\nExamples:\n" + command.Example + "\n")
+	}
+	if command.HasAvailableSubCommands() {
+		text.WriteString("\nCommands:\n")
+		for _, sub := range command.Commands() {
+			if sub.IsAvailableCommand() {
+				fmt.Fprintf(&text, "  %-11s %s\n", sub.Name(), sub.Short)
+			}
+		}
+	}
+	if flags := command.Flags().FlagUsagesWrapped(width); flags != "" {
+		text.WriteString("\nFlags:\n" + flags)
+	}
+	return text.String()
+}

@@ -1,0 +1,116 @@
+package hosts
+
+import (
+	"cmp"
+	"net"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// addresses holds a host's best address of each kind.
+type addresses struct {
+	public, private, ipv6 string
+	// hidden names the fields that were marked sensitive.
+	hidden []string
+}
+
+// add takes what a field holds, keeping what is already there. An IPv6 address counts as such in any field; an IPv4
+// address in the ipv6 field is a provider's mistake.
+func (a *addresses) add(field string, texts []string) {
+	for _, text := range texts {
+		for _, address := range guestAddresses(text) {
+			switch {
+			case address.Is6():
+				a.ipv6 = cmp.Or(a.ipv6, address.String())
+			case field == fieldPublicIP:
+				a.public = cmp.Or(a.public, address.String())
+			case field == fieldPrivateIP:
+				a.private = cmp.Or(a.private, address.String())
+			}
+		}
+	}
+}
+
+func (a *addresses) fillFrom(other addresses) {
+	a.public, a.private, a.ipv6 = cmp.Or(a.public, other.public), cmp.Or(a.private, other.private), cmp.Or(a.ipv6, other.ipv6)
+	a.hidden = append(a.hidden, other.hidden...)
+}
+
+func (a *addresses) read(s subject, from fields) {
+	for _, field := range []string{fieldPublicIP, fieldPrivateIP, fieldIPv6} {
+		a.add(field, s.texts(from[field]))
+		if s.hides(from[field]...) {
+			a.hidden = append(a.hidden, field)
+		}
+	}
+}
+
+func (a *addresses) of(field string) string {
+	switch field {
+	case fieldPublicIP:
+		return a.public
+	case fieldPrivateIP:
+		return a.private
+	}
+	return a.ipv6
+}
+
+// order lists the fields to try. The others follow the preferred one, since a host that cannot be reached fails
+// loudly and one that is left out does not. fieldAddress is an output's address of unknown kind.
+func order(prefer string) []string {
+	switch prefer {
+	case "private":
+		return []string{fieldPrivateIP, fieldAddress, fieldPublicIP, fieldIPv6}
+	case "ipv6":
+		return []string{fieldIPv6, fieldPublicIP, fieldAddress, fieldPrivateIP}
+	}
+	return []string{fieldPublicIP, fieldAddress, fieldPrivateIP, fieldIPv6}
+}
+
+// guestAddresses returns the addresses in text that can be reached from elsewhere. It takes 10.0.0.5/24, [::1] and
+// Proxmox's ip=10.0.0.5/24,gw=10.0.0.1.
+func guestAddresses(text string) (found []netip.Addr) {
+	for part := range strings.SplitSeq(text, ",") {
+		part, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(part), "ip="), "ip6="), "/")
+		if address, err := netip.ParseAddr(strings.Trim(part, "[]")); err == nil && address.IsGlobalUnicast() {
+			found = append(found, address.Unmap())
+		}
+	}
+	return found
+}
+
+var hostName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.-]*$`) })
+
+// parseAddress reads an address that a user supplied: an IP address, one with its prefix length, or a DNS name, each
+// with an optional port. Loopback is allowed, since it may be the end of a tunnel.
+func parseAddress(text string) (address string, port int, ok bool) {
+	if prefix, err := netip.ParsePrefix(text); err == nil {
+		return prefix.Addr().String(), 0, prefix.IsSingleIP() || prefix.Masked() != prefix
+	}
+	if host, portText, err := net.SplitHostPort(text); err == nil {
+		if port, err = strconv.Atoi(portText); err != nil || port < 1 || port > 65535 {
+			return "", 0, false
+		}
+		text = host
+	}
+	if _, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
+		return strings.Trim(text, "[]"), port, true
+	}
+	_, err := strconv.ParseFloat(text, 64)
+	return text, port, err != nil && text != "true" && text != "false" && hostName().MatchString(text)
+}
+
+// namedAddress chooses among what a rule's own address path holds. A lone value is taken as it is; among several,
+// those that only the guest itself can reach are passed over.
+func namedAddress(texts []string) string {
+	for _, text := range texts {
+		address, _, ok := parseAddress(text)
+		if ip, err := netip.ParseAddr(address); ok && (len(texts) == 1 || err != nil || ip.IsGlobalUnicast()) {
+			return text
+		}
+	}
+	return ""
+}

@@ -1,0 +1,152 @@
+# The machine types that tfout knows, each written as a user's `resources:` rule. `id` defaults to the attribute id.
+# Where a provider does not tell public from private, its addresses count as private.
+
+- resources: aws_instance
+  name: [tags.Name, tags_all.Name]
+  public_ip: public_ip
+  private_ip: [private_ip, secondary_private_ips]
+  ipv6: ipv6_addresses
+  tags: [tags, tags_all]
+  zone: availability_zone
+  # An instance's own public_ip is out of date until the refresh after an Elastic IP is attached.
+  joins:
+    - {resources: aws_eip_association, key: instance_id, equals: id, public_ip: public_ip, prefer: true, any_state: true}
+    - {resources: aws_eip, key: instance, equals: id, public_ip: public_ip, prefer: true, any_state: true}
+    - resources: aws_eip_association
+      key: network_interface_id
+      equals: &aws_interfaces
+        - primary_network_interface_id
+        - primary_network_interface[].network_interface_id
+        - network_interface[].network_interface_id
+      public_ip: public_ip
+      prefer: true
+      any_state: true
+    - {resources: aws_eip, key: network_interface, equals: *aws_interfaces, public_ip: public_ip, prefer: true, any_state: true}
+
+- &azure
+  resources: azurerm_linux_virtual_machine
+  name: [name, computer_name]
+  public_ip: [public_ip_address, public_ip_addresses]
+  private_ip: [private_ip_address, private_ip_addresses]
+  tags: tags
+  zone: location
+  user: admin_username
+  joins: &azure_joins
+    - resources: azurerm_network_interface
+      key: id
+      equals: [primary_network_interface_id, network_interface_ids]
+      any_state: true
+      private_ip: [private_ip_address, "ip_configuration[?primary].private_ip_address", "ip_configuration[].private_ip_address"]
+      joins:
+        - resources: azurerm_public_ip
+          key: id
+          equals: ["ip_configuration[?primary].public_ip_address_id", "ip_configuration[].public_ip_address_id"]
+          any_state: true
+          public_ip: ip_address
+
+- <<: *azure
+  resources: azurerm_windows_virtual_machine
+
+- resources: azurerm_virtual_machine
+  name: [name, "os_profile[].computer_name"]
+  tags: tags
+  zone: location
+  user: os_profile[].admin_username
+  joins: *azure_joins
+
+- resources: google_compute_instance
+  name: name
+  public_ip: network_interface[].access_config[].nat_ip
+  private_ip: network_interface[].network_ip
+  ipv6: ["network_interface[].ipv6_access_config[].external_ipv6", "network_interface[].ipv6_address"]
+  tags: [labels, terraform_labels]
+  zone: zone
+
+- resources: hcloud_server
+  name: name
+  public_ip: ipv4_address
+  private_ip: network[].ip
+  ipv6: ipv6_address
+  tags: labels
+  zone: [location, datacenter]
+  # A floating IP answers only once the guest is configured for it, so the server's own address comes first.
+  joins:
+    - {resources: hcloud_server_network, key: server_id, equals: id, private_ip: ip, any_state: true}
+    - resources: hcloud_floating_ip_assignment
+      key: server_id
+      equals: id
+      any_state: true
+      joins: [{resources: hcloud_floating_ip, key: id, equals: floating_ip_id, public_ip: ip_address, any_state: true}]
+    - {resources: hcloud_floating_ip, key: server_id, equals: id, public_ip: ip_address, any_state: true}
+
+- resources: digitalocean_droplet
+  name: name
+  public_ip: ipv4_address
+  private_ip: ipv4_address_private
+  ipv6: ipv6_address
+  tags: tags
+  zone: region
+  joins:
+    - &droplet {resources: digitalocean_reserved_ip_assignment, key: droplet_id, equals: id, public_ip: ip_address, prefer: true, any_state: true}
+    - {<<: *droplet, resources: digitalocean_reserved_ip}
+    - {<<: *droplet, resources: digitalocean_floating_ip_assignment}
+    - {<<: *droplet, resources: digitalocean_floating_ip}
+
+- resources: openstack_compute_instance_v2
+  name: name
+  public_ip: network[].floating_ip
+  private_ip: [access_ip_v4, "network[].fixed_ip_v4"]
+  ipv6: [access_ip_v6, "network[].fixed_ip_v6"]
+  tags: [tags, all_tags, metadata]
+  zone: [availability_zone, region]
+  joins:
+    - {resources: openstack_compute_floatingip_associate_v2, key: instance_id, equals: id, public_ip: floating_ip, prefer: true, any_state: true}
+    - {resources: openstack_networking_floatingip_associate_v2, key: port_id, equals: "network[].port", public_ip: floating_ip, prefer: true, any_state: true}
+    - {resources: openstack_networking_floatingip_v2, key: port_id, equals: "network[].port", public_ip: address, prefer: true, any_state: true}
+    # The port is often blank. A fixed address is unique only within one network, so these stay in one state.
+    - {resources: openstack_networking_floatingip_associate_v2, key: fixed_ip, equals: "network[].fixed_ip_v4", public_ip: floating_ip}
+    - {resources: openstack_networking_floatingip_v2, key: fixed_ip, equals: "network[].fixed_ip_v4", public_ip: address}
+
+- resources: vsphere_virtual_machine
+  name: [name, "clone[].customize[].linux_options[].host_name"]
+  private_ip: [default_ip_address, guest_ip_addresses, "clone[].customize[].network_interface[].ipv4_address"]
+  ipv6: clone[].customize[].network_interface[].ipv6_address
+  joins:
+    - {resources: vsphere_tag, key: id, equals: tags, tags: name, any_state: true}
+
+- resources: proxmox_vm_qemu
+  name: name
+  private_ip: [default_ipv4_address, ssh_host, ipconfig0]
+  ipv6: default_ipv6_address
+  tags: tags
+  zone: [current_node, target_node]
+  user: [ciuser, ssh_user]
+
+- resources: proxmox_lxc
+  name: hostname
+  private_ip: network[].ip
+  ipv6: network[].ip6
+  tags: tags
+  zone: target_node
+
+- resources: proxmox_virtual_environment_vm
+  name: name
+  private_ip: [ipv4_addresses, "initialization[].ip_config[].ipv4[].address"]
+  ipv6: [ipv6_addresses, "initialization[].ip_config[].ipv6[].address"]
+  tags: tags
+  zone: node_name
+  user: initialization[].user_account[].username
+
+- resources: proxmox_virtual_environment_container
+  name: initialization[].hostname
+  # In key order, docker0 would come before eth0.
+  private_ip: [ipv4.eth0, ipv4, "initialization[].ip_config[].ipv4[].address"]
+  ipv6: [ipv6.eth0, ipv6, "initialization[].ip_config[].ipv6[].address"]
+  tags: tags
+  zone: node_name
+
+- resources: libvirt_domain
+  name: name
+  private_ip: network_interface[].addresses
+  joins:
+    - {resources: libvirt_domain_interface_addresses, key: domain, equals: [uuid, id, name], private_ip: "interfaces[].addrs[].addr"}

@@ -1,0 +1,184 @@
+package hosts
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/valuepath"
+	"github.com/tfout/tfout/outputs"
+)
+
+// subject is what paths are evaluated on: a resource's attributes, or a host object's fields.
+type subject struct {
+	values map[string]any
+	// hidden holds the sensitive paths that were taken out of values.
+	hidden [][]string
+}
+
+// project decodes only the attributes that are needed, which in a large state is a small part.
+func project(resource outputs.Resource, needed map[string]bool, release bool) subject {
+	s := subject{values: make(map[string]any, len(needed))}
+	for quoted, raw := range jsonvalue.Members(resource.Attributes) {
+		if name := jsonvalue.Name(quoted); needed[string(name)] {
+			s.values[string(name)] = unwrapDynamic(decode(raw))
+		}
+	}
+	if !release {
+		for _, path := range resource.Sensitive {
+			if hide(s.values, path) {
+				s.hidden = append(s.hidden, path)
+			}
+		}
+	}
+	return s
+}
+
+// decode takes the commonest values without starting a decoder.
+func decode(raw []byte) any {
+	if text, isString := jsonvalue.String(raw); isString {
+		return text
+	}
+	if raw[0] == '{' {
+		members := map[string]any{}
+		for name, value := range jsonvalue.Members(raw) {
+			members[string(jsonvalue.Name(name))] = decode(value)
+		}
+		return members
+	}
+	switch string(raw) {
+	case "null":
+		return nil
+	case "[]":
+		return []any{}
+	}
+	value, _ := jsonvalue.Decode(raw)
+	return value
+}
+
+// unwrapDynamic removes the {"value", "type"} that a raw state puts around an attribute of no fixed type.
+func unwrapDynamic(value any) any {
+	wrapper, _ := value.(map[string]any)
+	inner, hasValue := wrapper["value"]
+	_, isCollection := wrapper["type"].([]any)
+	if kind := wrapper["type"]; hasValue && len(wrapper) == 2 && (isCollection || kind == "string" || kind == "number" || kind == "bool") {
+		return inner
+	}
+	return value
+}
+
+// hide takes out what is at path, and reports whether anything was there.
+func hide(value any, path []string) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		if len(path) == 0 {
+			clear(value)
+			return true
+		}
+		member := value[path[0]]
+		if len(path) > 1 && hide(member, path[1:]) {
+			return true
+		}
+		// A path that cannot be followed, as into a set, hides the whole collection.
+		if _, isList := member.([]any); member != nil && (len(path) == 1 || isList && !isIndex(path[1])) {
+			delete(value, path[0])
+			return true
+		}
+	case []any:
+		at, err := strconv.Atoi(path[0])
+		if err != nil || at < 0 || at >= len(value) || value[at] == nil {
+			return false
+		}
+		if len(path) > 1 {
+			return hide(value[at], path[1:])
+		}
+		value[at] = nil
+		return true
+	}
+	return false
+}
+
+func isIndex(step string) bool {
+	_, err := strconv.Atoi(step)
+	return err == nil
+}
+
+// hides reports whether any of the paths leads into, or passes through, something that was hidden.
+func (s subject) hides(paths ...valuepath.Path) bool {
+	return slices.ContainsFunc(s.hidden, func(hidden []string) bool {
+		return slices.ContainsFunc(paths, func(path valuepath.Path) bool {
+			for i := range min(len(path), len(hidden)) {
+				if !path[i].Each && path[i].Key != hidden[i] {
+					return false
+				}
+			}
+			return true
+		})
+	})
+}
+
+func (s subject) find(paths []valuepath.Path) (found []any) {
+	for _, path := range paths {
+		found = append(found, path.Find(s.values)...)
+	}
+	return found
+}
+
+// texts returns every scalar at or under the paths that is not blank.
+func (s subject) texts(paths []valuepath.Path) []string { return leaves(s.find(paths), nil) }
+
+func (s subject) text(paths []valuepath.Path) string { return first(s.texts(paths)) }
+
+func leaves(values []any, texts []string) []string {
+	for _, value := range values {
+		switch value := value.(type) {
+		case string:
+			if text := strings.TrimSpace(value); text != "" {
+				texts = append(texts, text)
+			}
+		case json.Number, bool:
+			texts = append(texts, fmt.Sprint(value))
+		default:
+			texts = leaves(valuepath.Elements(value), texts)
+		}
+	}
+	return texts
+}
+
+func first(texts []string) string {
+	if len(texts) == 0 {
+		return ""
+	}
+	return texts[0]
+}
+
+// tagsOf merges maps, the earlier winning, or else joins lists. Whichever kind comes first with content decides.
+func tagsOf(values []any) json.RawMessage {
+	merged := map[string]json.RawMessage{}
+	var names []string
+	for _, value := range values {
+		switch value := value.(type) {
+		case map[string]any:
+			for key, member := range value {
+				if merged[key] == nil && len(names) == 0 {
+					merged[key] = jsonvalue.Encode(member)
+				}
+			}
+		case string:
+			names = append(names, strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ';' || r == ' ' })...)
+		default:
+			names = leaves([]any{value}, names)
+		}
+	}
+	switch {
+	case len(merged) > 0:
+		return slices.Clone(jsonvalue.Object(merged))
+	case len(names) > 0:
+		slices.Sort(names)
+		return jsonvalue.Encode(slices.Compact(names))
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+// Package module answers Ansible: as the binary module, and for the collection's action, lookup and inventory
+// plugins. Every answer is JSON.
+package module
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/document"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/option"
+	"github.com/tfout/tfout/internal/suggest"
+	"github.com/tfout/tfout/outputs"
+)
+
+// Server answers calls.
+type Server struct{ Loader load.Loader }
+
+// Module answers a call of the binary module. It cannot hide its own result, so only no_log releases secrets.
+func (s Server) Module(ctx context.Context, call ansible.Call) ([]byte, error) {
+	var args option.Args
+	if _, given := call.Args["cacheable"]; given {
+		return nil, fault.Hint(fault.Usage("cacheable is an argument of the action plugin"), "a binary module's facts always reach the fact cache")
+	}
+	if err := args.Read(document.FromJSON(call.Args), option.Module); err != nil {
+		return nil, err
+	}
+	request, err := s.request(&args, option.Defaults{Release: call.NoLog})
+	if err != nil {
+		return nil, err
+	}
+	needsNoLog := func(what string) error {
+		return fault.Hint(fault.Usage("%s needs `no_log: true` on the task, since a binary module cannot hide its result", what),
+			"add it, or use the action plugin from `tfout install`")
+	}
+	if !call.NoLog && slices.ContainsFunc(request.States, func(state load.State) bool { return state.Sensitive }) {
+		return nil, needsNoLog("`sensitive: true`")
+	}
+	hint := "`no_log: true` on the task releases them"
+	if call.NoLog {
+		hint = "`sensitive: true` releases them"
+	}
+	result, secrets, err := s.facts(ctx, &args, request, hint)
+	if err != nil {
+		return nil, err
+	}
+	if len(secrets) > 0 && !call.NoLog {
+		return nil, needsNoLog("asking for the sensitive " + suggest.List(secrets))
+	}
+	return result.JSON()
+}
+
+// action answers the action plugin, which hides a result that has a secret in it.
+func (s Server) action(ctx context.Context, call ansible.Call) ([]byte, error) {
+	var args option.Args
+	if err := args.Read(document.FromJSON(call.Args), option.Action); err != nil {
+		return nil, err
+	}
+	// The fact cache is plain text on disk.
+	request, err := s.request(&args, option.Defaults{Release: !args.Cacheable})
+	if err != nil {
+		return nil, err
+	}
+	result, secrets, err := s.facts(ctx, &args, request, "`sensitive: true` releases them")
+	if err != nil {
+		return nil, err
+	}
+	result.Extra["_ansible_no_log"] = jsonvalue.Encode(len(secrets) > 0)
+	result.Extra["_ansible_facts_cacheable"] = jsonvalue.Encode(args.Cacheable)
+	return result.JSON()
+}
+
+func (Server) request(args *option.Args, defaults option.Defaults) (load.Request, error) {
+	request, err := args.Request(defaults)
+	if err == nil && slices.ContainsFunc(request.States, func(state load.State) bool { return state.Source == load.Stdin }) {
+		err = fault.Usage("Ansible has no standard input to read a state from")
+	}
+	return request, err
+}
+
+func (s Server) read(ctx context.Context, request load.Request) (*load.Result, error) {
+	loaded, err := s.Loader.Read(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return loaded, loaded.RequireOutputs(nil)
+}
+
+// facts also returns the names of the sensitive outputs that the result holds.
+func (s Server) facts(ctx context.Context, args *option.Args, request load.Request, releaseHint string) (result ansible.Result, secrets []string, err error) {
+	loaded, err := s.read(ctx, request)
+	if err != nil {
+		return result, nil, err
+	}
+	delivered, withheld, err := loaded.Merged(false)
+	if err != nil {
+		return result, nil, err
+	}
+	facts, renames, err := ansible.NewVars(delivered, ansible.Options{Prefix: args.Prefix, Namespace: args.Namespace, Wrapped: args.Wrapped})
+	if err != nil {
+		return result, nil, err
+	}
+	byOwnName, _, err := ansible.NewVars(delivered, ansible.Options{Wrapped: args.Wrapped, KeepNames: true})
+	if err != nil {
+		return result, nil, err
+	}
+	result = ansible.Result{Facts: facts, Warnings: RenameWarnings(renames), Extra: ansible.Vars{
+		"outputs": jsonvalue.Object(byOwnName), "states": describeStates(loaded),
+	}}
+	if len(withheld) > 0 {
+		result.Warnings = append(result.Warnings, WithheldWarning(withheld, releaseHint))
+	}
+	for _, output := range delivered {
+		if output.Sensitive {
+			secrets = append(secrets, output.FullName())
+		}
+	}
+	return result, secrets, nil
+}
+
+func describeStates(loaded *load.Result) json.RawMessage {
+	var states []map[string]any
+	for _, state := range loaded.States {
+		described := map[string]any{"location": state.Location, "serial": state.Serial, "lineage": nil}
+		if state.Lineage != "" {
+			described["lineage"] = state.Lineage
+		}
+		if state.Name != "" {
+			described["name"] = state.Name
+		}
+		states = append(states, described)
+	}
+	return jsonvalue.Encode(states)
+}
+
+// RenameWarnings words the renames that a user would not expect.
+func RenameWarnings(renames []ansible.Rename) (warnings []string) {
+	for _, rename := range renames {
+		if rename.Surprising() {
+			warnings = append(warnings, fmt.Sprintf("%s arrives as %s, since Ansible reserves or cannot use that name", rename.Output, rename.Variable))
+		}
+	}
+	return warnings
+}
+
+// WithheldWarning names the outputs that were kept back.
+func WithheldWarning(withheld []outputs.Output, releaseHint string) string {
+	names := make([]string, len(withheld))
+	for i, output := range withheld {
+		names[i] = output.FullName()
+	}
+	return fmt.Sprintf("withheld as sensitive: %s (%s)", suggest.List(names), releaseHint)
+}
+
+// Failure is the answer for an error.
+func Failure(err error) []byte {
+	if hint := fault.HintOf(err); hint != "" {
+		return ansible.Failure(fmt.Sprintf("%v (hint: %s)", err, hint))
+	}
+	return ansible.Failure(err.Error())
+}

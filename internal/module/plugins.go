@@ -1,0 +1,104 @@
+package module
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/document"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/hosts"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/option"
+	"github.com/tfout/tfout/internal/version"
+)
+
+// Protocol is what the binary and the collection must agree on; PROTOCOL in plugin_utils/binary.py is its twin. It
+// changes only when one could misread the other, so that an upgrade of the binary does not stop working plays.
+const Protocol = "1"
+
+// Plugin answers one of the collection's plugins, which gives its kind and its protocol.
+func (s Server) Plugin(ctx context.Context, kind, protocol string, input []byte) ([]byte, error) {
+	answer := map[string]func(context.Context, ansible.Call) ([]byte, error){
+		"action": s.action, "lookup": s.lookup, "inventory": s.inventory,
+	}[kind]
+	if protocol != Protocol || answer == nil {
+		return nil, fault.Hint(fmt.Errorf("the installed Ansible plugins (protocol %s) do not match tfout %s (protocol %s)", protocol, version.Number, Protocol),
+			"run `tfout install` again, with --short-name if that is how they were installed")
+	}
+	call, err := ansible.ParseCall(input)
+	if err != nil {
+		return nil, err
+	}
+	return answer(ctx, call)
+}
+
+// lookup takes the names to find in the argument _terms, and answers with their values in that order.
+func (s Server) lookup(ctx context.Context, call ansible.Call) ([]byte, error) {
+	names, err := document.FromFlag("the output's name", call.Args["_terms"]).Texts()
+	if err != nil {
+		return nil, err
+	}
+	if len(names) == 0 {
+		return nil, fault.Usage("name at least one output")
+	}
+	delete(call.Args, "_terms")
+	var args option.Args
+	if err := args.Read(document.FromJSON(call.Args), option.Lookup); err != nil {
+		return nil, err
+	}
+	request, err := s.request(&args, option.Defaults{Release: true})
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := s.read(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]json.RawMessage, len(names))
+	for i, name := range names {
+		found, err := loaded.Get(name)
+		if err != nil {
+			return nil, err
+		}
+		// The value may end up in a task's result, where a marker would be obeyed.
+		if _, err := (ansible.Vars{name: found.Value}).JSON(); err != nil {
+			return nil, err
+		}
+		values[i] = found.Value
+	}
+	return jsonvalue.Encode(map[string]any{"values": values}), nil
+}
+
+func (s Server) inventory(ctx context.Context, call ansible.Call) ([]byte, error) {
+	var args option.Args
+	if err := args.Read(document.FromJSON(call.Args), option.Lookup); err != nil {
+		return nil, err
+	}
+	request, err := s.request(&args, option.Defaults{Ambient: true})
+	if err != nil {
+		return nil, err
+	}
+	built, err := BuildInventory(&args, request, func(request load.Request) (*load.Result, error) { return s.Loader.Read(ctx, request) })
+	if err != nil {
+		return nil, err
+	}
+	inventory, err := built.Inventory.JSON()
+	return jsonvalue.Object(ansible.Vars{"inventory": inventory}), err
+}
+
+// BuildInventory is shared by the inventory plugin and the inventory script, which differ in how they read.
+func BuildInventory(args *option.Args, request load.Request, read func(load.Request) (*load.Result, error)) (*hosts.Built, error) {
+	builder, err := hosts.NewBuilder(args.Hosts)
+	if err != nil {
+		return nil, err
+	}
+	request.NewSink = builder.NewSink
+	loaded, err := read(request)
+	if err != nil {
+		return nil, err
+	}
+	return builder.Build(loaded, ansible.Options{Prefix: args.Prefix, Namespace: args.Namespace})
+}
