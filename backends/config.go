@@ -52,6 +52,9 @@ func (c Config) List(name string) []string { return get[[]string](c, name) }
 // Map returns a Map setting.
 func (c Config) Map(name string) map[string]string { return get[map[string]string](c, name) }
 
+// Value returns an Any setting.
+func (c Config) Value(name string) any { return c.values[name] }
+
 // Object returns the fields of an Object setting.
 func (c Config) Object(name string) Config {
 	nested := get[Config](c, name)

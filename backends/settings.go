@@ -16,16 +16,20 @@ import (
 // Type is the type of a setting's value.
 type Type int
 
-// The types of settings. A List and a Map hold strings; an Object has the Fields that its Setting declares.
+// The types of settings. A List and a Map hold strings; an Object has the Fields that its Setting declares; Any is
+// left for the driver to check.
 const (
 	String Type = iota
 	Bool
 	List
 	Map
 	Object
+	Any
 )
 
-func (t Type) String() string { return [...]string{"string", "bool", "list", "map", "object"}[t] }
+func (t Type) String() string {
+	return [...]string{"string", "bool", "list", "map", "object", "any"}[t]
+}
 
 // Setting declares one setting of a backend. Checking, redaction and the reference page all come from it.
 type Setting struct {
@@ -111,6 +115,8 @@ func (c *Config) set(setting Setting, value any, origin, parent string) error {
 		converted, ok = asList(value)
 	case Map:
 		converted, ok = asMap(value)
+	case Any:
+		converted, ok = value, true
 	case Object:
 		// A nested block is stored as a list of at most one object by some versions.
 		if list, isList := value.([]any); isList && len(list) == 0 {

@@ -2,9 +2,13 @@
 package limit
 
 import (
+	"errors"
 	"fmt"
 	"io"
 )
+
+// ErrExceeded matches every refusal for size.
+var ErrExceeded = errors.New("too large")
 
 // Size is a named number of bytes.
 type Size struct {
@@ -25,7 +29,7 @@ const Nesting = 100
 
 // Exceeded is the refusal for input past this size.
 func (s Size) Exceeded() error {
-	return fmt.Errorf("too large: the limit for %s is %d MiB", s.what, s.Bytes>>20)
+	return fmt.Errorf("%w: the limit for %s is %d MiB", ErrExceeded, s.what, s.Bytes>>20)
 }
 
 // Copy is io.Copy that fails past size.

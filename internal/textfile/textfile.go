@@ -23,7 +23,7 @@ const bufferSize = 32 << 10
 func Decode(r io.Reader) (*bufio.Reader, error) {
 	text := bufio.NewReaderSize(r, bufferSize)
 	head, err := Peek(text, 3)
-	if err == nil && IsGzip(head) {
+	if err == nil && isGzip(head) {
 		var unzipped *gzip.Reader
 		if unzipped, err = gzip.NewReader(text); err == nil {
 			text = bufio.NewReaderSize(unzipped, bufferSize)
@@ -47,8 +47,15 @@ func Decode(r io.Reader) (*bufio.Reader, error) {
 	return text, err
 }
 
-// IsGzip reports whether data starts as a gzip stream does.
-func IsGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b")) }
+// Unzip returns a reader of data, decompressed if it is gzipped.
+func Unzip(data []byte) (io.ReadCloser, error) {
+	if !isGzip(data) {
+		return io.NopCloser(bytes.NewReader(data)), nil
+	}
+	return gzip.NewReader(bytes.NewReader(data))
+}
+
+func isGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b")) }
 
 // Peek returns up to n bytes. Unlike bufio's, it does not count a short input as an error.
 func Peek(r *bufio.Reader, n int) ([]byte, error) {

@@ -1,0 +1,168 @@
+// Package consul reads a state from Consul's key-value store.
+package consul
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/httpx"
+	"github.com/tfout/tfout/internal/textfile"
+)
+
+const workspaceMarker = "-env:"
+
+// Driver returns the consul backend.
+func Driver() backends.Driver {
+	env := func(name string) []string { return []string{name} }
+	return backends.Driver{
+		Name: "consul",
+		Settings: append([]backends.Setting{
+			{Name: "path", Required: true, Help: "The default workspace's key; others are at `PATH-env:WORKSPACE`."},
+			{Name: "address", Env: env("CONSUL_HTTP_ADDR"), Help: "`HOST:PORT`, a URL or `unix://PATH`; default `127.0.0.1:8500`."},
+			{Name: "scheme", Help: "`http` or `https`; the default follows `CONSUL_HTTP_SSL`."},
+			{Name: "datacenter", Help: "Default: the agent's. `CONSUL_NAMESPACE` and `CONSUL_PARTITION` apply too."},
+			{Name: "access_token", Env: env("CONSUL_HTTP_TOKEN"), Secret: true, Help: "An ACL token. `CONSUL_HTTP_TOKEN_FILE` beats the variable."},
+			{Name: "http_auth", Env: env("CONSUL_HTTP_AUTH"), Secret: true, Help: "`USER[:PASSWORD]` for basic authentication."},
+			{Name: "ca_file", Env: env("CONSUL_CACERT"), Help: "The CA. `CONSUL_CAPATH`, `CONSUL_TLS_SERVER_NAME` and `CONSUL_HTTP_SSL_VERIFY` apply too."},
+			{Name: "cert_file", Env: env("CONSUL_CLIENT_CERT"), Help: "A client certificate."},
+			{Name: "key_file", Env: env("CONSUL_CLIENT_KEY"), Help: "Its key."},
+		}, backends.Ignored("gzip", "lock")...),
+		Locate: func(config backends.Config) string {
+			_, host, _ := server(config)
+			return "consul://" + host + "/" + stateKey(config)
+		},
+		Open:       open,
+		Workspaces: workspaces,
+	}
+}
+
+func stateKey(config backends.Config) string {
+	key := strings.TrimPrefix(config.Text("path"), "/")
+	if config.InDefaultWorkspace() {
+		return key
+	}
+	return key + workspaceMarker + config.Workspace
+}
+
+// server returns a socket's path only for a unix:// address.
+func server(config backends.Config) (scheme, host, socket string) {
+	scheme = "http"
+	if secure, _ := strconv.ParseBool(os.Getenv("CONSUL_HTTP_SSL")); secure {
+		scheme = "https"
+	}
+	scheme, host = cmp.Or(config.Text("scheme"), scheme), cmp.Or(config.Text("address"), "127.0.0.1:8500")
+	if written, rest, found := strings.Cut(host, "://"); found {
+		if written == "unix" {
+			return "http", "localhost", rest
+		}
+		// As in Consul's client, an http:// address does not turn off TLS that was asked for.
+		if host = rest; written == "https" {
+			scheme = written
+		}
+	}
+	return scheme, strings.TrimSuffix(host[strings.LastIndex(host, "@")+1:], "/"), ""
+}
+
+type store struct {
+	httpx.Caller
+	base       string
+	query      url.Values
+	credential string
+}
+
+func connect(ctx context.Context, config backends.Config) (store, error) {
+	scheme, host, socket := server(config)
+	if strings.Contains(config.Text("address"), "@") {
+		return store{}, fault.Usage("the address takes no user or password; use http_auth")
+	}
+	options, err := tlsOptions(config)
+	if err != nil {
+		return store{}, fault.Mark(fault.ErrUsage, err)
+	}
+	options.Socket = socket
+	s := store{Caller: httpx.Caller{Header: http.Header{}}, base: scheme + "://" + host + "/v1/kv/", query: url.Values{}}
+	if s.Client, err = httpx.Client(ctx, options); err != nil {
+		return s, fault.Mark(fault.ErrUsage, err)
+	}
+	for name, value := range map[string]string{"dc": config.Text("datacenter"), "ns": os.Getenv("CONSUL_NAMESPACE"), "partition": os.Getenv("CONSUL_PARTITION")} {
+		if value != "" {
+			s.query.Set(name, value)
+		}
+	}
+	if login := config.Text("http_auth"); login != "" {
+		user, password, _ := strings.Cut(login, ":")
+		s.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
+		s.credential = "basic authentication"
+	}
+	token := config.Text("access_token")
+	if path := os.Getenv("CONSUL_HTTP_TOKEN_FILE"); path != "" && !config.Given("access_token") {
+		stored, err := textfile.Read(path)
+		if err != nil {
+			return s, fmt.Errorf("CONSUL_HTTP_TOKEN_FILE: %w", err)
+		}
+		token = cmp.Or(strings.TrimSpace(string(stored)), token)
+	}
+	if token != "" {
+		s.Header.Set("X-Consul-Token", token)
+		s.credential = "ACL token"
+	}
+	return s, nil
+}
+
+func tlsOptions(config backends.Config) (options httpx.Options, err error) {
+	read := func(paths ...string) (text string) {
+		for _, path := range paths {
+			if path != "" {
+				content, readErr := textfile.Read(config.Path(path))
+				text, err = text+string(content)+"\n", errors.Join(err, readErr)
+			}
+		}
+		return text
+	}
+	authorities := []string{config.Text("ca_file")}
+	if folder := os.Getenv("CONSUL_CAPATH"); folder != "" && !config.Has("ca_file") {
+		authorities, _ = filepath.Glob(filepath.Join(folder, "*"))
+	}
+	verify, parseErr := strconv.ParseBool(os.Getenv("CONSUL_HTTP_SSL_VERIFY"))
+	options = httpx.Options{
+		CA: read(authorities...), Certificate: read(config.Text("cert_file")), Key: read(config.Text("key_file")),
+		ServerName: os.Getenv("CONSUL_TLS_SERVER_NAME"), Insecure: parseErr == nil && !verify,
+	}
+	return options, err
+}
+
+// url asks for a key's raw value, or with mode "keys" for the keys that start with it.
+func (s store) url(key, mode string) string {
+	return s.base + (&url.URL{Path: "/" + key}).EscapedPath()[1:] + "?" + strings.TrimSuffix(mode+"&"+s.query.Encode(), "&")
+}
+
+func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
+	s, err := connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	prefix := strings.TrimPrefix(config.Text("path"), "/") + workspaceMarker
+	var keys []string
+	if err := s.GetJSON(ctx, s.url(prefix, "keys"), &keys); err != nil && !errors.Is(err, backends.ErrNotFound) {
+		return nil, err
+	}
+	names := []string{"default"}
+	for _, key := range keys {
+		// Chunks and locks are below a workspace's key.
+		if name := strings.TrimPrefix(key, prefix); !strings.Contains(name, "/") {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}

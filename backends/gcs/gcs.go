@@ -1,0 +1,151 @@
+// Package gcs reads a state from Google Cloud Storage. A read is one request, so it links Google's auth library and
+// not the storage client.
+package gcs
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+)
+
+const suffix = ".tfstate"
+
+// Driver returns the gcs backend. Its URLs are gs://BUCKET/OBJECT.
+func Driver() backends.Driver {
+	env := func(names ...string) []string { return names }
+	return backends.Driver{
+		Name: "gcs",
+		Settings: append([]backends.Setting{
+			{Name: "bucket", Required: true, Help: "The bucket."},
+			{Name: "prefix", Help: "Each workspace is at `PREFIX/WORKSPACE.tfstate`."},
+			{Name: "object", Help: "tfout's own: the exact object, in place of `prefix`. Other workspaces are beside it."},
+			{Name: "access_token", Env: env("GOOGLE_OAUTH_ACCESS_TOKEN"), Secret: true, Help: "An OAuth token; beats `credentials`."},
+			{Name: "credentials", Env: env("GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"), Secret: true,
+				Help: "A key file's path or its JSON; the default is application default credentials."},
+			{Name: "impersonate_service_account", Env: env("GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"),
+				Help: "A service account to act as."},
+			{Name: "impersonate_service_account_delegates", Type: backends.List, Help: "The accounts in between."},
+			{Name: "encryption_key", Env: env("GOOGLE_ENCRYPTION_KEY"), Secret: true, Help: "A customer-supplied key in base64, or a file of it."},
+			{Name: "storage_custom_endpoint", Env: env("GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"),
+				Help: "The API's URL, as in `https://HOST/storage/v1/`."},
+			{Name: "universe_domain", Env: env("GOOGLE_BACKEND_UNIVERSE_DOMAIN"), Help: "Default `googleapis.com`."},
+		}, backends.Ignored("kms_encryption_key")...),
+		Locate:     func(config backends.Config) string { return "gs://" + config.Text("bucket") + "/" + objectName(config) },
+		Open:       open,
+		Workspaces: workspaces,
+		ParseURL:   parseURL,
+	}
+}
+
+func parseURL(text string) (map[string]any, error) {
+	rest, ok := strings.CutPrefix(text, "gs://")
+	if !ok {
+		return nil, nil
+	}
+	bucket, object, _ := strings.Cut(rest, "/")
+	if bucket == "" || strings.Contains(bucket, "@") || object == "" || strings.HasSuffix(object, "/") {
+		return nil, errors.New("a GCS source is written gs://BUCKET/OBJECT, as in gs://acme/app/default.tfstate")
+	}
+	return map[string]any{"bucket": bucket, "object": object}, nil
+}
+
+// folder is empty, or ends in a slash.
+func folder(config backends.Config) string {
+	if config.Has("object") {
+		dir, _ := path.Split(config.Text("object"))
+		return dir
+	}
+	return strings.TrimPrefix(path.Clean("/" + config.Text("prefix"))[1:]+"/", "/")
+}
+
+func objectName(config backends.Config) string {
+	if config.Has("object") && config.Workspace == "" {
+		return config.Text("object")
+	}
+	return folder(config) + cmp.Or(config.Workspace, "default") + suffix
+}
+
+func universe(config backends.Config) string {
+	return cmp.Or(config.Text("universe_domain"), "googleapis.com")
+}
+
+func objectsURL(config backends.Config) string {
+	endpoint := cmp.Or(config.Text("storage_custom_endpoint"), "https://storage."+universe(config)+"/storage/v1/")
+	return strings.TrimSuffix(endpoint, "/") + "/b/" + url.PathEscape(config.Text("bucket")) + "/o"
+}
+
+func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
+	if config.Has("object") && config.Has("prefix") {
+		return nil, fault.Usage("prefix cannot be given beside an exact object")
+	}
+	caller, credential, err := connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := addCustomerKey(caller.Header, config); err != nil {
+		return nil, err
+	}
+	response, err := caller.Get(ctx, objectsURL(config)+"/"+url.PathEscape(objectName(config))+"?alt=media")
+	switch {
+	case err == nil:
+		return &backends.Stream{ReadCloser: response.Body, Credential: credential}, nil
+	case errors.Is(err, backends.ErrDenied):
+		return nil, fault.Hint(err, "used "+credential+"; it needs storage.objects.get")
+	case errors.Is(err, backends.ErrNotFound):
+		return nil, fault.Hint(err, "check the bucket, the prefix and the workspace")
+	case strings.Contains(err.Error(), "HTTP 400"):
+		return nil, fault.Hint(err, "encryption_key must be the key that the object was stored with, or unset if there was none")
+	}
+	return nil, err
+}
+
+func addCustomerKey(header http.Header, config backends.Config) error {
+	if !config.Has("encryption_key") {
+		return nil
+	}
+	encoded := strings.TrimSpace(string(pathOrContents(config, "encryption_key")))
+	key, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || len(key) != 32 {
+		return fault.Usage("encryption_key must be 32 bytes in base64, or a file that holds them")
+	}
+	sum := sha256.Sum256(key)
+	header.Set("X-Goog-Encryption-Algorithm", "AES256")
+	header.Set("X-Goog-Encryption-Key", encoded)
+	header.Set("X-Goog-Encryption-Key-Sha256", base64.StdEncoding.EncodeToString(sum[:]))
+	return nil
+}
+
+func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
+	caller, _, err := connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	query := url.Values{"prefix": {folder(config)}, "delimiter": {"/"}}
+	for {
+		var page struct {
+			Items         []struct{ Name string }
+			NextPageToken string
+		}
+		if err := caller.GetJSON(ctx, objectsURL(config)+"?"+query.Encode(), &page); err != nil {
+			return nil, err
+		}
+		for _, item := range page.Items {
+			if name, isState := strings.CutSuffix(path.Base(item.Name), suffix); isState {
+				names = append(names, name)
+			}
+		}
+		if query.Set("pageToken", page.NextPageToken); page.NextPageToken == "" {
+			return names, nil
+		}
+	}
+}

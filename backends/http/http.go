@@ -1,0 +1,119 @@
+// Package http reads a state with one GET, as from GitLab.
+package http
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/httpx"
+)
+
+// Driver returns the http backend. It takes any http:// or https:// URL, so it goes last among drivers that do.
+func Driver() backends.Driver {
+	setting := func(name string, secret bool, help string) backends.Setting {
+		return backends.Setting{Name: name, Env: []string{"TF_HTTP_" + strings.ToUpper(name)}, Secret: secret, Required: name == "address", Help: help}
+	}
+	return backends.Driver{
+		Name: "http",
+		Settings: append([]backends.Setting{
+			setting("address", false, "The state's URL. Its user, password and query are never shown."),
+			setting("username", false, "The user for basic authentication."),
+			setting("password", true, "The password, or a GitLab token."),
+			{Name: "headers", Type: backends.Map, Secret: true, Help: "Further request headers."},
+			setting("client_ca_certificate_pem", false, "The CA to trust in place of the system's, as PEM text."),
+			setting("client_certificate_pem", false, "A client certificate, as PEM text."),
+			setting("client_private_key_pem", true, "Its key, as PEM text."),
+			{Name: "skip_cert_verification", Type: backends.Bool, Help: "Do not verify TLS certificates."},
+		}, backends.Ignored("update_method", "lock_address", "lock_method", "unlock_address", "unlock_method",
+			"retry_max", "retry_wait_min", "retry_wait_max")...),
+		Locate: locate,
+		Open:   open,
+		ParseURL: func(text string) (map[string]any, error) {
+			if !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://") {
+				return nil, nil
+			}
+			return map[string]any{"address": text}, nil
+		},
+	}
+}
+
+func parseAddress(config backends.Config) (*url.URL, error) {
+	address, err := url.Parse(config.Text("address"))
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, fault.Hint(fault.Usage("the address is not a valid http or https URL"), "percent-encode a password in it, or set TF_HTTP_PASSWORD")
+	}
+	return address, nil
+}
+
+func locate(config backends.Config) string {
+	address, err := parseAddress(config)
+	if err != nil {
+		return "http backend"
+	}
+	return address.Scheme + "://" + address.Host + address.EscapedPath()
+}
+
+func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
+	if !config.InDefaultWorkspace() {
+		return nil, fault.Hint(fault.Usage("the http backend has no workspaces, so %q cannot apply", config.Workspace), "give each state its own address")
+	}
+	address, err := parseAddress(config)
+	if err != nil {
+		return nil, err
+	}
+	header, credential, err := authenticate(config, address)
+	if err != nil {
+		return nil, err
+	}
+	client, err := httpx.Client(ctx, httpx.Options{
+		CA: config.Text("client_ca_certificate_pem"), Certificate: config.Text("client_certificate_pem"), Key: config.Text("client_private_key_pem"),
+		Insecure: config.Bool("skip_cert_verification"),
+	})
+	if err != nil {
+		return nil, fault.Mark(fault.ErrUsage, err)
+	}
+	response, err := httpx.Caller{Client: client, Header: header}.Get(ctx, address.String())
+	if errors.Is(err, backends.ErrDenied) {
+		err = fault.Hint(err, "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD; on GitLab the password is a token with the api or read_api scope")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &backends.Stream{ReadCloser: response.Body, Credential: credential}, nil
+}
+
+// authenticate moves the URL's user into a header, so that the redirect rule covers it.
+func authenticate(config backends.Config, address *url.URL) (header http.Header, credential string, err error) {
+	header = http.Header{}
+	for name, value := range config.Map("headers") {
+		header.Set(name, value)
+		credential = "headers"
+	}
+	if config.Has("client_certificate_pem") {
+		credential = "client certificate"
+	}
+	username, password := config.Text("username"), config.Text("password")
+	if address.User != nil && !config.Given("username") {
+		username = address.User.Username()
+		if inURL, has := address.User.Password(); has {
+			password = inURL
+		}
+	}
+	address.User = nil
+	switch {
+	case username == "" && config.Given("password") && password != "":
+		return nil, "", fault.Usage("password needs username")
+	case username == "":
+		return header, credential, nil
+	case header.Get("Authorization") != "":
+		return nil, "", fault.Usage("username and an Authorization header are both set; keep one")
+	}
+	header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(username+":"+password)))
+	return header, "basic authentication", nil
+}

@@ -1,0 +1,131 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+// readyWait spaces the caller's retries out, since the host takes some seconds to process a new state.
+const readyWait = 3 * time.Second
+
+var errNotReady = fault.RetryAfter(fault.New(backends.ErrTemporary, "the host is still processing the latest state"), readyWait)
+
+// open tries the whole state first, since it has the lineage and the resources. The outputs API needs less permission.
+func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
+	name, err := workspaceOf(config)
+	if err != nil {
+		return nil, err
+	}
+	s, err := connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	workspace, err := s.get(ctx, s.url("organizations", config.Text("organization"), "workspaces", name))
+	if errors.Is(err, backends.ErrNotFound) {
+		err = fault.Hint(fault.New(backends.ErrNotFound, "no such workspace, or the token may not see it"), "check the organization and the name")
+	}
+	var body io.ReadCloser
+	credential := s.credential
+	if err == nil {
+		// The host answers 404 for what a token may not read.
+		if body, err = s.wholeState(ctx, workspace.ID); errors.Is(err, backends.ErrNotFound) || errors.Is(err, backends.ErrDenied) {
+			stateErr := err
+			if body, err = s.outputsAlone(ctx, workspace.ID); errors.Is(err, backends.ErrNotFound) {
+				err = stateErr
+			}
+			credential += ", through the outputs API"
+		}
+	}
+	if errors.Is(err, backends.ErrDenied) {
+		err = fault.Hint(err, "used "+s.credential+"; it must be valid, and able to read the workspace's state or its outputs")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &backends.Stream{ReadCloser: body, Credential: credential}, nil
+}
+
+func (s service) wholeState(ctx context.Context, workspaceID string) (io.ReadCloser, error) {
+	version, err := s.get(ctx, s.url("workspaces", workspaceID, "current-state-version"))
+	switch {
+	case err != nil:
+		return nil, err
+	case version.Attributes.DownloadURL == "" && version.Attributes.Status == "pending":
+		return nil, errNotReady
+	case version.Attributes.DownloadURL == "":
+		return nil, fault.New(backends.ErrDenied, "access denied (the host offers no download of the state)")
+	}
+	download, err := s.base.Parse(version.Attributes.DownloadURL)
+	if err != nil || download.Scheme != "https" {
+		return nil, errors.New("the host gave a download address that is not https")
+	}
+	response, err := s.Get(ctx, download.String())
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+// outputsAlone returns the outputs in the form of `terraform output -json`.
+func (s service) outputsAlone(ctx context.Context, workspaceID string) (io.ReadCloser, error) {
+	listed, err := s.listOutputs(ctx, workspaceID)
+	if err != nil {
+		return nil, err
+	}
+	entries := map[string]json.RawMessage{}
+	for _, output := range listed {
+		attributes := output.Attributes
+		if attributes.Sensitive {
+			// The list leaves a sensitive value out.
+			single, err := s.get(ctx, s.url("state-version-outputs", output.ID))
+			attributes.Value = single.Attributes.Value
+			if errors.Is(err, backends.ErrNotFound) || err == nil && isNull(attributes.Value) {
+				err = fault.New(backends.ErrDenied, "access denied (the host withholds its value)")
+			}
+			if err != nil {
+				return nil, fmt.Errorf("sensitive output %q: %w", attributes.Name, err)
+			}
+		}
+		entry := map[string]json.RawMessage{"sensitive": jsonvalue.Encode(attributes.Sensitive), "value": json.RawMessage("null")}
+		if attributes.Value != nil {
+			entry["value"] = attributes.Value
+		}
+		if !isNull(attributes.Type) {
+			entry["type"] = attributes.Type
+		}
+		entries[attributes.Name] = jsonvalue.Object(entry)
+	}
+	return io.NopCloser(bytes.NewReader(jsonvalue.Object(entries))), nil
+}
+
+func isNull(raw json.RawMessage) bool { return raw == nil || string(raw) == "null" }
+
+// listOutputs lists twice when there may have been several pages, since an apply in between would mix two states.
+func (s service) listOutputs(ctx context.Context, workspaceID string) ([]item, error) {
+	address := s.url("workspaces", workspaceID, "current-state-version-outputs")
+	listed, pages, err := s.list(ctx, address, url.Values{})
+	if err == nil && pages > 1 {
+		var again []item
+		again, _, err = s.list(ctx, address, url.Values{})
+		if err == nil && !slices.EqualFunc(listed, again, func(a, b item) bool { return a.ID == b.ID }) {
+			err = fault.New(backends.ErrTemporary, "the state changed while its outputs were being listed")
+		}
+	}
+	// Until a new state is processed, this answers 503.
+	if errors.Is(err, backends.ErrTemporary) && strings.Contains(err.Error(), "HTTP 503") && fault.DelayOf(err) == 0 {
+		err = errNotReady
+	}
+	return listed, err
+}
