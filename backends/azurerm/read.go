@@ -80,6 +80,10 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 
 func classify(err error) error {
 	if failed, ok := errors.AsType[*azcore.ResponseError](err); ok {
+		// This one comes with a 400.
+		if failed.ErrorCode == "InvalidAuthenticationInfo" {
+			return fault.New(backends.ErrDenied, "access denied (%s)", failed.ErrorCode)
+		}
 		return httpx.StatusError(failed.RawResponse, failed.ErrorCode)
 	}
 	return httpx.NetworkError(err)

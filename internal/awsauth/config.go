@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -17,8 +16,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
-	"github.com/aws/aws-sdk-go-v2/service/sso"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -71,30 +68,6 @@ func Load(ctx context.Context, settings backends.Config) (Session, error) {
 	session, err := memo.Do(ctx, memo.Key("aws identity", b, who), func() (Session, error) { return who.signIn(ctx, loaded, b) })
 	session.Config.Region = cmp.Or(settings.Text("region"), session.Config.Region)
 	return session, err
-}
-
-// Endpoint returns the endpoint of a service from `endpoints`, its old setting or its variables.
-func Endpoint(settings backends.Config, service, oldSetting string, variables ...string) (string, error) {
-	endpoints := settings.Object("endpoints")
-	endpoint := settings.Text(oldSetting)
-	if endpoints.Given(service) && endpoint != "" {
-		return "", fmt.Errorf("%s and endpoints.%s are both set; keep the second", oldSetting, service)
-	}
-	endpoint = cmp.Or(endpoint, endpoints.Text(service))
-	// The variables count even when there is no `endpoints` object to carry them.
-	for _, variable := range variables {
-		endpoint = cmp.Or(endpoint, os.Getenv(variable))
-	}
-	if endpoint == "" {
-		return "", nil
-	}
-	if !strings.Contains(endpoint, "://") {
-		endpoint = "https://" + endpoint
-	}
-	if parsed, err := url.Parse(endpoint); err != nil || parsed.Host == "" {
-		return "", fmt.Errorf("the %s endpoint is not a valid URL", service)
-	}
-	return endpoint, nil
 }
 
 func newBase(settings backends.Config) (base, error) {
@@ -164,11 +137,11 @@ func (b base) load(ctx context.Context, region string) (aws.Config, error) {
 		// The caller retries whole reads.
 		config.WithRetryer(func() aws.Retryer { return aws.NopRetryer{} }),
 		config.WithAPIOptions([]func(*middleware.Stack) error{identify}),
-		config.WithServiceOptions(b.pointServices),
 		config.WithEC2IMDSClientEnableState(b.imdsState),
 		config.WithEC2IMDSEndpoint(b.imdsEndpoint),
 		config.WithEC2IMDSEndpointMode(mode),
 	}
+	options = append(options, b.endpointOptions()...)
 	if b.fips {
 		options = append(options, config.WithUseFIPSEndpoint(aws.FIPSEndpointStateEnabled))
 	}
@@ -202,21 +175,6 @@ func (b base) configure(ctx context.Context, transport *http.Transport) {
 	proxies.NoProxy = cmp.Or(b.noProxy, proxies.NoProxy)
 	choose := proxies.ProxyFunc()
 	transport.Proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
-}
-
-// pointServices also reaches the clients that the SDK builds for a profile's role or SSO session.
-func (b base) pointServices(_ string, options any) {
-	switch options := options.(type) {
-	case *sts.Options:
-		options.Region = cmp.Or(b.stsRegion, options.Region)
-		if b.stsEndpoint != "" {
-			options.BaseEndpoint = &b.stsEndpoint
-		}
-	case *sso.Options:
-		if b.ssoEndpoint != "" {
-			options.BaseEndpoint = &b.ssoEndpoint
-		}
-	}
 }
 
 func identify(stack *middleware.Stack) error {

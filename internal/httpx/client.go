@@ -6,8 +6,10 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -58,6 +60,13 @@ func Wrap(transport http.RoundTripper) *http.Client {
 func Tune(ctx context.Context, transport *http.Transport) {
 	transport.DialContext = Dialer(ctx)
 	transport.MaxIdleConnsPerHost = idleConns
+	// net/http's own error is the bare status text.
+	transport.OnProxyConnectResponse = func(_ context.Context, proxy *url.URL, request *http.Request, response *http.Response) error {
+		if response.StatusCode == http.StatusOK {
+			return nil
+		}
+		return fmt.Errorf("the proxy %s refused to connect to %s (HTTP %d)", proxy.Host, request.Host, response.StatusCode)
+	}
 	// Closing an HTTP/1.1 body early stops the download at once; HTTP/2 would let megabytes arrive first.
 	transport.ForceAttemptHTTP2 = false
 }

@@ -1,0 +1,221 @@
+"""Written by `make generate`; edit the declarations instead."""
+
+
+class ModuleDocFragment:
+    ACTION = r"""
+options:
+  source:
+    description: "A state file, a Terraform directory or a URL; NAME=SOURCE nests its outputs under NAME."
+    type: str
+  states:
+    description: "Several states, read at once. Each is a source, or a map of options for that state."
+    type: raw
+  config:
+    description: "A config file, which the other options override."
+    type: str
+  backend:
+    description: "Name the state by a backend type and its settings alone."
+    type: str
+  backend_config:
+    description: "Backend settings under Terraform's names, or a .tfbackend file of them."
+    type: raw
+  workspace:
+    description: "The workspace; the default is TF_WORKSPACE, then the directory's selected one."
+    type: str
+  lineage:
+    description: "Refuse a state with any other lineage."
+    type: str
+  verify:
+    description: "Check each state to its end, and not just past its outputs."
+    type: bool
+  timeout:
+    description: "The limit for all reading, as in 30s or 2m, or in seconds; the default is 60s."
+    type: str
+  only:
+    description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
+    type: list
+  exclude:
+    description: "Leave out these outputs, by name or glob."
+    type: list
+  prefix:
+    description: "Put this before each name. For a shell it replaces TF_OUT_."
+    type: str
+  namespace:
+    description: "Put all the outputs under one Ansible variable."
+    type: str
+  sensitive:
+    description: "Release sensitive outputs; false withholds them where they would be delivered."
+    type: bool
+  allow_empty:
+    description: "Accept a state that has no outputs."
+    type: bool
+  wrapped:
+    description: "Give each output as a map of value and type."
+    type: bool
+  cacheable:
+    description: "Also put the outputs under ansible_facts and in the fact cache. Sensitive ones must then be asked for."
+    type: bool
+  object:
+    description: "The state's local path, or its key in the bucket or container."
+    type: str
+  s3_bucket:
+    description: "The S3 bucket that holds object."
+    type: str
+  aws_region:
+    description: "The bucket's region."
+    type: str
+  aws_profile:
+    description: "The AWS profile."
+    type: str
+  aws_access_key:
+    description: "An AWS access key ID."
+    type: str
+  aws_secret_access_key:
+    description: "The secret that goes with aws_access_key."
+    type: str
+  storage_account_name:
+    description: "The Azure storage account that holds object."
+    type: str
+  container_name:
+    description: "The container in that account."
+    type: str
+  resource_group:
+    description: "The account's resource group, for fetching its key after az login."
+    type: str
+    aliases: [resource_group_name]
+  subscription_id:
+    description: "The account's subscription."
+    type: str
+"""
+
+    LOOKUP = r"""
+options:
+  source:
+    description: "A state file, a Terraform directory or a URL; NAME=SOURCE nests its outputs under NAME."
+    type: str
+  states:
+    description: "Several states, read at once. Each is a source, or a map of options for that state."
+    type: raw
+  config:
+    description: "A config file, which the other options override."
+    type: str
+  backend:
+    description: "Name the state by a backend type and its settings alone."
+    type: str
+  backend_config:
+    description: "Backend settings under Terraform's names, or a .tfbackend file of them."
+    type: raw
+  workspace:
+    description: "The workspace; the default is TF_WORKSPACE, then the directory's selected one."
+    type: str
+  lineage:
+    description: "Refuse a state with any other lineage."
+    type: str
+  verify:
+    description: "Check each state to its end, and not just past its outputs."
+    type: bool
+  timeout:
+    description: "The limit for all reading, as in 30s or 2m, or in seconds; the default is 60s."
+    type: str
+  only:
+    description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
+    type: list
+  exclude:
+    description: "Leave out these outputs, by name or glob."
+    type: list
+  sensitive:
+    description: "Release sensitive outputs; false withholds them where they would be delivered."
+    type: bool
+  allow_empty:
+    description: "Accept a state that has no outputs."
+    type: bool
+  object:
+    description: "The state's local path, or its key in the bucket or container."
+    type: str
+  s3_bucket:
+    description: "The S3 bucket that holds object."
+    type: str
+  aws_region:
+    description: "The bucket's region."
+    type: str
+  aws_profile:
+    description: "The AWS profile."
+    type: str
+  aws_access_key:
+    description: "An AWS access key ID."
+    type: str
+  aws_secret_access_key:
+    description: "The secret that goes with aws_access_key."
+    type: str
+  storage_account_name:
+    description: "The Azure storage account that holds object."
+    type: str
+  container_name:
+    description: "The container in that account."
+    type: str
+  resource_group:
+    description: "The account's resource group, for fetching its key after az login."
+    type: str
+    aliases: [resource_group_name]
+  subscription_id:
+    description: "The account's subscription."
+    type: str
+"""
+
+    INVENTORY = r"""
+options:
+  source:
+    description: "A state file, a Terraform directory or a URL; NAME=SOURCE nests its outputs under NAME."
+    type: str
+  states:
+    description: "Several states, read at once. Each is a source, or a map of options for that state."
+    type: raw
+  backend:
+    description: "Name the state by a backend type and its settings alone."
+    type: str
+  backend_config:
+    description: "Backend settings under Terraform's names, or a .tfbackend file of them."
+    type: raw
+  workspace:
+    description: "The workspace; the default is TF_WORKSPACE, then the directory's selected one."
+    type: str
+  lineage:
+    description: "Refuse a state with any other lineage."
+    type: str
+  verify:
+    description: "Check each state to its end, and not just past its outputs."
+    type: bool
+  timeout:
+    description: "The limit for all reading, as in 30s or 2m, or in seconds; the default is 60s."
+    type: str
+  only:
+    description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
+    type: list
+  exclude:
+    description: "Leave out these outputs, by name or glob."
+    type: list
+  prefix:
+    description: "Put this before each name. For a shell it replaces TF_OUT_."
+    type: str
+  namespace:
+    description: "Put all the outputs under one Ansible variable."
+    type: str
+  sensitive:
+    description: "Release sensitive outputs; false withholds them where they would be delivered."
+    type: bool
+  allow_empty:
+    description: "Accept a state that has no outputs."
+    type: bool
+  plugin:
+    description: "Always tfout.state.inventory. Without it, Ansible hides a failure of this file."
+    type: str
+  hosts:
+    description: "Rules that say which outputs and resources are hosts. Leave it out for the defaults; [] gives variables only."
+    type: raw
+  address:
+    description: "The kind of address to prefer: public (the default), private or ipv6."
+    type: str
+  group_by:
+    description: "Make a group for each value at these paths, such as tags.Role or zone."
+    type: list
+"""

@@ -1,0 +1,188 @@
+//go:build linux
+
+package tests
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/tfout/tfout/internal/version"
+)
+
+func TestTypicalPlayRunsUnedited(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+		s3, azure, cloud := s3Store(t), azureStore(t), newAzureCloud(t)
+		s3.put("app.tfstate", stateOf(object{"vpc_id": "vpc-1", "overridden": "state"}))
+		azure.put("app.tfstate", stateOf(object{"vnet": []string{"10.0.0.0/16"}}))
+		front := serve(t, false, forwardTo("http://"+s3.address))
+		b = b.afterAzLogin(cloud).withS3(front.address)
+		b.tfout("install", "--short-name").ok().has("action_plugins/load_terraform_vars.py")
+		b.write("out.j2", "{{ vpc_id }} {{ vnet.value[0] }} {{ overridden }} {{ ansible_facts.vpc_id is defined }}")
+		// Off PATH, and with a become that would fail.
+		b.with("PATH="+strings.Replace(b.env["PATH"], scratch+"/bin:", "", 2), "ANSIBLE_BECOME_EXE=/bin/false").play(fmt.Sprintf(`
+- hosts: all
+  become: true
+  strategy: free
+  vars: {overridden: play, cloud: both}
+  pre_tasks:
+    - load_terraform_vars: {object: app.tfstate, s3_bucket: %s, aws_region: us-east-1, aws_profile: ""}
+      when: cloud != 'azure'
+      tags: always
+    - load_terraform_vars: {object: app.tfstate, storage_account_name: labacct, container_name: %s, resource_group: rg, subscription_id: sub-1, wrapped: true}
+      when: cloud != 'aws'
+      tags: always
+  tasks:
+    - {template: {src: out.j2, dest: "{{ playbook_dir }}/{{ inventory_hostname }}.txt"}, become: false, tags: render}
+`, s3.name, azure.name), "-i", b.localHosts(20), "--tags", "render").ok().lacks("DEPRECATION", "WARNING")
+		equal(t, []int{len(front.seen("")), len(cloud.blobs.seen("")), len(cloud.seen("listKeys"))}, []int{1, 1, 1})
+		for host := 1; host <= 20; host++ {
+			equal(t, b.read(fmt.Sprintf("h%d.txt", host)), "vpc-1 10.0.0.0/16 state False")
+		}
+	})
+}
+
+func TestSecretIsUsableAndUnseen(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, version string) {
+		password := canary + "-password"
+		var leaks atomic.Value
+		leaks.Store("")
+		// The store looks around at the one moment when tfout is certainly running.
+		s := serve(t, false, func(w http.ResponseWriter, r *http.Request) {
+			found := b.with("PATTERN=" + canary).sh(`echo "$PATTERN" | grep -rlsaf - /proc/[0-9]*/cmdline "$HOME" tmp cache ansible.log || true`).stdout
+			for path := range strings.FieldsSeq(found) {
+				// Other tests put the canary on tfout's command line on purpose.
+				if cwd, _ := os.Readlink(strings.Replace(path, "cmdline", "cwd", 1)); cwd == b.dir || !strings.HasPrefix(path, "/proc") {
+					leaks.Store(path)
+				}
+			}
+			if _, given, _ := r.BasicAuth(); given == password {
+				fmt.Fprint(w, stateOf(object{"secret": canary, "plain": "visible", "groups": "g"}))
+			}
+		})
+		b.sh("tfout install; mkdir tmp").ok()
+		b = b.with("ANSIBLE_LOG_PATH="+b.path("ansible.log"), "ANSIBLE_CACHE_PLUGIN=jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION="+b.path("cache"),
+			"TMPDIR="+b.path("tmp"), "ANSIBLE_KEEP_REMOTE_FILES=1", "ANSIBLE_VAULT_PASSWORD_FILE="+b.write("vault-password", "vault"))
+		vaulted := strings.ReplaceAll(b.piping(password).sh("ansible-vault encrypt_string").ok().stdout, "\n", "\n  ")
+		b.play(fmt.Sprintf(`
+- hosts: all
+  tasks:
+    - tfout.state.load_terraform_vars:
+        source: %s
+        backend_config:
+          username: lab
+          password: %s
+      register: loaded
+      until: loaded.attempts == 2
+      retries: 2
+      delay: 0
+    - assert: {that: ["secret | length == %d", "secret.endswith('-secret')", "tf_groups == 'g'"]}
+    - tfout.state.load_terraform_vars: {source: "%[1]s", cacheable: true, prefix: cached_}
+      environment: {TF_HTTP_USERNAME: lab, TF_HTTP_PASSWORD: "{{ secret }}-password"}
+    - assert: {that: ["ansible_facts.cached_plain == 'visible'", "cached_secret is undefined"]}
+    - {tfout.state.load_terraform_vars: {source: "%[1]s/"}, ignore_errors: true}
+    - {tfout.state.load_terraform_vars: {source: s.tfstate}, loop: [1], register: looped, ignore_errors: true}
+    - assert: {that: "looped is %[4]s"}
+`, s.URL, vaulted, len(canary), map[bool]string{true: "succeeded and secret_looped is defined", false: "failed and 'in a loop' in looped.results[0].msg"}[version == "2.20"]),
+			"-i", b.localHosts(2), "-vvvv", "-e", "unused="+b.write("s.tfstate", stateOf(object{"secret_looped": canary}))).
+			ok().lacks(canary).has("groups arrives as tf_groups", "zero bytes")
+		equal(t, leaks.Load(), "")
+		b.sh(`grep -rla ` + canary + ` "$HOME" tmp cache ansible.log || true`).prints("")
+		b.sh(`cat cache/*h1`).ok().has("cached_plain").lacks(`"plain`)
+	})
+}
+
+func TestLaterTasksAndRetriesReadAfresh(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+		var reads atomic.Int64
+		counting := serve(t, false, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, stateOf(object{"read": reads.Add(1)})) })
+		b = b.withTerraform()
+		b.write("infra/main.tf", "variable \"v\" {}\noutput \"release\" { value = var.v }")
+		b.sh("tfout install; cd infra; tofu apply -auto-approve -var v=one").ok()
+		playbook := b.write("play.yml", fmt.Sprintf(`
+- hosts: all
+  collections: [tfout.state]
+  tasks:
+    - load_terraform_vars: source=infra
+    - assert: {that: release == 'one'}
+    - {command: "tofu apply -auto-approve -var v=two chdir={{ playbook_dir }}/infra", run_once: true}
+    - load_terraform_vars: source=infra
+    - assert: {that: release == 'two'}
+- hosts: all
+  serial: 2
+  tasks:
+    - tfout.state.load_terraform_vars: source=%s
+    - assert: {that: "read == (1 if inventory_hostname < 'h3' else 2)"}
+- hosts: h1
+  tasks:
+    - {tfout.state.load_terraform_vars: source=%[1]s, register: r, until: r.outputs.read == 5, retries: 3, delay: 0}
+    - assert: {that: read == 5}
+    - {tfout.state.load_terraform_vars: source=%[1]s, check_mode: true}
+    - assert: {that: read == 6}
+`, counting.URL))
+		b.in("elsewhere").sh("ansible-playbook -i " + b.localHosts(4) + " " + playbook).ok()
+	})
+}
+
+func TestADyingWorkerDoesNotHangTheRest(t *testing.T) {
+	t.Parallel()
+	b := newBox(t).with("PYTHONPATH="+repo+"/ansible/collection/plugins/plugin_utils", "PYTHONDONTWRITEBYTECODE=1")
+	b.run(tool(t, "ansible-2.20/bin/python3"), repo+"/tests/testdata/shared_replies.py").prints("ok\n")
+}
+
+func TestLookup(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+		s := serve(t, false, func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, stateOf(object{"db": object{"hosts": []string{"x"}}, "secret": "pw", "text": "{{ 6 * 7 }}"}))
+		})
+		b.tfout("install").ok()
+		b.write("s.tfstate", stateOf(object{"a": pastFloat}))
+		b.write("group_vars/all.yml", `from_file: "{{ lookup('tfout.state.output', 'app.a', states=[{'name': name_of_state, 'source': 's.tfstate'}]) }}"`+"\nname_of_state: app")
+		b.play(`
+- hosts: all
+  tasks:
+    - set_fact: {several: "{{ query('tfout.state.output', 'db.hosts[0]', 'secret', 'text', source='`+s.URL+`') }}"}
+    - assert: {that: ["several[:2] == ['x', 'pw']", "several[2] | length == 11", "from_file | int == 9007199254740993"]}
+    - {debug: {msg: "{{ lookup('tfout.state.output', 'aa', source='s.tfstate') }}"}, ignore_errors: true}
+    - {debug: {msg: "{{ lookup('tfout.state.output', 'a', sorce='s.tfstate') }}"}, ignore_errors: true}
+`, "-i", b.localHosts(1)).ok().has("no output named", "unknown argument", "ignored=2")
+		equal(t, len(s.seen("")), 1)
+	})
+}
+
+func TestInventoryPluginConstructs(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+		b.tfout("install").ok()
+		b.write("s.tfstate", stateOf(object{"domain": "example.com", "nodes": object{"a": object{"ip": "192.0.2.1", "role": "web", "note": "{{ 6 * 7 }}"}}}))
+		config := "#!/usr/bin/env -S tfout inventory --config\nplugin: tfout.state.inventory\nsource: s.tfstate\nhosts: [output: nodes]\nstrict: true\ntimeout: 30\n" +
+			"compose: {fqdn: \"inventory_hostname ~ '.' ~ domain\", copied: note}\ngroups: {documented: \"ansible_host.startswith('192.')\"}\nkeyed_groups: [{key: role, prefix: is}]\n"
+		b.write("inventory.yml", config)
+		b.sh("./inventory.yml --list").fails(2, "inventory.yml:9: keyed_groups: only the inventory plugin", "tfout install")
+		b.sh(`ansible -i inventory.yml 'is_web:&documented:&tfout' -m debug -a 'msg="{{ fqdn }} {{ copied }}"'`).ok().has("a.example.com {{ 6 * 7 }}").lacks("WARNING")
+		b.write("inventory.yml", strings.Replace(config, "key: role", "key: rule", 1))
+		equal(t, b.sh("ansible-inventory -i inventory.yml --list").has("rule").status != 0, true)
+	})
+}
+
+func TestCollectionBuildsInstallsAndDocuments(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+		b.sh("ansible-galaxy collection build " + repo + "/ansible/collection; ansible-galaxy collection install --offline tfout-state-" + version.Number + ".tar.gz").ok()
+		for kind, name := range map[string]string{"module": "load_terraform_vars", "lookup": "output", "inventory": "inventory"} {
+			b.sh(fmt.Sprintf("ansible-doc -t %s -l tfout.state; ansible-doc -t %[1]s tfout.state.%s", kind, name)).ok().
+				has("tfout.state."+name+" ", "backend_config", "Refuse a state with any other lineage").lacks("WARNING")
+		}
+		b.write("s.tfstate", stateOf(object{"a": "b"}))
+		load := "ansible localhost -m tfout.state.load_terraform_vars -a source=s.tfstate"
+		b.sh(load).ok().has(`"a": "b"`)
+		b.with("TFOUT_BINARY=/bin/true").sh(load).has("does not match these plugins")
+		b.sh(`sed -i 's/^PROTOCOL = .*/PROTOCOL = "0"/' $HOME/.ansible/collections/ansible_collections/tfout/state/plugins/plugin_utils/binary.py; `+load).
+			has("do not match tfout "+version.Number, "tfout install")
+		b.tfout("install").fails(1, "is not as tfout wrote it")
+
+		b.write("ansible.cfg", "[defaults]\ncollections_path = ./own")
+		b.sh("tfout install; "+load).ok().has("/own/ansible_collections/tfout/state/galaxy.yml", `"a": "b"`)
+	})
+}
