@@ -53,7 +53,7 @@ func (i Inventory) JSON() ([]byte, error) {
 		}
 		text = append(text, '}')
 	}
-	return append(text, '}'), nil
+	return escapeLineBreaks(append(text, '}')), nil
 }
 
 func appendNames(text []byte, names []string) []byte {

@@ -54,10 +54,10 @@ func (r Result) JSON() ([]byte, error) {
 	for name, value := range r.Extra {
 		result[name] = value
 	}
-	return jsonvalue.Object(result), r.Extra.refuseMarkers(jsonvalue.Object(r.Extra), `"__ansible_`)
+	return escapeLineBreaks(jsonvalue.Object(result)), r.Extra.refuseMarkers(jsonvalue.Object(r.Extra), `"__ansible_`)
 }
 
 // Failure returns the result of a module that failed.
 func Failure(message string) []byte {
-	return jsonvalue.Object(Vars{"changed": json.RawMessage("false"), "failed": json.RawMessage("true"), "msg": jsonvalue.Quote(message)})
+	return escapeLineBreaks(jsonvalue.Encode(map[string]any{"changed": false, "failed": true, "msg": message}))
 }

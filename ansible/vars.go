@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
@@ -94,7 +95,27 @@ func (n *namer) claim(parent, name string, convert func(string) string, kind str
 
 // JSON returns the variables as one object for `-e @file`, include_vars or group_vars. Each string that Ansible
 // would evaluate as a template is marked unsafe, so that it stays text.
-func (v Vars) JSON() ([]byte, error) { return v.appendJSON(nil) }
+func (v Vars) JSON() ([]byte, error) {
+	text, err := v.appendJSON(nil)
+	return escapeLineBreaks(text), err
+}
+
+// escapeLineBreaks spells out characters that JSON allows raw and Ansible does not: it splits a module's output at
+// Unicode's line breaks, and its YAML parser refuses or folds the rest.
+func escapeLineBreaks(text []byte) []byte {
+	awkward := func(r rune) bool {
+		return 0x7f <= r && r <= 0x9f || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff
+	}
+	var escaped []byte
+	for at := bytes.IndexFunc(text, awkward); at >= 0; at = bytes.IndexFunc(text, awkward) {
+		r, size := utf8.DecodeRune(text[at:])
+		escaped, text = fmt.Appendf(append(escaped, text[:at]...), `\u%04x`, r), text[at+size:]
+	}
+	if escaped == nil {
+		return text
+	}
+	return append(escaped, text...)
+}
 
 func (v Vars) appendJSON(dst []byte) ([]byte, error) {
 	object := jsonvalue.Object(v)

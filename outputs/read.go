@@ -38,7 +38,11 @@ func Read(r io.Reader, options Options) (*State, error) {
 	if err != nil && !errors.Is(err, errEnough) {
 		return nil, in.explain(err)
 	}
-	return doc.state()
+	state, err := doc.state()
+	if err != nil {
+		return nil, err
+	}
+	return state, nil
 }
 
 // document gathers the top-level members, whose shapes tell the formats apart.
@@ -57,6 +61,11 @@ type document struct {
 func (d *document) readMember(name string) error {
 	if _, seen := d.members[name]; seen {
 		return fmt.Errorf("%q appears twice at the top level", name)
+	}
+	// Each name costs memory too, whatever its value.
+	const overhead = 64
+	if d.kept += int64(len(name)) + overhead; d.kept > limit.Outputs.Bytes {
+		return limit.Outputs.Exceeded()
 	}
 	d.members[name] = nil
 	var err error
@@ -86,7 +95,7 @@ func (d *document) keep(name string) error {
 		return err
 	}
 	if !isWholeDocument(name) {
-		if d.kept += int64(len(name) + len(value)); d.kept > size.Bytes {
+		if d.kept += int64(len(value)); d.kept > size.Bytes {
 			return size.Exceeded()
 		}
 	}
@@ -154,6 +163,9 @@ func (d *document) rawState() (*State, error) {
 		return nil, err
 	}
 	raw, parse := d.members["outputs"], parseOutputV4
+	if isNewest := string(d.members["version"]) == "4"; isNewest && d.rootOutputs != nil || !isNewest && raw != nil {
+		return nil, errors.New("damaged state: the place of its outputs does not fit its version")
+	}
 	switch string(d.members["version"]) {
 	case "1":
 		raw, parse = d.rootOutputs, parseOutputV1

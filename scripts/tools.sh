@@ -1,11 +1,15 @@
 #!/usr/bin/env bash
 # Installs the pinned programs that the tests and linters need, and prints the folder that holds them.
-# Usage: tools.sh [test] [lint]. Exits 3 when no conda-style installer is on PATH.
+# Usage: tools.sh [test] [lint] [release]. Exits 3 when no conda-style installer is on PATH.
 set -euo pipefail
 
 root=${TFOUT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tfout/tools}
-installer=$(command -v micromamba || command -v mamba || command -v conda) || exit 3
+if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+  echo "tools.sh: none of micromamba, mamba and conda is on PATH" >&2
+  exit 3
+fi
 mkdir -p "$root"
+export npm_config_update_notifier=false npm_config_audit=false npm_config_fund=false CONDA_NOTIFY_OUTDATED_CONDA=false
 
 # once NAME PINS COMMAND... runs COMMAND unless NAME was last installed with the same pins.
 once() {
@@ -29,12 +33,16 @@ install_test_tools() {
   conda_env minio minio-server=2025.01.20.14.49.07 minio-client=2025.08.13.08.35.41
   conda_env node nodejs=22
   once azurite azurite@3.37.0 env PATH="$root/node/bin:$PATH" npm install --silent --prefix "$root/azurite" azurite@3.37.0
-  conda_env ansible-2.20 ansible-core=2.20.3 python=3.13
   conda_env ansible-2.17 ansible-core=2.17.6 python=3.12
   conda_env shells bash=5.2.37 zsh=5.9 fish=4.6.0 powershell=7.5.4 openssh=10.2p1 docker-compose=5.1.4
   conda_env moto moto=5.1.22 flask flask-cors python=3.13
   conda_env stores postgresql=18.6 consul=1.7.3 kubernetes-server=1.34.3 etcd=3.4.16
   once gcs fake-gcs-server@v1.56.1 env GOBIN="$root/gcs/bin" go install github.com/fsouza/fake-gcs-server@v1.56.1
+  install_release_tools
+}
+
+install_release_tools() {
+  conda_env ansible-2.20 ansible-core=2.20.3 python=3.13
   conda_env release goreleaser=2.11.2 actionlint=1.7.12
 }
 

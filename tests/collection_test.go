@@ -121,8 +121,17 @@ func TestLaterTasksAndRetriesReadAfresh(t *testing.T) {
     - {tfout.state.load_terraform_vars: source=%[1]s, register: r, until: r.outputs.read == 5, retries: 3, delay: 0}
     - assert: {that: read == 5}
     - {tfout.state.load_terraform_vars: source=%[1]s, check_mode: true}
-    - assert: {that: read == 6}
+    - assert: {that: [read == 6, source is undefined]}
+      changed_when: true
+      notify: reload
+    - meta: flush_handlers
+    - assert: {that: read == 7}
+    - include_tasks: included.yml
+    - assert: {that: read == 8}
+  handlers:
+    - {name: reload, tfout.state.load_terraform_vars: source=%[1]s}
 `, counting.URL))
+		b.write("included.yml", "- tfout.state.load_terraform_vars: source="+counting.URL)
 		b.in("elsewhere").sh("ansible-playbook -i " + b.localHosts(4) + " " + playbook).ok()
 	})
 }

@@ -226,6 +226,13 @@ func sshd(t testing.TB) (address, key string) {
 		check(exec.Command(keygen, "-q", "-t", "ed25519", "-N", "", "-f", key).Run())
 		check(os.WriteFile(dir+"/config", fmt.Appendf(nil, "ListenAddress 127.0.0.1:%s\nListenAddress 127.0.0.2:%[1]s\nHostKey %s\nAuthorizedKeysFile %[2]s.pub\n"+
 			"StrictModes no\nPidFile none\nPasswordAuthentication no\nSubsystem sftp internal-sftp\nPerSourcePenalties no\nSetEnv HOME=%s\n", port, key, dir), 0o600))
-		return launch(dir, daemon(program, "-D", "-e", "-f", dir+"/config"), listens(port))
+		command := daemon(program, "-D", "-e", "-f", dir+"/config")
+		if os.Geteuid() == 0 {
+			// As root it needs a user called sshd and /var/empty, which a private view of the system supplies.
+			const view = `mount --bind passwd /etc/passwd; mount -t tmpfs -o mode=755 none /var; mkdir /var/empty; exec "$@"`
+			check(os.WriteFile(dir+"/passwd", append(must(os.ReadFile("/etc/passwd")), "sshd:x:65533:65534::/:/bin/false\n"...), 0o600))
+			command = daemon("unshare", append([]string{"-m", "sh", "-ec", view, "sh"}, command.Args...)...)
+		}
+		return launch(dir, command, listens(port))
 	}), key
 }

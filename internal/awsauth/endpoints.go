@@ -51,7 +51,12 @@ func (b base) endpointOptions() []func(*config.LoadOptions) error {
 			}
 		}),
 		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) { o.Client = pointedClient{base: b, role: o.Client} }),
-		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) { o.Client = pointedClient{base: b, web: o.Client} }),
+		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) {
+			// The SDK first calls this without a client, to learn whether it must make one.
+			if o.Client != nil {
+				o.Client = pointedClient{base: b, web: o.Client}
+			}
+		}),
 		config.WithSSOProviderOptions(func(o *ssocreds.Options) { o.Client = pointedClient{base: b, portal: o.Client} }),
 	}
 }

@@ -1,0 +1,28 @@
+VERSION := $(shell sed -n 's/^const Number = "\(.*\)"/\1/p' internal/version/version.go)
+FUZZTIME ?= 5m
+
+.PHONY: build test lint generate bench fuzz dist
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o tfout ./cmd/tfout
+
+test:
+	scripts/test.sh
+
+lint:
+	scripts/lint.sh
+
+generate:
+	go run ./internal/generate
+
+bench:
+	TFOUT_TEST_TOOLS=$$(scripts/tools.sh test) go test -tags bench -count=1 -timeout 60m -run '^TestBench' -v ./tests
+
+fuzz:
+	go test -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) ./outputs
+	go test -run '^$$' -fuzz FuzzSource -fuzztime $(FUZZTIME) ./internal/option
+	go test -run '^$$' -fuzz FuzzConfig -fuzztime $(FUZZTIME) ./internal/option
+
+dist:
+	tools=$$(scripts/tools.sh release) && PATH="$$tools/release/bin:$$tools/ansible-2.20/bin:$$PATH" \
+		TFOUT_VERSION=$(VERSION) goreleaser release --snapshot --clean
