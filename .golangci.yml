@@ -10,7 +10,7 @@ linters:
       # Reading the files and running the programs that the user names is what tfout is for.
       excludes: [G304, G703]
     misspell:
-      ignore-rules: [worksapce]
+      ignore-rules: [instanse, nmae]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -104,7 +104,7 @@ func open(ctx context.Context, driver Driver, config Config) (*Stream, error) {
 	body := &body{ctx: ctx, config: config, reader: bufio.NewReader(stream.ReadCloser), closer: stream.ReadCloser}
 	if _, err := body.reader.Peek(1); err != nil {
 		_ = body.Close()
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure, not the end.
+		if err == io.EOF {
 			return nil, fault.New(ErrNotFound, "no state: it is empty (zero bytes)")
 		}
 		return nil, withCancellation(ctx, err)

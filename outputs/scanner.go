@@ -36,7 +36,7 @@ func (s *source) Read(p []byte) (int, error) {
 		return 0, s.err
 	}
 	n, err := s.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a failure, not the end.
+	if err != nil && err != io.EOF {
 		s.err = err
 	}
 	return n, err
@@ -142,11 +142,11 @@ func (s *scanner) skip(check func() error) error {
 func (s *scanner) end() error {
 	offset := s.offset()
 	_, err := s.decoder.ReadToken()
-	switch {
-	case err == io.EOF: //nolint:errorlint // A wrapped EOF is a failure, not the end.
-		return nil
-	case err == nil:
+	if err == nil {
 		return fmt.Errorf("damaged state: more data follows its end at byte %d", offset)
+	}
+	if errors.Is(err, io.EOF) && s.source.err == nil {
+		return nil
 	}
 	return err
 }

@@ -86,7 +86,7 @@ func TestAzureCredentials(t *testing.T) {
 	b := newBox(t).with("HTTPS_PROXY=" + cloud.proxy.URL)
 	blobURL := "https://labacct.blob.core.windows.net/" + s.name + "/dir/a%20b.tfstate?" + token
 	b.with("ARM_ACCESS_KEY=d3Jvbmc=").tfout("list", blobURL).ok().has(source).lacks("sig=")
-	b.tfout("vars", source).fails(4, "no Azure credentials", "az login").within(3 * time.Second)
+	b.tfout("vars", source).fails(4, "no Azure credentials", "az login").promptly()
 	b.with(strings.Fields(app+"ARM_CLIENT_SECRET="+canary)...).afterAzLogin(cloud).tfout("vars", source).fails(4, "AADSTS7000215")
 	b.with("ARM_CLIENT_SECRET="+canary).tfout("vars", source).fails(2, "needs tenant_id and client_id")
 	b.with("ARM_ENVIRONMENT=mars").tfout("vars", source).fails(2, "unknown Azure environment")

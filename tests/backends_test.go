@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 )
 
 // What the contract and the differential tests leave out of gcs, http, remote, pg, consul and kubernetes.
@@ -61,7 +60,7 @@ func TestGoogleCredentials(t *testing.T) {
 	}
 	front := serve(t, false, google)
 	b := newBox(t).with("GOOGLE_STORAGE_CUSTOM_ENDPOINT=" + front.URL + "/storage/v1/")
-	b.with("GOOGLE_APPLICATION_CREDENTIALS=absent").tfout("vars", source).fails(4, "no Google credentials").within(3 * time.Second)
+	b.with("GOOGLE_APPLICATION_CREDENTIALS=absent").tfout("vars", source).fails(4, "no Google credentials").promptly()
 
 	// fake-gcs-server does not implement customer keys, so this checks only what is sent.
 	raw := []byte(strings.Repeat("k", 32))

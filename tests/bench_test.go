@@ -120,16 +120,17 @@ func TestBench(t *testing.T) {
 	var sized []*box
 	for i, instances := range []int{30, 3000, 30_000} {
 		state, rounds := benchState(50, instances), []int{51, 11, 5}[i]
-		size := fmt.Sprintf("%.2g MB", float64(len(state))/1e6)
+		size := fmt.Sprintf("%.1f MB", float64(len(state))/1e6)
 		local, remote := newBox(t), newBox(t)
 		local.write("terraform.tfstate", state)
 		sized = append(sized, local)
 		times := race(rounds, local.job(binary, "vars"), local.job(terraform, "output", "-json"), local.job(tofu, "output", "-json"))
 		faster("`vars`, local, "+size, times[0], min(times[1], times[2]), map[bool]string{true: "`terraform`", false: "`tofu`"}[times[1] < times[2]], []float64{7, 20, 100}[i])
 
-		s3.put(size, state)
 		remote.write("main.tf", "terraform {\nbackend \"s3\" {\n"+tfbackend(s3.at(size))+"}\n}")
+		// Before the state is there, or init would fetch its provider.
 		remote.run(tofu, "init").ok()
+		s3.put(size, state)
 		equal(t, remote.values(), valuesOf(remote.run(tofu, "output", "-json").ok().stdout))
 		times = race(rounds, remote.job(binary, "vars"), remote.job(tofu, "output", "-json"))
 		faster("`vars`, MinIO, "+size, times[0], times[1], "`tofu`", []float64{5, 20, 100}[i])

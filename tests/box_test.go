@@ -58,12 +58,6 @@ func (b *box) in(dir string) *box {
 	return &copied
 }
 
-func (b *box) under(t testing.TB) *box {
-	copied := *b
-	copied.t = t
-	return &copied
-}
-
 func (b *box) piping(stdin string) *box {
 	copied := *b
 	copied.stdin = stdin
@@ -201,12 +195,13 @@ func (r result) prints(stdout string) result {
 	return r
 }
 
-func (r result) within(limit time.Duration) result {
+// promptly holds a failure to the three seconds in which a missing credential must be reported.
+func (r result) promptly() {
+	const limit = 3 * time.Second
 	r.t.Helper()
 	if r.took > limit {
 		r.t.Errorf("took %s, over %s:\n%s", r.took, limit, r)
 	}
-	return r
 }
 
 func equal(t testing.TB, got, want any) {

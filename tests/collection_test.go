@@ -177,7 +177,7 @@ func TestInventoryPluginConstructs(t *testing.T) {
 }
 
 func TestCollectionBuildsInstallsAndDocuments(t *testing.T) {
-	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+	eachAnsible(t, everyAnsible, func(_ *testing.T, b *box, _ string) {
 		b.sh("ansible-galaxy collection build " + repo + "/ansible/collection; ansible-galaxy collection install --offline tfout-state-" + version.Number + ".tar.gz").ok()
 		for kind, name := range map[string]string{"module": "load_terraform_vars", "lookup": "output", "inventory": "inventory"} {
 			b.sh(fmt.Sprintf("ansible-doc -t %s -l tfout.state; ansible-doc -t %[1]s tfout.state.%s", kind, name)).ok().

@@ -94,16 +94,16 @@ func TestTimeoutBoundsEverything(t *testing.T) {
 		}
 	})
 	for _, source := range []string{drip.URL, serve(t, false, hang).URL} {
-		b.tfout("vars", "--timeout", "0.5", source).fails(1, source, "timed out after 500ms").within(3 * time.Second)
+		b.tfout("vars", "--timeout", "0.5", source).fails(1, source, "timed out after 500ms").promptly()
 	}
-	b.sh("mkfifo fifo; tfout vars --timeout 300ms fifo").fails(1, "timed out").within(3 * time.Second)
+	b.sh("mkfifo fifo; tfout vars --timeout 300ms fifo").fails(1, "timed out").promptly()
 	b.write("tfout.yml", "states: [{source: '"+drip.URL+"', timeout: 200ms}]")
 	b.tfout("vars").fails(1, "timed out after 200ms")
 	busy := serve(t, false, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", "600")
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
-	b.tfout("vars", busy.URL).fails(1, "a wait of 10m").within(3 * time.Second)
+	b.tfout("vars", busy.URL).fails(1, "a wait of 10m").promptly()
 }
 
 func TestLocalStateInMidWriteIsReadAgain(t *testing.T) {

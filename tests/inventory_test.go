@@ -119,7 +119,7 @@ func declaredHosts() []instance {
 func TestHostsFromTheAnsibleProviders(t *testing.T) {
 	t.Parallel()
 	b := newBox(t)
-	b.write("s", stateIn("4", nil, declaredHosts()...))
+	b.write("s", stateIn("4", declaredHosts()...))
 	found := b.inventory("s")
 	equal(t, found.addresses(), object{"a": "192.0.2.1", "b": nil, "bare": nil})
 	equal(t, []any{found.host("b")["x"], found.host("b")["y"], found.host("b")["tfout_resource"], found.host("a")["port_text"]}, []any{"strong", "own", "ansible_host.b", "8080"})
@@ -127,12 +127,12 @@ func TestHostsFromTheAnsibleProviders(t *testing.T) {
 	equal(t, found["edge"], decodeObject(`{"hosts":["b"],"vars":{"z":"1"}}`))
 	equal(t, found.allVars(), object{"everywhere": "yes", "tfout_withheld": []any{"a.pw"}})
 	equal(t, b.inventory("s", "--sensitive").host("a")["pw"], canary)
-	b.write("old", stateIn("3", nil, declaredHosts()[1:]...))
+	b.write("old", stateIn("3", declaredHosts()[1:]...))
 	equal(t, b.inventory("old").host("b")["y"], "own")
 
-	b.write("other", stateIn("4", nil, resource("ansible_host.x", `{"name":"a","variables":{"ansible_host":"192.0.2.2"}}`)))
+	b.write("other", stateIn("4", resource("ansible_host.x", `{"name":"a","variables":{"ansible_host":"192.0.2.2"}}`)))
 	b.tfout("inventory", "s", "other").fails(1, "ansible_host.a in s", "ansible_host.x in other", "ansible_host differs")
-	b.write("cycle", stateIn("4", nil, append(declaredHosts(), resource("ansible_group.edge", `{"name":"edge","children":["web"]}`))...))
+	b.write("cycle", stateIn("4", append(declaredHosts(), resource("ansible_group.edge", `{"name":"edge","children":["web"]}`))...))
 	b.tfout("inventory", "cycle").fails(1, "its own descendants")
 }
 
@@ -143,12 +143,12 @@ func TestResourceRules(t *testing.T) {
 		return resource("aws_instance.web", `{"id":"i-`+address+`","private_ip":"`+address+`","instance_type":"t3.small","user_data":"`+canary+`",
 			"tags":{"Name":"web","Token":"`+canary+`"}}`).marking("user_data").marking("tags", "Token")
 	}
-	b.write("eu", stateIn("4", nil, web("10.0.0.1"),
+	b.write("eu", stateIn("4", web("10.0.0.1"),
 		resource("acme_vm.a", `{"id":"1","label":"custom","nics":[{"ip":"127.0.0.1"},{"ip":"10.0.0.2"}]}`).at(`module.m["a-b"]`, nil),
 		resource("acme_vm.a", `{"id":"2","label":"custom","nics":[{"ip":"10.0.0.3"}]}`).at(`module.m["a_b"]`, nil),
 		resource("terraform_data.d", `{"id":"3","input":{"value":{"ip":"host.example.com"},"type":["object",{"ip":"string"}]}}`)))
-	b.write("us", stateIn("4", nil, web("10.1.0.1")))
-	b.write("net", stateIn("4", nil, resource("aws_eip.a", `{"instance":"i-10.1.0.1","public_ip":"192.0.2.1"}`)))
+	b.write("us", stateIn("4", web("10.1.0.1")))
+	b.write("net", stateIn("4", resource("aws_eip.a", `{"instance":"i-10.1.0.1","public_ip":"192.0.2.1"}`)))
 	b.write("tfout.yml", `
 source: eu
 group_by: [instance_type, user_data, tags]
@@ -170,8 +170,8 @@ hosts:
 	equal(t, b.inventory("us", "./us").addresses(), object{"web": "10.1.0.1"})
 	b.tfout("inventory", "us", "--group-by", "tags.Nmae").fails(1, `did you mean "Name"`)
 	b.tfout("inventory", "us", "--group-by", "instance_typ").fails(1, `did you mean "instance_type"`)
-	b.piping(stateIn("4", nil, web("10.0.0.1").marking("private_ip"))).tfout("inventory", "-").fails(1, "marked sensitive")
-	b.piping(stateIn("4", nil, resource("aws_instance.a", `{"id":"i"}`))).tfout("inventory", "-").fails(3, "no outputs, and no host", "aws_instance.a")
+	b.piping(stateIn("4", web("10.0.0.1").marking("private_ip"))).tfout("inventory", "-").fails(1, "marked sensitive")
+	b.piping(stateIn("4", resource("aws_instance.a", `{"id":"i"}`))).tfout("inventory", "-").fails(3, "no outputs, and no host", "aws_instance.a")
 }
 
 func shortHash(text string) string { return fmt.Sprintf("%.3x", sha256.Sum256([]byte(text))) }
@@ -192,8 +192,8 @@ func TestAnsibleReadsEveryKindOfHost(t *testing.T) {
 			return resource("aws_instance."+name, `{"id":"`+name+`","private_ip":"10.9.0.1","tags":{"git_repo":"modules","git_file":"vm/main.tf",
 				"yor_trace":"4f2a-`+name+`","git_caller_repo":"`+repository+`"}}`)
 		}
-		b.write("machines", stateIn("4", nil, append(fleet(), yor("shop1", "shop-infra"), yor("shop2", "shop-infra"), yor("blog", "2024.blog"))...))
-		b.write("declared", stateIn("4", nil, declaredHosts()...))
+		b.write("machines", stateIn("4", append(fleet(), yor("shop1", "shop-infra"), yor("shop2", "shop-infra"), yor("blog", "2024.blog"))...))
+		b.write("declared", stateIn("4", declaredHosts()...))
 		b.write("outputs", stateOf(hostOutputs()))
 		config := b.write("project/inventory.yml", "#!/usr/bin/env -S tfout inventory --config\nplugin: tfout.state.inventory\n"+
 			"states: [my-machines=../machines, ../declared, ../outputs]\ngroup_by: [tags, zone, tags.git_caller_repo]"+outputRules+"  - resources: '*'\n")

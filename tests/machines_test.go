@@ -75,7 +75,7 @@ func flatten(prefix string, value any, flat map[string]string) {
 	}
 }
 
-func stateIn(format string, outputs object, instances ...instance) string {
+func stateIn(format string, instances ...instance) string {
 	var resources, modules []object
 	for _, i := range instances {
 		mode, kind, name := i.parts()
@@ -105,7 +105,7 @@ func stateIn(format string, outputs object, instances ...instance) string {
 	case "show":
 		return encode(object{"format_version": "1.0", "values": object{"root_module": object{"child_modules": modules}}})
 	}
-	return stateOf(outputs, resources...)
+	return stateOf(nil, resources...)
 }
 
 // fleet has every machine type and every join, with the oddities that real states have.
@@ -179,7 +179,7 @@ func TestEveryMachineType(t *testing.T) {
 	for _, format := range []string{"4", "3", "show"} {
 		t.Run(format, func(t *testing.T) {
 			b := newBox(t)
-			b.write("s", stateIn(format, nil, fleet()...))
+			b.write("s", stateIn(format, fleet()...))
 			found := b.inventory("lab=s", "--group-by", "tags.Team,zone,attributes.tags[]")
 			equal(t, found.addresses(), fleetAddresses)
 			equal(t, found.host("web_aws_instance_web_0"), decodeObject(`{"ansible_host":"192.0.2.1","tfout_public_ip":"192.0.2.1","tfout_private_ip":"10.0.0.1",
@@ -207,7 +207,7 @@ func TestEveryMachineType(t *testing.T) {
 			equal(t, []any{private["az-classic"], private["web_aws_instance_web_1"]}, []any{"10.1.0.3", "198.51.100.2"})
 			reversed := fleet()
 			slices.Reverse(reversed)
-			b.write("s", stateIn(format, nil, reversed...))
+			b.write("s", stateIn(format, reversed...))
 			equal(t, b.inventory("s").addresses(), fleetAddresses)
 		})
 	}

@@ -94,10 +94,10 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err := addCustomerKey(caller.Header, config); err != nil {
 		return nil, err
 	}
-	response, err := caller.Get(ctx, objectsURL(config)+"/"+url.PathEscape(objectName(config))+"?alt=media")
+	body, err := caller.Get(ctx, objectsURL(config)+"/"+url.PathEscape(objectName(config))+"?alt=media")
 	switch {
 	case err == nil:
-		return &backends.Stream{ReadCloser: response.Body, Credential: credential}, nil
+		return &backends.Stream{ReadCloser: body, Credential: credential}, nil
 	case errors.Is(err, backends.ErrDenied):
 		return nil, fault.Hint(err, "used "+credential+"; it needs storage.objects.get")
 	case errors.Is(err, backends.ErrNotFound):

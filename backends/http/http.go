@@ -78,14 +78,14 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, fault.Mark(fault.ErrUsage, err)
 	}
-	response, err := httpx.Caller{Client: client, Header: header}.Get(ctx, address.String())
+	body, err := httpx.Caller{Client: client, Header: header}.Get(ctx, address.String())
 	if errors.Is(err, backends.ErrDenied) {
 		err = fault.Hint(err, "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD; on GitLab the password is a token with the api or read_api scope")
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &backends.Stream{ReadCloser: response.Body, Credential: credential}, nil
+	return &backends.Stream{ReadCloser: body, Credential: credential}, nil
 }
 
 // authenticate moves the URL's user into a header, so that the redirect rule covers it.

@@ -109,7 +109,7 @@ func query(ctx context.Context, config backends.Config, sql string, args ...[]by
 	if err != nil {
 		return nil, "", classify(err)
 	}
-	defer conn.Close(ctx) //nolint:errcheck // The rows are in hand, and nothing was written.
+	defer conn.Close(ctx)
 	// A transaction, and not a connection parameter, since poolers refuse those.
 	if err := conn.Exec(ctx, "BEGIN READ ONLY").Close(); err != nil {
 		return nil, "", classify(err)

@@ -71,11 +71,7 @@ func (s service) wholeState(ctx context.Context, workspaceID string) (io.ReadClo
 	if err != nil || download.Scheme != "https" {
 		return nil, errors.New("the host gave a download address that is not https")
 	}
-	response, err := s.Get(ctx, download.String())
-	if err != nil {
-		return nil, err
-	}
-	return response.Body, nil
+	return s.Get(ctx, download.String())
 }
 
 // outputsAlone returns the outputs in the form of `terraform output -json`.

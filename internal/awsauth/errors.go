@@ -2,7 +2,6 @@ package awsauth
 
 import (
 	"errors"
-	"net/http"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -16,10 +15,10 @@ import (
 )
 
 // Response returns the reply that an SDK error came from, or nil if there was none.
-func Response(err error) *http.Response {
+func Response(err error) *smithyhttp.Response {
 	if failed, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failed.Response != nil && failed.Response.Response != nil &&
 		failed.Response.StatusCode != 0 {
-		return failed.Response.Response
+		return failed.Response
 	}
 	return nil
 }
@@ -45,7 +44,7 @@ func Classify(err error) error {
 	case "ExpiredToken", "ExpiredTokenException", "InvalidToken", "InvalidTokenId", "AccessDeniedException", "UnrecognizedClientException":
 		return fault.New(backends.ErrDenied, "access denied (%s)", code)
 	}
-	return httpx.StatusError(response, code)
+	return httpx.StatusError(response.Response, code)
 }
 
 func credentialError(what string, err error) error {

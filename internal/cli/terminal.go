@@ -11,11 +11,11 @@ import (
 	"github.com/tfout/tfout/internal/table"
 )
 
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) } //nolint:gosec // A descriptor fits.
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // terminalWidth is zero for anything but a terminal.
 func terminalWidth(file *os.File) int {
-	width, _, err := term.GetSize(int(file.Fd())) //nolint:gosec // A descriptor fits.
+	width, _, err := term.GetSize(int(file.Fd()))
 	if err != nil {
 		return 0
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/fault"
@@ -24,11 +25,8 @@ var commonVariables = map[string]string{
 func safeName(text string) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	name := strings.Join(words, "_")
-	for _, r := range name {
-		if unicode.IsDigit(r) {
-			return "_" + name
-		}
-		break
+	if initial, _ := utf8.DecodeRuneInString(name); unicode.IsDigit(initial) {
+		return "_" + name
 	}
 	return name
 }

@@ -147,7 +147,7 @@ func checkRedirect(request *http.Request, via []*http.Request) error {
 	case request.Method != http.MethodGet:
 		return errors.New("refusing to send a request's body to another host")
 	default:
-		request.Header = http.Header{}
+		clear(request.Header)
 	}
 	return nil
 }

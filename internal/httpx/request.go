@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 
 	"github.com/tfout/tfout/internal/limit"
@@ -19,8 +20,8 @@ type Caller struct {
 // Bearer returns the header for a bearer token.
 func Bearer(token string) http.Header { return http.Header{"Authorization": {"Bearer " + token}} }
 
-// Get returns a 200 or 204 reply, whose body the caller must close. Any other status is an error.
-func (c Caller) Get(ctx context.Context, url string) (*http.Response, error) {
+// Get returns the body of a 200 or 204 reply, which the caller must close. Any other status is an error.
+func (c Caller) Get(ctx context.Context, url string) (io.ReadCloser, error) {
 	return c.do(ctx, http.MethodGet, url, nil)
 }
 
@@ -54,15 +55,15 @@ func (c Caller) callJSON(ctx context.Context, method, url string, body []byte, r
 }
 
 func (c Caller) read(ctx context.Context, method, url string, body []byte, size limit.Size) ([]byte, error) {
-	response, err := c.do(ctx, method, url, body)
+	reply, err := c.do(ctx, method, url, body)
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
-	return limit.ReadAll(response.Body, size)
+	defer reply.Close()
+	return limit.ReadAll(reply, size)
 }
 
-func (c Caller) do(ctx context.Context, method, url string, body []byte) (*http.Response, error) {
+func (c Caller) do(ctx context.Context, method, url string, body []byte) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
 	if err != nil {
 		// The parser's error would quote the URL.
@@ -82,6 +83,5 @@ func (c Caller) do(ctx context.Context, method, url string, body []byte) (*http.
 		_ = response.Body.Close()
 		return nil, StatusError(response, "")
 	}
-	response.Body = Body(response.Body)
-	return response, nil
+	return Body(response.Body), nil
 }

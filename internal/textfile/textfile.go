@@ -60,7 +60,7 @@ func isGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b"))
 // Peek returns up to n bytes. Unlike bufio's, it does not count a short input as an error.
 func Peek(r *bufio.Reader, n int) ([]byte, error) {
 	head, err := r.Peek(n)
-	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure, not the end.
+	if err == io.EOF {
 		err = nil
 	}
 	return head, err
