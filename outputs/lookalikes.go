@@ -3,7 +3,6 @@ package outputs
 import (
 	"bytes"
 	"errors"
-	"regexp"
 
 	"github.com/tfout/tfout/internal/fault"
 )
@@ -19,10 +18,11 @@ const (
 	sopsHint      = "use `sops decrypt FILE | tfout vars -`"
 )
 
-var (
-	conflictMarker = regexp.MustCompile(`(?m)^<{7}( |\r?$)`)
-	errConflict    = lookalike("a state with merge conflict markers", "take one side whole; states cannot be merged line by line")
-)
+var errConflict = lookalike("a state with merge conflict markers", "take one side whole; states cannot be merged line by line")
+
+func hasConflictMarker(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("<<<<<<<")) || bytes.Contains(text, []byte("\n<<<<<<<"))
+}
 
 func lookalike(what, hint string) error { return fault.Hint(errors.New("this is "+what), hint) }
 
@@ -36,7 +36,7 @@ func refuseNonJSON(head []byte) error {
 		return nil
 	case len(text) == 0:
 		return lookalike("only white space, not a state", restoreHint)
-	case conflictMarker.Match(text):
+	case hasConflictMarker(text):
 		return errConflict
 	case starts("version https://git-lfs"):
 		return lookalike("a Git LFS pointer, not the state itself", "run `git lfs pull`")

@@ -165,7 +165,7 @@ func (s *scanner) explain(err error) error {
 		return err
 	}
 	ahead, _ := s.text.Peek(sniffLength)
-	if conflictMarker.Match(append(bytes.Clone(s.decoder.UnreadBuffer()), ahead...)) {
+	if hasConflictMarker(append(bytes.Clone(s.decoder.UnreadBuffer()), ahead...)) {
 		return errConflict
 	}
 	if syntax.Err != nil && syntax.Err.Error() == "exceeded max depth" {

@@ -211,6 +211,9 @@ func TestEncryptionAsOpenTofuWritesIt(t *testing.T) {
 		front := serve(t, false, forwardTo(endpoint))
 		equal(t, b.with("AWS_ENDPOINT_URL="+front.URL).values("one=.", "two=."), object{"one": object{"a": "hidden text"}, "two": object{"a": "hidden text"}})
 		equal(t, len(front.seen("")), 1)
+		secure := serve(t, true, forwardTo(endpoint))
+		b.with("AWS_ENDPOINT_URL", "HTTPS_PROXY="+tunnel(t, func(string) string { return secure.address }).URL).tfout("get", "a").prints("hidden text")
+		equal(t, secure.last("").Host, "kms.us-east-1.amazonaws.com")
 		b.with("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY").tfout("vars").fails(4, "no AWS credentials", "tofu state pull")
 	})
 	t.Run("block and variable merge", func(t *testing.T) {

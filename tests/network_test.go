@@ -43,7 +43,7 @@ func makeCertificate() (err error) {
 		DNSNames: []string{
 			"localhost", "*.example.test", "*.blob.azure.test", "*.blob.core.windows.net", "*.blob.core.usgovcloudapi.net", "*.blob.core.chinacloudapi.cn",
 			"login.microsoftonline.com", "login.microsoftonline.us", "login.chinacloudapi.cn",
-			"management.azure.com", "management.usgovcloudapi.net", "management.chinacloudapi.cn", "*.googleapis.com",
+			"management.azure.com", "management.usgovcloudapi.net", "management.chinacloudapi.cn", "*.googleapis.com", "kms.us-east-1.amazonaws.com",
 		},
 	}
 	certPEM = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))}))

@@ -9,12 +9,33 @@ import (
 	"time"
 
 	"github.com/tfout/tfout/internal/cli"
+	_ "github.com/tfout/tfout/internal/prefault"
 )
 
 // grace is how long an interrupted command has to tidy up.
 const grace = 300 * time.Millisecond
 
 func main() {
+	ctx, cancel := context.WithCancel(context.Background())
+	finished := make(chan struct{})
+	// Beside the work, since subscribing starts two threads.
+	go func() {
+		received := awaitSignal()
+		cancel()
+		select {
+		case <-finished:
+		case <-time.After(grace):
+		}
+		dieOf(received)
+	}()
+	status := cli.Run(ctx, os.Args[1:])
+	if close(finished); ctx.Err() != nil {
+		select {}
+	}
+	os.Exit(status)
+}
+
+func awaitSignal() os.Signal {
 	signals := make(chan os.Signal, 1)
 	for _, wanted := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		// A signal that the parent ignores stays ignored, also for the command of `tfout exec`.
@@ -22,24 +43,9 @@ func main() {
 			signal.Notify(signals, wanted)
 		}
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	finished := make(chan int, 1)
-	go func() { finished <- cli.Run(ctx, os.Args[1:]) }()
 	for {
-		select {
-		case status := <-finished:
-			cancel()
-			os.Exit(status)
-		case received := <-signals:
-			if cli.ChildHasSignals() {
-				continue
-			}
-			cancel()
-			select {
-			case <-finished:
-			case <-time.After(grace):
-			}
-			dieOf(received)
+		if received := <-signals; !cli.ChildHasSignals() {
+			return received
 		}
 	}
 }

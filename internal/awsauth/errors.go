@@ -2,6 +2,7 @@ package awsauth
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -36,7 +37,11 @@ func Classify(err error) error {
 	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() != "UnknownError" {
 		code = api.ErrorCode()
 	}
-	// AWS answers these with a plain 400.
+	return StatusError(response.Response, code)
+}
+
+// StatusError sorts a refusal by AWS's code for it, since many come with a plain 400.
+func StatusError(response *http.Response, code string) error {
 	if _, throttled := retry.DefaultThrottleErrorCodes[code]; throttled || code == "RequestTimeout" {
 		return fault.New(backends.ErrTemporary, "the server is busy or failing (%s)", code)
 	}
@@ -44,7 +49,7 @@ func Classify(err error) error {
 	case "ExpiredToken", "ExpiredTokenException", "InvalidToken", "InvalidTokenId", "AccessDeniedException", "UnrecognizedClientException":
 		return fault.New(backends.ErrDenied, "access denied (%s)", code)
 	}
-	return httpx.StatusError(response.Response, code)
+	return httpx.StatusError(response, code)
 }
 
 func credentialError(what string, err error) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,10 +57,10 @@ func Run(ctx context.Context, args []string) int {
 
 func execute(ctx context.Context, args []string) (command *cobra.Command, err error) {
 	defer fault.Recover(&err)
-	root := NewRoot()
 	if len(args) > 0 && (args[0] == "--list" || args[0] == "--host" || strings.HasPrefix(args[0], "--host=")) {
 		args = append([]string{"inventory"}, args...)
 	}
+	root := NewRoot(args...)
 	root.SetArgs(args)
 	command, _, _ = root.Find(args)
 	return command, root.ExecuteContext(ctx)
@@ -84,8 +85,8 @@ func statusOf(err error) int {
 
 func newLoader() load.Loader { return load.Loader{Drivers: all.Drivers()} }
 
-// NewRoot returns the tree of commands.
-func NewRoot() *cobra.Command {
+// NewRoot returns the tree of commands. If args start with one's name it has only that one, which is quicker to build.
+func NewRoot(args ...string) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "tfout",
@@ -100,21 +101,31 @@ NAME=SOURCE nests that state's outputs under NAME. With no source, tfout uses
 TFOUT_STATE or TFOUT_CONFIG, then ./tfout.yml, then the working directory.
 
 Exit status: 1 failure, 2 usage, 3 not found, 4 access denied.`,
-		Version:       version.Full(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          cobra.ArbitraryArgs,
 		RunE:          runBare,
 	}
-	root.SetVersionTemplate("tfout {{.Version}}\n")
+	// Not through a cobra template: text/template makes the linker keep every method of every SDK, which adds 10 MB.
+	root.Flags().Bool("version", false, "print the version")
 	root.SetFlagErrorFunc(flagError)
 	root.SetUsageFunc(printUsage)
-	root.AddCommand(listCommand(), getCommand(), varsCommand(), envCommand(), execCommand(), inventoryCommand(), installCommand(), pluginCommand())
+	names := []string{"list", "get", "vars", "env", "exec", "inventory", "install", "plugin"}
+	for i, build := range []func() *cobra.Command{
+		listCommand, getCommand, varsCommand, envCommand, execCommand, inventoryCommand, installCommand, pluginCommand,
+	} {
+		if len(args) == 0 || args[0] == names[i] || !slices.Contains(names, args[0]) {
+			root.AddCommand(build())
+		}
+	}
 	return root
 }
 
 // runBare handles a call without a command, which is how Ansible starts a binary module.
 func runBare(root *cobra.Command, args []string) error {
+	if asked, _ := root.Flags().GetBool("version"); asked {
+		return emit([]byte("tfout " + version.Full() + "\n"))
+	}
 	if len(args) == 0 {
 		return root.Help()
 	}

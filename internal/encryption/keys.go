@@ -1,7 +1,6 @@
 package encryption
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/pbkdf2"
@@ -11,14 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"hash"
-	"io"
 	"slices"
 	"strconv"
 
-	"github.com/aws/aws-sdk-go-v2/service/kms"
-
-	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/awsauth"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/memo"
 	"github.com/tfout/tfout/internal/tfconfig"
@@ -110,59 +104,4 @@ func (k keyring) passphrase(ctx context.Context, fields tfconfig.Fields, via []s
 	}
 	key, err := k.key(ctx, provider, via)
 	return string(key), err
-}
-
-// unwrap asks KMS for the key. Going through a Driver gives the provider's settings the s3 backend's checking,
-// variables and redaction.
-func (k keyring) unwrap(ctx context.Context, fields tfconfig.Fields, rawMeta []byte) ([]byte, error) {
-	var meta struct {
-		Blob    []byte            `json:"ciphertext_blob"`
-		Context map[string]string `json:"encryption_context"`
-	}
-	if json.Unmarshal(rawMeta, &meta) != nil || len(meta.Blob) == 0 {
-		return nil, errors.New("its wrapped key in the state is damaged")
-	}
-	settings, err := k.module.EvaluateAll(fields)
-	if err != nil {
-		return nil, err
-	}
-	driver := backends.Driver{
-		Name: "aws_kms",
-		Settings: slices.Concat([]backends.Setting{{Name: "kms_key_id", Required: true}}, awsauth.Settings(backends.Setting{Name: "kms"}),
-			backends.Ignored("key_spec", "encrypted_metadata_alias", "encryption_context")),
-		Open: func(ctx context.Context, config backends.Config) (*backends.Stream, error) {
-			return decryptKey(ctx, config, &kms.DecryptInput{
-				KeyId: new(config.Text("kms_key_id")), CiphertextBlob: meta.Blob, EncryptionContext: meta.Context,
-			})
-		},
-	}
-	return memo.Do(ctx, memo.Key("kms", settings, meta), func() ([]byte, error) {
-		stream, err := backends.Drivers{driver}.Open(ctx, backends.Source{Backend: driver.Name, Settings: settings})
-		if err != nil {
-			// The hint would be about --backend-config, which does not reach a key provider.
-			return nil, fault.Hint(err, "check the key provider's settings, and that the identity has kms:Decrypt")
-		}
-		defer stream.Close()
-		return io.ReadAll(stream)
-	})
-}
-
-func decryptKey(ctx context.Context, config backends.Config, input *kms.DecryptInput) (*backends.Stream, error) {
-	endpoint, err := awsauth.Endpoint(config, "kms", "")
-	if err != nil {
-		return nil, err
-	}
-	session, err := awsauth.Load(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	reply, err := kms.NewFromConfig(session.Config, func(o *kms.Options) {
-		if endpoint != "" {
-			o.BaseEndpoint = &endpoint
-		}
-	}).Decrypt(ctx, input)
-	if err != nil {
-		return nil, fmt.Errorf("KMS: %w", awsauth.Classify(err))
-	}
-	return &backends.Stream{ReadCloser: io.NopCloser(bytes.NewReader(reply.Plaintext))}, nil
 }

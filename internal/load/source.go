@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,7 +19,10 @@ import (
 // Stdin is the source that stands for standard input.
 const Stdin = "-"
 
-var urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
+func isURL(source string) bool {
+	scheme, _, found := strings.Cut(source, "://")
+	return found && scheme != "" && strings.Trim(strings.ToLower(scheme), "abcdefghijklmnopqrstuvwxyz0123456789+.-") == ""
+}
 
 // target is a state that has been found, and not yet read.
 type target struct {
@@ -41,7 +43,7 @@ func (l Loader) find(state State) (target, error) {
 	var err error
 	switch path := textfile.Resolve(state.Dir, state.Source); {
 	case state.Source == "":
-	case urlScheme.MatchString(state.Source):
+	case isURL(state.Source):
 		if source, err = l.Drivers.ParseURL(state.Source); err != nil {
 			return target{}, err
 		}

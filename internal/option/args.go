@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tfout/tfout/internal/discover"
@@ -91,7 +92,7 @@ func flag(field func(*Args) *bool) func(*Args, document.Node) error {
 	}
 }
 
-var stateName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][\w-]*$`) })
 
 func (a *Args) readSource(node document.Node) (err error) {
 	if a.source, err = node.RequiredText(); err != nil {
@@ -99,7 +100,7 @@ func (a *Args) readSource(node document.Node) (err error) {
 	}
 	name, source, named := strings.Cut(a.source, "=")
 	switch {
-	case !named || !stateName.MatchString(name):
+	case !named || !identifier().MatchString(name):
 	case source == "":
 		return fault.Hint(node.Errorf("the source for %s is empty", name), "this is usually an unset variable")
 	case a.name != "":
@@ -117,7 +118,7 @@ func (a *Args) readName(node document.Node) error {
 		return err
 	case a.name != "":
 		return node.Errorf("the state already has a name")
-	case !stateName.MatchString(name):
+	case !identifier().MatchString(name):
 		return node.Errorf("a name has only letters, digits, _ and -, and does not start with a digit")
 	}
 	a.name = name
@@ -228,7 +229,7 @@ func (a *Args) readExclude(node document.Node) (err error) {
 }
 
 func (a *Args) readPrefix(node document.Node) (err error) {
-	if a.Prefix, err = node.Text(); err == nil && a.Prefix != "" && !stateName.MatchString(a.Prefix) {
+	if a.Prefix, err = node.Text(); err == nil && a.Prefix != "" && !identifier().MatchString(a.Prefix) {
 		err = node.Errorf("a prefix has only letters, digits, _ and -, and does not start with a digit")
 	}
 	return err

@@ -4,7 +4,6 @@ package valuepath
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -77,7 +76,7 @@ func parseStep(text string) (Step, int) {
 	return Step{Key: strings.Trim(inside, "'")}, len(inside) + 2
 }
 
-var index = regexp.MustCompile(`^[0-9]+$`)
+func isIndex(key string) bool { return key != "" && strings.Trim(key, "0123456789") == "" }
 
 func (p Path) String() string {
 	var text strings.Builder
@@ -85,7 +84,7 @@ func (p Path) String() string {
 		switch {
 		case step.Each && step.Key != "":
 			text.WriteString("[?" + step.Key + "]")
-		case step.Each, i > 0 && index.MatchString(step.Key):
+		case step.Each, i > 0 && isIndex(step.Key):
 			text.WriteString("[" + step.Key + "]")
 		case step.Key == "" || strings.ContainsAny(step.Key, ".[]"):
 			text.WriteString("[" + strconv.Quote(step.Key) + "]")
