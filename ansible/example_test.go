@@ -26,11 +26,6 @@ func ExampleNewVars() {
 	// [{api-url api_url} {environment tf_environment}]
 }
 
-func ExampleVariableName() {
-	fmt.Println(ansible.VariableName("vpc-id"), ansible.VariableName(ansible.ReservedNames()[0]))
-	// Output: vpc_id tf_environment
-}
-
 func ExampleInventory() {
 	listed, _ := ansible.Inventory{
 		Hosts:  map[string]ansible.Vars{"web1": {"ansible_host": []byte(`"192.0.2.1"`)}},

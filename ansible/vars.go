@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/varname"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -30,12 +31,10 @@ type Options struct {
 // Rename records an output whose variable has another name.
 type Rename struct{ Output, Variable string }
 
-// Surprising is false when only dashes changed, which a user expects and needs no warning of.
-func (r Rename) Surprising() bool { return strings.ReplaceAll(r.Output, "-", "_") != r.Variable }
-
-// NewVars names the outputs. Two that would share a name are an error.
+// NewVars names the outputs: dashes become underscores, and a name that Ansible reserves gets tf_ in front. Two
+// that would share a name are an error.
 func NewVars(list []outputs.Output, options Options) (Vars, []Rename, error) {
-	top, inner := VariableName, identifier
+	top, inner := varname.For, varname.Identifier
 	if options.KeepNames {
 		top = func(name string) string { return name }
 		inner = top

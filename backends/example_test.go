@@ -73,3 +73,39 @@ func ExampleDriver() {
 	// {"version": 4} <nil>
 	// access denied: token (redacted)
 }
+
+// A driver reads its settings from a Config, and may also take URLs.
+func ExampleConfig() {
+	driver := backends.Driver{
+		Name: "vault",
+		Settings: []backends.Setting{
+			{Name: "path", Type: backends.String, Help: "Where the state is."},
+			{Name: "strict", Type: backends.Bool},
+			{Name: "mirrors", Type: backends.List},
+			{Name: "labels", Type: backends.Map},
+			{Name: "extra", Type: backends.Any},
+			{Name: "tls", Type: backends.Object, Fields: []backends.Setting{{Name: "ca_file"}}},
+		},
+		ParseURL: func(url string) (map[string]any, error) {
+			if path, ours := strings.CutPrefix(url, "vault://"); ours {
+				return map[string]any{"path": path, "strict": "true", "mirrors": []string{"a"}, "tls": map[string]any{"ca_file": "ca.pem"}}, nil
+			}
+			return nil, nil
+		},
+		Locate: func(config backends.Config) string { return "vault://" + config.Text("path") + "@" + config.Workspace },
+		Open: func(_ context.Context, config backends.Config) (*backends.Stream, error) {
+			fmt.Println(config.Exact, config.Bool("strict"), config.List("mirrors"), config.Map("labels"), config.Value("extra"))
+			fmt.Println(config.Has("labels"), config.Given("path"), config.Path(config.Object("tls").Text("ca_file")))
+			return nil, backends.ErrTemporary
+		},
+	}
+	drivers := backends.Drivers{driver}
+	source, _ := drivers.ParseURL("vault://team/app")
+	source.Dir = "infra"
+	_, err := drivers.Open(context.Background(), source)
+	fmt.Println(errors.Is(err, backends.ErrTemporary))
+	// Output:
+	// true true [a] map[] <nil>
+	// false true infra/ca.pem
+	// true
+}

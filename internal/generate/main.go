@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/backends/all"
 	"github.com/tfout/tfout/internal/cli"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/option"
+	"github.com/tfout/tfout/internal/varname"
 )
 
 const notice = "Written by `make generate`; edit the declarations instead."
@@ -71,7 +71,7 @@ func reference() string {
 		fmt.Fprintf(&page, "| %s | %s | %s |\n", code(strings.Fields(declared.Name+" "+declared.Alias)), strings.Join(where, ", "), declared.Help)
 	}
 	page.WriteString("\n## Reserved names\n\nAn output with one of these names, or one that starts with `ansible_` or `_ansible_`, arrives in Ansible as `tf_NAME`:\n\n")
-	return page.String() + code(slices.Sorted(slices.Values(ansible.ReservedNames()))) + "\n"
+	return page.String() + code(slices.Sorted(slices.Values(varname.Reserved()))) + "\n"
 }
 
 func code(names []string) string {

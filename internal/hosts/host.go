@@ -13,6 +13,7 @@ import (
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/valuepath"
+	"github.com/tfout/tfout/internal/varname"
 )
 
 const (
@@ -95,7 +96,7 @@ func hostVariableName(name string) string {
 	if strings.HasPrefix(name, "ansible_") {
 		return strings.ReplaceAll(name, "-", "_")
 	}
-	return ansible.VariableName(name)
+	return varname.For(name)
 }
 
 // place adds the variables and groups that say where a host is from.

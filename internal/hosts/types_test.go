@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/varname"
 )
 
 // Playbooks depend on both lists, so a change to either is a break.
@@ -15,7 +15,7 @@ func TestFrozenLists(t *testing.T) {
 			t.Errorf("%s is not in machines.yml", resourceType)
 		}
 	}
-	for want, list := range map[string][]string{"6e716fee": defaultTypes, "42c5e686": ansible.ReservedNames()} {
+	for want, list := range map[string][]string{"6e716fee": defaultTypes, "42c5e686": varname.Reserved()} {
 		if got := fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, list))); got != want {
 			t.Errorf("this list is frozen, and its digest went from %s to %s: %v", want, got, list)
 		}

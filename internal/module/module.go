@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/document"
@@ -138,10 +139,10 @@ func describeStates(loaded *load.Result) json.RawMessage {
 	return jsonvalue.Encode(states)
 }
 
-// RenameWarnings words the renames that a user would not expect.
+// RenameWarnings words the renames that a user would not expect, which is all but those of dashes.
 func RenameWarnings(renames []ansible.Rename) (warnings []string) {
 	for _, rename := range renames {
-		if rename.Surprising() {
+		if strings.ReplaceAll(rename.Output, "-", "_") != rename.Variable {
 			warnings = append(warnings, fmt.Sprintf("%s arrives as %s, since Ansible reserves or cannot use that name", rename.Output, rename.Variable))
 		}
 	}

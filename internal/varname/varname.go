@@ -1,14 +1,15 @@
-package ansible
+// Package varname gives outputs the names under which Ansible can use them.
+package varname
 
 import (
 	"slices"
 	"strings"
 )
 
-// ReservedNames returns the names that Ansible would hide or obey, beside those that start with ansible_ or
+// Reserved returns the names that Ansible would hide or obey, beside those that start with ansible_ or
 // _ansible_. An output with such a name arrives as tf_NAME. The list is frozen: playbooks depend on both what is
 // in it and what is not.
-func ReservedNames() []string { return slices.Clone(reserved) }
+func Reserved() []string { return slices.Clone(reserved) }
 
 var reserved = []string{
 	// Ansible's magic variables.
@@ -27,16 +28,17 @@ var reserved = []string{
 	"tfout_withheld", "tfout_zone",
 }
 
-// VariableName returns the name under which Ansible can use an output.
-func VariableName(output string) string {
-	name := identifier(output)
+// For returns the name under which Ansible can use an output.
+func For(output string) string {
+	name := Identifier(output)
 	if name == "" || '0' <= name[0] && name[0] <= '9' || strings.HasPrefix(strings.TrimLeft(name, "_"), "ansible_") || slices.Contains(reserved, name) {
 		return "tf_" + name
 	}
 	return name
 }
 
-func identifier(name string) string {
+// Identifier replaces what a variable's name cannot hold. It is enough for a name that is nested in another variable.
+func Identifier(name string) string {
 	return strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
 			return r
