@@ -62,6 +62,8 @@ func TestGoogleCredentials(t *testing.T) {
 	b := newBox(t).with("GOOGLE_STORAGE_CUSTOM_ENDPOINT=" + front.URL + "/storage/v1/")
 	b.with("GOOGLE_APPLICATION_CREDENTIALS=absent").tfout("vars", source).fails(4, "no Google credentials").promptly()
 
+	b.with("GCE_METADATA_HOST="+silentListener(t)).tfout("vars", source).fails(4, "no Google credentials").promptly()
+
 	// fake-gcs-server does not implement customer keys, so this checks only what is sent.
 	raw := []byte(strings.Repeat("k", 32))
 	b = b.with("GOOGLE_OAUTH_ACCESS_TOKEN=google-token", "GOOGLE_ENCRYPTION_KEY="+b.write("csek", base64.StdEncoding.EncodeToString(raw)+"\n"))
@@ -258,9 +260,6 @@ func TestKubernetesConnections(t *testing.T) {
 
 	// A pod's files are at a fixed path, which a private mount namespace can supply.
 	pod := b.with("KUBE_CONFIG_PATHS", "KUBE_IN_CLUSTER_CONFIG=true", "KUBERNETES_SERVICE_HOST=127.0.0.1", "KUBERNETES_SERVICE_PORT="+strings.Split(s.address, ":")[1])
-	if pod.sh("unshare -rm true").status != 0 {
-		missing(t, "user and mount namespaces")
-	}
-	pod.sh(`unshare -rm sh -ec 'mount -t tmpfs none /var/run; d=/var/run/secrets/kubernetes.io/serviceaccount; mkdir -p $d
+	pod.withNamespaces().sh(`unshare -rm sh -ec 'mount -t tmpfs none /var/run; d=/var/run/secrets/kubernetes.io/serviceaccount; mkdir -p $d
 		printf readertoken > $d/token; cp ` + certFile + ` $d/ca.crt; tfout get one.a'`).prints("b")
 }

@@ -93,7 +93,7 @@ func TestHostsFromOutputs(t *testing.T) {
 		"{output: app.list, name: nme}": `did you mean "name"`, "{outpt: nodes}": `tfout.yml:2: hosts[0]: unknown key "outpt"`, "output: none": "holds no host",
 		"output: one": "shape: host", "output: odd": "no field that looks like an address", "output: url": "does not hold an address", "output: ini": "tfout get ini",
 		"output: secret_hosts": "is sensitive", "{output: web_ips, zip: {name: worker_names}}": "same length", "resources: aws_instanse": `did you mean "aws_instance"`,
-		"resources: aws_instance": "no aws_instance resource", "{output: nodes, resources: x}": "either output or resources",
+		"{output: nodes, group: }": "group: cannot be empty", "resources: aws_instance": "no aws_instance resource", "{output: nodes, resources: x}": "either output or resources",
 	} {
 		b.write("tfout.yml", "source: s\nhosts: ["+rule+"]")
 		if r := b.tfout("inventory"); r.fails(r.status, want).status == 0 {

@@ -130,12 +130,27 @@ func slicesOf(count int, item object) []object {
 	return items
 }
 
+func TestFullDiskLeavesTheOldFile(t *testing.T) {
+	t.Parallel()
+	b := newBox(t).withNamespaces()
+	b.write("s", stateOf(object{"a": noise(100_000)}))
+	b.sh(`mkdir disk; unshare -rm sh -ec 'mount -t tmpfs -o size=64k none disk; echo old > disk/vars.json
+		! tfout vars s -o disk/vars.json; ls -A disk; cat disk/vars.json'`).prints("vars.json\nold\n").has("no space left on device")
+}
+
+// withNamespaces is for a test that mounts something where only it can see.
+func (b *box) withNamespaces() *box {
+	if b.sh("unshare -rm true").status != 0 {
+		missing(b.t, "user and mount namespaces")
+	}
+	return b
+}
+
 func TestFailedWriteLeavesTheOldFile(t *testing.T) {
 	t.Parallel()
 	b := newBox(t)
 	b.write("s", stateOf(object{"a": noise(100_000)}))
 	b.write("out/vars.json", "old")
-	// A limit on file size fails a write midway, as a full disk does, and needs no privilege.
 	b.sh("trap '' XFSZ; ulimit -f 16; tfout vars s -o out/vars.json").fails(1, "writing out/vars.json")
 	equal(t, b.read("out/vars.json"), "old")
 	equal(t, len(must(os.ReadDir(b.path("out")))), 1)

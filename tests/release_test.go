@@ -25,7 +25,8 @@ const modulePath = "github.com/tfout/tfout"
 func withGo(t *testing.T) *box {
 	b := newBox(t)
 	b.env = map[string]string{}
-	return b.with(originalEnv...)
+	// Building the binary has already fetched every module.
+	return b.with(originalEnv...).with("GOPROXY=off")
 }
 
 // freshClone commits the working tree, as git sees it, and clones that by URL.

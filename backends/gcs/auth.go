@@ -24,8 +24,12 @@ const (
 	readScope     = "https://www.googleapis.com/auth/devstorage.read_only"
 	platformScope = "https://www.googleapis.com/auth/cloud-platform"
 	// detectionTime is the wait for a metadata service that, off Google Cloud, never answers.
-	detectionTime = 2500 * time.Millisecond
+	detectionTime = 2 * time.Second
 )
+
+var errNoCredentials = fault.Hint(fault.New(backends.ErrDenied, "no Google credentials: tried access_token, credentials, "+
+	"GOOGLE_APPLICATION_CREDENTIALS, gcloud's default credentials and the metadata service"),
+	"run `gcloud auth application-default login`, or check the key file")
 
 // identity is who reads. States with equal identities share a token.
 type identity struct {
@@ -72,7 +76,10 @@ func (who identity) signIn(ctx context.Context, client *http.Client) (grant, err
 		if err != nil {
 			return granted, err
 		}
-		token, err := found.Token(ctx)
+		token, err := fetchToken(ctx, found)
+		if errors.Is(err, errNoCredentials) {
+			return granted, err
+		}
 		if refusal, ok := errors.AsType[*auth.Error](err); ok && refusal.Response != nil {
 			// Its own text quotes the whole reply.
 			err = httpx.StatusError(refusal.Response, "")
@@ -121,8 +128,21 @@ func detectDefault(options *credentials.DetectOptions) (*auth.Credentials, error
 		}
 	case <-time.After(detectionTime):
 	}
-	return nil, fault.Hint(fault.New(backends.ErrDenied, "no Google credentials: tried access_token, credentials, GOOGLE_APPLICATION_CREDENTIALS, "+
-		"gcloud's default credentials and the metadata service"), "run `gcloud auth application-default login`, or check the key file")
+	return nil, errNoCredentials
+}
+
+// fetchToken takes a metadata service that gives none, the last resort, to mean that there are no credentials.
+func fetchToken(ctx context.Context, found *auth.Credentials) (*auth.Token, error) {
+	if len(found.JSON()) > 0 {
+		return found.Token(ctx)
+	}
+	ctx, cancel := context.WithTimeout(ctx, detectionTime)
+	defer cancel()
+	token, err := found.Token(ctx)
+	if err != nil {
+		return nil, errNoCredentials
+	}
+	return token, nil
 }
 
 // impersonate makes its one request itself, since the library's package for it links gRPC and adds 15 MB.

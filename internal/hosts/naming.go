@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/load"
 )
 
 // settleNames leaves one host for each name. Definitions of one machine are merged first; then machines that share a
@@ -35,14 +36,17 @@ func (b *build) settleNames() error {
 			h.name = fmt.Sprintf("%s_%.3x", h.name, sha256.Sum256([]byte(h.origin)))
 		}
 	}
-	b.hosts, err = mergeBy(b.hosts, func(h *host) [2]string { return [2]string{h.name} })
+	b.hosts, err = mergeBy(b.hosts, func(h *host) mergeKey { return mergeKey{name: h.name} })
 	return err
 }
 
-// sameMachine is equal for two rules' views of one resource, and for one state that is read twice.
-func sameMachine(h *host) [2]string {
-	return [2]string{h.name + "\x00" + h.state.Location, h.origin}
+type mergeKey struct {
+	name, origin string
+	state        *load.Loaded
 }
+
+// sameMachine is equal for two rules' views of one resource.
+func sameMachine(h *host) mergeKey { return mergeKey{h.name, h.origin, h.state} }
 
 func withStateName(h *host) string {
 	if h.state.Name == "" {
@@ -51,8 +55,8 @@ func withStateName(h *host) string {
 	return h.name + "_" + safeName(h.state.Name)
 }
 
-func mergeBy(hosts []*host, keyOf func(*host) [2]string) ([]*host, error) {
-	firsts := make(map[[2]string]*host, len(hosts))
+func mergeBy(hosts []*host, keyOf func(*host) mergeKey) ([]*host, error) {
+	firsts := make(map[mergeKey]*host, len(hosts))
 	merged := hosts[:0]
 	for _, h := range hosts {
 		key := keyOf(h)

@@ -141,7 +141,9 @@ func (r *Rule) set(member document.Member) (err error) {
 	case "state":
 		r.state, err = member.RequiredText()
 	case "group":
-		r.groups, err = member.Texts()
+		if r.groups, err = member.Texts(); member.IsBlank() {
+			err = member.Errorf("cannot be empty")
+		}
 	case "optional":
 		r.optional, err = member.Bool()
 	case "joins":

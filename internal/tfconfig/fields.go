@@ -1,6 +1,7 @@
 package tfconfig
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/textfile"
 )
 
 // Fields are a block's contents, not yet evaluated.
@@ -77,7 +79,15 @@ func (m *Module) EvaluateAll(fields Fields) (map[string]any, error) {
 
 // ReadSettings evaluates a .tfbackend file.
 func (m *Module) ReadSettings(path string) (map[string]any, error) {
-	body, err := ParseFile(path)
+	source, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	// Most likely a failed redirection, after which the defaults would name another state.
+	if len(bytes.TrimSpace(source)) == 0 {
+		return nil, fmt.Errorf("%s is empty", path)
+	}
+	body, err := Parse(source, path)
 	if err != nil {
 		return nil, err
 	}
