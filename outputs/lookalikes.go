@@ -3,6 +3,7 @@ package outputs
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/tfout/tfout/internal/fault"
 )
@@ -54,6 +55,8 @@ func refuseNonJSON(head []byte) error {
 		return lookalike("an HTML page, probably a login or error page, not a state", "check the address and the credentials")
 	case starts("# This file is maintained automatically"), starts(`provider "registry.`):
 		return lookalike("a dependency lock file, not a state", "pass its directory instead")
+	case slices.ContainsFunc([]string{"#!/usr/bin/env -S tfout", "plugin:", "states:", "source:", "workspace:", "hosts:"}, starts):
+		return lookalike("a config file, not a state", "pass it with --config")
 	case starts("terraform {"), starts(`resource "`), starts(`output "`), starts(`variable "`), starts(`provider "`):
 		return lookalike("Terraform code, not a state", "pass its directory instead")
 	}

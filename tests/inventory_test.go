@@ -86,6 +86,8 @@ func TestHostsFromOutputs(t *testing.T) {
 	b.tfout("--host", "onee").fails(3, `did you mean "one"`)
 
 	equal(t, b.inventory("s").addresses(), object{})
+	nested := b.piping(stateOf(object{"zones": [][]any{{"192.0.2.1"}, {object{"ip": "192.0.2.2", "groups": "a, b"}}}})).inventory("-", "--hosts-from", "zones")
+	equal(t, []string{nested.group("zones"), nested.group("b")}, []string{"192.0.2.1 192.0.2.2", "192.0.2.2"})
 	equal(t, b.inventory("s", "--hosts-from", "web_ips=web", "--only", "url").group("web"), "192.0.2.2 192.0.2.3")
 	equal(t, b.inventory("s", "--hosts-from", "secret_hosts", "--only", "secret_hosts").group("secret_hosts"), "192.0.2.11")
 	for rule, want := range map[string]string{
@@ -141,7 +143,7 @@ func TestResourceRules(t *testing.T) {
 	b := newBox(t)
 	web := func(address string) instance {
 		return resource("aws_instance.web", `{"id":"i-`+address+`","private_ip":"`+address+`","instance_type":"t3.small","user_data":"`+canary+`",
-			"tags":{"Name":"web","Token":"`+canary+`"}}`).marking("user_data").marking("tags", "Token")
+			"tags":{"Name":"web","Token":"`+canary+`"},"tags_all":{"Name":"web","Token":"`+canary+`"}}`).marking("user_data").marking("tags", "Token")
 	}
 	b.write("eu", stateIn("4", web("10.0.0.1"),
 		resource("acme_vm.a", `{"id":"1","label":"custom","nics":[{"ip":"127.0.0.1"},{"ip":"10.0.0.2"}]}`).at(`module.m["a-b"]`, nil),
@@ -164,6 +166,9 @@ hosts:
 	equal(t, []any{found.host("web")["size"], found.group("instance_type_t3_small"), found.group("tags_Name_web")}, []any{"t3.small", "web", "web"})
 	equal(t, found.allVars()["tfout_withheld"], []any{"web.script", "web.tfout_tags"})
 	equal(t, b.inventory("--sensitive").host("web")["script"], canary)
+
+	wholeMap := b.piping(stateIn("4", web("10.0.0.1").marking("tags")))
+	equal(t, wholeMap.inventory("-", "--group-by", "tags_all").addresses(), object{"aws_instance_web": "10.0.0.1"})
 
 	b.tfout("inventory", "eu", "us").fails(1, "aws_instance.web in eu", "aws_instance.web in us", "name the states")
 	equal(t, b.inventory("eu=eu", "us=us", "net").addresses(), object{"web_aws_instance_web_eu": "10.0.0.1", "web_aws_instance_web_us": "192.0.2.1"})

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +16,7 @@ import (
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/module"
 	"github.com/tfout/tfout/internal/option"
+	"github.com/tfout/tfout/outputs"
 )
 
 func varsCommand() *cobra.Command {
@@ -67,15 +71,35 @@ func writeVars(vars ansible.Vars, plain bool, path string, from *load.Result) (e
 	if path == "" || path == "-" {
 		return emit(data)
 	}
-	if target, err := os.Stat(path); err == nil {
-		for _, state := range from.States {
-			if source, err := os.Stat(state.Location); err == nil && os.SameFile(source, target) {
-				return fault.Usage("%s is the state itself, which tfout never writes", path)
-			}
-		}
+	if isTerraforms(path, from) {
+		return fault.Hint(fault.Usage("%s is a state or Terraform code, which tfout never writes", path), "name another file, such as tf.json")
 	}
 	if err := atomicfile.Write(path, data, 0o600); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
+}
+
+// isTerraforms goes by the name, the content, and whether the file was one of the sources.
+func isTerraforms(path string, from *load.Result) bool {
+	if slices.Contains([]string{".tfstate", ".tf", ".tofu"}, filepath.Ext(path)) {
+		return true
+	}
+	target, err := os.Stat(path)
+	if err != nil || !target.Mode().IsRegular() {
+		return false
+	}
+	for _, state := range from.States {
+		if source, err := os.Stat(state.Location); err == nil && os.SameFile(source, target) {
+			return true
+		}
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	encrypted := errors.New("encrypted")
+	state, err := outputs.Read(file, outputs.Options{Decrypt: func([]byte) ([]byte, error) { return nil, encrypted }})
+	return errors.Is(err, encrypted) || err == nil && state.Serial != nil && state.Lineage != ""
 }

@@ -20,7 +20,6 @@ const (
 	varAddress  = "ansible_host"
 	varResource = "tfout_resource"
 	varState    = "tfout_state"
-	releaseHint = "release it with --sensitive, or `sensitive: true` in the config file"
 )
 
 // host is one definition of a host, before those that share a name are merged or told apart.

@@ -3,12 +3,10 @@ package hosts
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/ansible"
-	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/valuepath"
 	"github.com/tfout/tfout/outputs"
@@ -97,7 +95,7 @@ func (m *machine) complete(state *load.Loaded, index *joinIndex, prefer string) 
 			m.setAddress(address)
 			return true, nil
 		case slices.Contains(known.hidden, field):
-			return false, fault.Hint(fmt.Errorf("the address of %s is marked sensitive", &m.host), releaseHint)
+			return false, markedSensitive("the address of " + m.String())
 		}
 	}
 	return false, nil

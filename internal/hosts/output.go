@@ -99,7 +99,8 @@ func (b *build) outputValue(path string) (load.Output, any, error) {
 		return found, nil, err
 	}
 	if found.Withheld {
-		return found, nil, fault.Hint(fmt.Errorf("output %q is sensitive, and Ansible shows every host's name and address", found.FullName()), releaseHint)
+		return found, nil, fault.Hint(fmt.Errorf("output %q is sensitive, and Ansible shows every host's name and address", found.FullName()),
+			"release it by naming it in --only, or release every secret with --sensitive")
 	}
 	value, err := jsonvalue.Decode(found.Value)
 	return found, value, err
@@ -125,9 +126,7 @@ func (b *build) entries(rule *Rule, value any, name string) (entries []entry, si
 			return nil, false, err
 		}
 	}
-	for i, element := range list {
-		entries = append(entries, entry{element, "", origin + "[" + strconv.Itoa(i) + "]"})
-	}
+	entries = listEntries(list, origin)
 	table, isMap := value.(map[string]any)
 	if isMap {
 		if single, err = isOneHost(rule, table); err != nil {
@@ -141,6 +140,19 @@ func (b *build) entries(rule *Rule, value any, name string) (entries []entry, si
 		entries = append(entries, entry{table[key], key, origin + "[" + strconv.Quote(key) + "]"})
 	}
 	return entries, false, nil
+}
+
+// listEntries flattens lists of lists, which is what a splat over modules gives.
+func listEntries(list []any, origin string) (entries []entry) {
+	for i, element := range list {
+		place := origin + "[" + strconv.Itoa(i) + "]"
+		if inner, isList := element.([]any); isList {
+			entries = append(entries, listEntries(inner, place)...)
+		} else {
+			entries = append(entries, entry{element, "", place})
+		}
+	}
+	return entries
 }
 
 // isOneHost tells one host's fields from a table of hosts, and refuses to guess.
@@ -203,7 +215,7 @@ func (b *build) hostFromEntry(rule *Rule, from fields, e entry) (*host, error) {
 		address = first(leaves([]any{value}, nil))
 	default:
 		return nil, fault.Hint(fmt.Errorf("%s is %s, not an address or a host object", e.origin, jsonvalue.Kind(value)),
-			"point the rule at the part that holds the hosts, as in "+rule.output+".NAME")
+			"point the rule at the part that holds the hosts, with a path such as OUTPUT.KEY or OUTPUT[].KEY")
 	}
 	if address == "" {
 		return nil, nil
@@ -250,7 +262,8 @@ func (b *build) readObject(h *host, rule *Rule, from fields, object map[string]a
 	known.read(s, from)
 	h.setKnown(known, tagsOf(s.find(from[fieldTags])))
 	h.readCommon(s, from, rule)
-	h.groups, h.ownGroups = s.texts(groupFields), b.ownGroups(s, b.spelling, nil)
+	h.groups = strings.Fields(strings.ReplaceAll(strings.Join(s.texts(groupFields), " "), ",", " "))
+	h.ownGroups = b.ownGroups(s, b.spelling, nil)
 
 	if rule.fields[fieldAddress] != nil {
 		texts := s.texts(from[fieldAddress])

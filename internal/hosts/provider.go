@@ -81,8 +81,12 @@ func readDeclaration(resource outputs.Resource, rules []*Rule, release bool) (de
 		d.priority = given
 	}
 	switch {
-	case visible.hides(slices.Concat(name, members, key)...), slices.Contains(d.withheld, varAddress):
-		return d, fault.Hint(fmt.Errorf("the name, groups or address of %s is marked sensitive", d.origin), releaseHint)
+	case visible.hides(slices.Concat(name, key)...):
+		return d, markedSensitive("the name of " + d.origin)
+	case visible.hides(members...):
+		return d, markedSensitive("the list of groups of " + d.origin)
+	case slices.Contains(d.withheld, varAddress):
+		return d, markedSensitive("the ansible_host variable of " + d.origin)
 	case d.name == "":
 		return d, fmt.Errorf("%s has no name", d.origin)
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tfout/tfout/internal/jsonvalue"
@@ -28,7 +27,7 @@ func project(resource outputs.Resource, needed map[string]bool, release bool) su
 		}
 	}
 	if !release {
-		for _, path := range resource.Sensitive {
+		for _, path := range slices.Concat(resource.Sensitive, s.copiesOfMarked(resource)) {
 			if hide(s.values, path) {
 				s.hidden = append(s.hidden, path)
 			}
@@ -68,56 +67,6 @@ func unwrapDynamic(value any) any {
 		return inner
 	}
 	return value
-}
-
-// hide takes out what is at path, and reports whether anything was there.
-func hide(value any, path []string) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		if len(path) == 0 {
-			clear(value)
-			return true
-		}
-		member := value[path[0]]
-		if len(path) > 1 && hide(member, path[1:]) {
-			return true
-		}
-		// A path that cannot be followed, as into a set, hides the whole collection.
-		if _, isList := member.([]any); member != nil && (len(path) == 1 || isList && !isIndex(path[1])) {
-			delete(value, path[0])
-			return true
-		}
-	case []any:
-		at, err := strconv.Atoi(path[0])
-		if err != nil || at < 0 || at >= len(value) || value[at] == nil {
-			return false
-		}
-		if len(path) > 1 {
-			return hide(value[at], path[1:])
-		}
-		value[at] = nil
-		return true
-	}
-	return false
-}
-
-func isIndex(step string) bool {
-	_, err := strconv.Atoi(step)
-	return err == nil
-}
-
-// hides reports whether any of the paths leads into, or passes through, something that was hidden.
-func (s subject) hides(paths ...valuepath.Path) bool {
-	return slices.ContainsFunc(s.hidden, func(hidden []string) bool {
-		return slices.ContainsFunc(paths, func(path valuepath.Path) bool {
-			for i := range min(len(path), len(hidden)) {
-				if !path[i].Each && path[i].Key != hidden[i] {
-					return false
-				}
-			}
-			return true
-		})
-	})
 }
 
 func (s subject) find(paths []valuepath.Path) (found []any) {

@@ -151,6 +151,19 @@ func (a *Args) readOverrides(node document.Node) error {
 	if node.IsBlank() {
 		return fault.Hint(node.Errorf("cannot be empty"), "this is usually an unset variable")
 	}
+	if err := a.addOverrides(node); err != nil {
+		return err
+	}
+	for _, override := range a.overrides {
+		// To a backend, empty means its default. This is the one setting for which it means something else.
+		if override.Value == "" && override.Name != "workspace_key_prefix" {
+			return fault.Hint(node.Errorf("%s is empty", override.Name), "this is usually an unset variable; to clear a setting, make it null in a file or a map")
+		}
+	}
+	return nil
+}
+
+func (a *Args) addOverrides(node document.Node) error {
 	for _, item := range node.Items() {
 		if item.IsMap() {
 			members, err := item.Members(nil)

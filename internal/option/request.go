@@ -36,6 +36,7 @@ func (a *Args) Request(defaults Defaults) (load.Request, error) {
 			return load.Request{}, err
 		}
 	}
+	refusesSecrets := a.given["sensitive"] && !a.sensitive
 	file, err := a.readConfig()
 	if err != nil {
 		return load.Request{}, err
@@ -64,6 +65,8 @@ func (a *Args) Request(defaults Defaults) (load.Request, error) {
 		if err != nil {
 			return request, fault.Mark(fault.ErrUsage, err)
 		}
+		// What the call itself refuses, a config file's entry cannot release.
+		state.Sensitive = state.Sensitive && (!refusesSecrets || from == a)
 		request.States = append(request.States, state)
 	}
 	if err := a.checkTogether(request.States); err != nil {
@@ -89,6 +92,8 @@ func (a *Args) readEnvironment() (err error) {
 	case a.config == "" && !a.namesState():
 		if _, err := os.Lstat(defaultConfig); err == nil {
 			a.config = defaultConfig
+		} else if _, err := os.Lstat("tfout.yaml"); err == nil {
+			return fault.Hint(fault.Usage("tfout.yaml is not read by default"), "rename it to "+defaultConfig+", or pass --config")
 		}
 	}
 	return err
