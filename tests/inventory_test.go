@@ -179,6 +179,28 @@ hosts:
 	b.piping(stateIn("4", resource("aws_instance.a", `{"id":"i"}`))).tfout("inventory", "-").fails(3, "no outputs, and no host", "aws_instance.a")
 }
 
+func TestRuleWithItsOwnJoinStateAndPreference(t *testing.T) {
+	t.Parallel()
+	b := newBox(t)
+	for i, name := range []string{"one", "two"} {
+		b.write(name, stateIn("4", resource("acme_server.a", `{"id":"1","label":"`+name+`","nics":[{"ip":"10.0.0.1"}]}`),
+			resource("acme_floating_ip.a", fmt.Sprintf(`{"server_id":1,"ip":"192.0.2.%d"}`, i+1))))
+	}
+	b.write("tfout.yml", `
+states: [one=one, two=two]
+hosts:
+  - &rule
+    resources: acme_server
+    state: one
+    name: label
+    private_ip: nics[].ip
+    joins: [{resources: acme_floating_ip, key: server_id, equals: id, public_ip: ip, prefer: true}]
+  - {<<: *rule, state: two, address: private}`)
+	found := b.inventory()
+	equal(t, found.addresses(), object{"one": "192.0.2.1", "two": "10.0.0.1"})
+	equal(t, found.host("two")["tfout_public_ip"], "192.0.2.2")
+}
+
 func shortHash(text string) string { return fmt.Sprintf("%.3x", sha256.Sum256([]byte(text))) }
 
 func TestInventoryOfOutputsStopsEarly(t *testing.T) {

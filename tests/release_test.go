@@ -58,7 +58,7 @@ func TestReadmesFirstCommandAndGoInstall(t *testing.T) {
 	b.sh(shellBlocks("README.md")[0]).prints(shown)
 
 	commit := b.sh("git rev-parse --short=12 HEAD").ok().stdout
-	b.with("GOBIN=" + b.path("../bin")).sh("go install -buildvcs=true ./cmd/tfout; ../bin/tfout --version").
+	b.with("GOBIN=" + b.path("../bin")).sh("CGO_ENABLED=0 go install -trimpath -buildvcs=true ./cmd/tfout; ../bin/tfout --version").
 		prints("tfout " + version.Number + " (commit " + strings.TrimSpace(commit) + ")\n")
 	doesTheMainJob(t, b.path("../bin"))
 }

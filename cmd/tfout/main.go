@@ -3,6 +3,8 @@ package main
 
 import (
 	"context"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -16,6 +18,8 @@ import (
 const grace = 300 * time.Millisecond
 
 func main() {
+	// net/http and some SDKs write to the standard logger, and Ansible shows any stderr as an error.
+	log.SetOutput(io.Discard)
 	ctx, cancel := context.WithCancel(context.Background())
 	finished := make(chan struct{})
 	// Beside the work, since subscribing starts two threads.

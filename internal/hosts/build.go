@@ -93,14 +93,13 @@ func (b *build) addResourceHosts() error {
 			skipped.State = cmp.Or(state.Name, state.Location)
 			b.PassedOver = append(b.PassedOver, skipped)
 		}
-		before := len(b.hosts)
 		if err := b.addDeclared(state); err != nil {
 			return err
 		}
-		if b.UsedDefaults && len(b.hosts) > before {
+		if b.UsedDefaults && len(kept.declared) > 0 {
 			for _, m := range kept.machines {
 				b.PassedOver = append(b.PassedOver, PassedOver{
-					Origin: m.origin, State: cmp.Or(state.Name, state.Location), Reason: "the state has ansible_host resources, which take its place",
+					Origin: m.origin, State: cmp.Or(state.Name, state.Location), Reason: "the state has ansible_host or ansible_group resources, which take its place",
 				})
 			}
 			continue
