@@ -168,6 +168,15 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestDeepHCLIsRefused(t *testing.T) {
+	t.Parallel()
+	b := newBox(t)
+	for _, opening := range []string{"[", "!", "f("} {
+		b.write("deep.tfbackend", "path = "+strings.Repeat(opening, 4_000_000))
+		b.tfout("vars", "--backend", "local", "--backend-config", "deep.tfbackend").fails(2, "nested too deeply")
+	}
+}
+
 func TestCanaryCredentialAppearsInNoMessage(t *testing.T) {
 	t.Parallel()
 	echo := func(secure bool, code int) *server {

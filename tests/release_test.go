@@ -50,13 +50,17 @@ func doesTheMainJob(t *testing.T, dir string) {
 	b.sh("cp -r " + repo + "/examples/quickstart .; tfout install; ansible-playbook quickstart/site.yml").ok().has("is in vpc-0a1b2c3d")
 }
 
-func TestReadmesFirstCommandAndGoInstall(t *testing.T) {
+func TestReadmesFirstCommand(t *testing.T) {
 	t.Parallel()
 	b := freshClone(t)
 	readme := b.read("README.md")
 	shown := regexp.MustCompile("(?s)```text\n(.*?)```").FindStringSubmatch(readme)[1]
 	b.sh(shellBlocks("README.md")[0]).prints(shown)
+}
 
+func TestGoInstall(t *testing.T) {
+	t.Parallel()
+	b := freshClone(t)
 	commit := b.sh("git rev-parse --short=12 HEAD").ok().stdout
 	b.with("GOBIN=" + b.path("../bin")).sh("CGO_ENABLED=0 go install -trimpath -buildvcs=true ./cmd/tfout; ../bin/tfout --version").
 		prints("tfout " + version.Number + " (commit " + strings.TrimSpace(commit) + ")\n")

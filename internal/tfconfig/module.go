@@ -169,6 +169,9 @@ func (m *Module) each(header hcl.BlockHeaderSchema, mentions func([]byte) bool, 
 
 // Parse reads HCL in its native or its JSON syntax.
 func Parse(source []byte, name string) (hcl.Body, error) {
+	if isTooDeep(source) {
+		return nil, fmt.Errorf("%s is nested too deeply", name)
+	}
 	var parsed *hcl.File
 	var diagnostics hcl.Diagnostics
 	if bytes.HasPrefix(bytes.TrimSpace(source), []byte("{")) || strings.HasSuffix(name, ".json") {
@@ -180,6 +183,29 @@ func Parse(source []byte, name string) (hcl.Body, error) {
 		return nil, Error(diagnostics)
 	}
 	return parsed.Body, nil
+}
+
+// isTooDeep is a rough count that spares the parser, which recurses until the stack overflows. It also counts what is
+// in strings and comments, so its limit is far above any real code.
+func isTooDeep(source []byte) bool {
+	const deepest = 20_000
+	brackets, operators := 0, 0
+	for _, character := range source {
+		switch character {
+		case '(', '[', '{':
+			brackets++
+		case ')', ']', '}':
+			brackets = max(0, brackets-1)
+		case '!', '-', '?':
+			operators++
+		case '\n':
+			operators = 0
+		}
+		if max(brackets, operators) > deepest {
+			return true
+		}
+	}
+	return false
 }
 
 // ParseFile reads and parses a file.
