@@ -207,6 +207,20 @@ func TestResourcesAreTheSameInEveryForm(t *testing.T) {
 	}
 }
 
+func TestModuleAfterItsInstances(t *testing.T) {
+	state := func(count int) []byte {
+		instances := strings.Repeat(`{"attributes":{"padding":"`+strings.Repeat("x", 1000)+`"}},`, count)
+		return []byte(header + `"resources":[{"mode":"managed","type":"t","name":"n","instances":[` + instances + `{"index_key":1}],"module":"module.m"}]}`)
+	}
+	if seen, err := visited(state(10)); err != nil || seen["module.m.t.n[1]"].Type != "t" {
+		t.Errorf("got %d resources, %v", len(seen), err)
+	}
+	// Too many to hold back: their address would be wrong, so it is an error.
+	if _, err := visited(state(5000)); err == nil || !strings.Contains(err.Error(), "jq -S") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for input := range refused {
 		f.Add([]byte(input))

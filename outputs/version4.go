@@ -10,6 +10,8 @@ import (
 	"github.com/tfout/tfout/internal/limit"
 )
 
+const mostHeld = 4 << 20
+
 // resourceV4 is what a resource's instances share.
 type resourceV4 struct {
 	module, mode, kind, name string
@@ -47,27 +49,32 @@ func (d *document) readResourceV4() error {
 		case name != "instances", resource.kind != "" && !d.wants(resource.kind):
 			return d.skip()
 		}
-		// Terraform writes the instances last. In another order they wait for their address.
-		streamed = resource.kind != "" && resource.name != "" && resource.mode != ""
 		return d.in.list(func() error {
 			instance, err := d.in.value(limit.Outputs)
-			switch {
-			case err != nil:
-				return err
-			case streamed:
-				return d.visitInstanceV4(resource, instance)
+			if err == nil {
+				err = held.add("", instance)
 			}
-			return held.add("", instance)
+			// Instances wait for the end of their resource, since a key that says whose they are may follow them. Many
+			// cannot wait, and go as soon as all but "module", which the root module lacks, are known.
+			if err == nil && held.size > mostHeld && resource.kind != "" && resource.name != "" && resource.mode != "" {
+				streamed, err = true, d.visitHeldV4(resource, &held)
+			}
+			return err
 		})
 	})
 	if err != nil || !d.wants(resource.kind) {
 		return err
 	}
+	return d.visitHeldV4(resource, &held)
+}
+
+func (d *document) visitHeldV4(resource resourceV4, held *heldValues) error {
 	for _, instance := range held.values {
 		if err := d.visitInstanceV4(resource, instance); err != nil {
 			return err
 		}
 	}
+	*held = heldValues{}
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -202,7 +203,23 @@ func TestPostgresNeedsOnlySelect(t *testing.T) {
 	b = b.with("PG_CONN_STR=" + pgURL("lab", pgPassword, s.address))
 	b.with("PG_TABLE_NAME=writing").tfout("vars", "--backend", "pg").fails(1, "read-only transaction")
 	b.with(`PG_TABLE_NAME=states"; --`).tfout("vars", "--backend", "pg").fails(3, "does not exist")
-	b.with("PG_CONN_STR=postgres://lab:"+pgPassword+"@"+s.address+"/postgres").tfout("vars", "--backend", "pg").fails(1, "does not offer TLS")
+	secure := "PG_CONN_STR=postgres://lab:" + pgPassword + "@"
+	b.with(secure+s.address+"/postgres?sslmode=verify-full&sslrootcert="+certFile).tfout("get", "a", "--backend", "pg").prints("b")
+	b.with(secure+refusesTLS(t)+"/postgres").tfout("vars", "--backend", "pg").fails(1, "does not offer TLS")
+}
+
+// refusesTLS answers PostgreSQL's opening request as a server without TLS does.
+func refusesTLS(t *testing.T) string {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_, _ = conn.Read(make([]byte, 8))
+			_, _ = conn.Write([]byte("N"))
+			_ = conn.Close()
+		}
+	}()
+	return listener.Addr().String()
 }
 
 func TestConsulChecksTheHash(t *testing.T) {
@@ -217,6 +234,24 @@ func TestConsulChecksTheHash(t *testing.T) {
 	b.tfout(flags...).prints("b")
 	s.put("a", strings.Replace(state[20:], `"b"`, `"c"`, 1))
 	b.tfout(flags...).fails(1, "do not match their hash")
+}
+
+func TestConsulOverTLSAndASocket(t *testing.T) {
+	t.Parallel()
+	s, b := consulStore(t), newBox(t)
+	s.put("state", stateOf(object{"a": "b"}))
+	b = b.with("SSL_CERT_FILE", "CONSUL_HTTP_TOKEN="+consulToken)
+	flags := []string{"get", "a", "--backend", "consul", "--backend-config", "path=" + s.name + "/state", "--backend-config", "datacenter=dc1"}
+	front := serve(t, true, forwardTo("http://"+s.address))
+	secure := b.with("CONSUL_HTTP_ADDR="+front.address, "CONSUL_HTTP_SSL=true")
+	secure.tfout(flags...).fails(1, "certificate")
+	secure.with("CONSUL_CACERT="+certFile, "CONSUL_CLIENT_CERT="+certFile, "CONSUL_CLIENT_KEY="+keyFile).tfout(flags...).prints("b")
+	equal(t, []any{len(front.last("").TLS.PeerCertificates), front.last("").URL.Query().Get("dc")}, []any{1, "dc1"})
+
+	socket := must(net.Listen("unix", b.path("socket")))
+	defer socket.Close()
+	go func() { _ = http.Serve(socket, forwardTo("http://"+s.address)) }()
+	b.with("CONSUL_HTTP_ADDR=unix://" + b.path("socket")).tfout(flags...).prints("b")
 }
 
 func TestKubernetesConnections(t *testing.T) {

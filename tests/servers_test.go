@@ -190,7 +190,7 @@ func postgres(t testing.TB) string {
 			return fmt.Errorf("%w: %s", err, output)
 		}
 		return launch(dir, asUser(daemon(program, "-D", dir+"/data", "-p", port, "-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=",
-			"-c", "fsync=off", "-c", "dynamic_shared_memory_type=mmap")), func() error {
+			"-c", "ssl=on", "-c", "ssl_cert_file="+certFile, "-c", "ssl_key_file="+keyFile, "-c", "fsync=off", "-c", "dynamic_shared_memory_type=mmap")), func() error {
 			conn, err := pgconn.Connect(context.Background(), pgURL("lab", pgPassword, "127.0.0.1:"+port))
 			if err != nil {
 				return err

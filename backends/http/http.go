@@ -80,7 +80,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	}
 	body, err := httpx.Caller{Client: client, Header: header}.Get(ctx, address.String())
 	if errors.Is(err, backends.ErrDenied) {
-		err = fault.Hint(err, "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD; on GitLab the password is a token with the api or read_api scope")
+		err = fault.Hint(err, "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD; on GitLab the password is a token with the api scope")
 	}
 	if err != nil {
 		return nil, err
