@@ -4,7 +4,6 @@ package consul
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -102,7 +101,7 @@ func connect(ctx context.Context, config backends.Config) (store, error) {
 	}
 	if login := config.Text("http_auth"); login != "" {
 		user, password, _ := strings.Cut(login, ":")
-		s.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
+		s.Header.Set("Authorization", httpx.BasicAuth(user, password))
 		s.credential = "basic authentication"
 	}
 	token := config.Text("access_token")

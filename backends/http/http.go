@@ -3,7 +3,6 @@ package http
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"net/http"
 	"net/url"
@@ -114,6 +113,6 @@ func authenticate(config backends.Config, address *url.URL) (header http.Header,
 	case header.Get("Authorization") != "":
 		return nil, "", fault.Usage("username and an Authorization header are both set; keep one")
 	}
-	header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(username+":"+password)))
+	header.Set("Authorization", httpx.BasicAuth(username, password))
 	return header, "basic authentication", nil
 }

@@ -100,7 +100,7 @@ func (r *reader) request(command *cobra.Command, sources []string, release bool)
 		}
 	}
 	request, err := r.args.Request(option.Defaults{Ambient: true, Release: release})
-	if err == nil && slices.ContainsFunc(request.States, func(s load.State) bool { return s.Source == load.Stdin }) && isTerminal(os.Stdin) {
+	if err == nil && request.ReadsStdin() && isTerminal(os.Stdin) {
 		err = fault.Hint(fault.Usage("standard input is a terminal"), "pipe a state in, as in `terraform state pull | tfout list -`")
 	}
 	return request, err

@@ -1,7 +1,6 @@
 package hosts
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -90,7 +89,7 @@ func (b *build) addResourceHosts() error {
 		state := &b.result.States[i]
 		kept := collected(state)
 		for _, skipped := range kept.passedOver {
-			skipped.State = cmp.Or(state.Name, state.Location)
+			skipped.State = state.Label()
 			b.PassedOver = append(b.PassedOver, skipped)
 		}
 		if err := b.addDeclared(state); err != nil {
@@ -99,7 +98,7 @@ func (b *build) addResourceHosts() error {
 		if b.UsedDefaults && len(kept.declared) > 0 {
 			for _, m := range kept.machines {
 				b.PassedOver = append(b.PassedOver, PassedOver{
-					Origin: m.origin, State: cmp.Or(state.Name, state.Location), Reason: "the state has ansible_host or ansible_group resources, which take its place",
+					Origin: m.origin, State: state.Label(), Reason: "the state has ansible_host or ansible_group resources, which take its place",
 				})
 			}
 			continue
@@ -121,7 +120,7 @@ func (b *build) addResourceHosts() error {
 }
 
 func (b *build) passOver(state *load.Loaded, origin, reason string) {
-	b.PassedOver = append(b.PassedOver, PassedOver{Origin: origin, State: cmp.Or(state.Name, state.Location), Reason: reason, Missed: true})
+	b.PassedOver = append(b.PassedOver, PassedOver{Origin: origin, State: state.Label(), Reason: reason, Missed: true})
 }
 
 func (b *build) addOutputHosts() error {

@@ -1,7 +1,6 @@
 package hosts
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -102,7 +101,7 @@ func hostVariableName(name string) string {
 func (h *host) place(state *load.Loaded, resourceType string, rule *Rule) {
 	h.state = state
 	h.set(varResource, h.origin)
-	h.set(varState, cmp.Or(state.Name, state.Location))
+	h.set(varState, state.Label())
 	h.groups = append(append(h.groups, everyHost), rule.groups...)
 	if state.Name != "" {
 		h.groups = append(h.groups, safeName("state_"+state.Name))

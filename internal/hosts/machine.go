@@ -75,27 +75,30 @@ func (m *machine) complete(state *load.Loaded, index *joinIndex, prefer string) 
 	m.setKnown(known, m.tags)
 	m.place(state, m.resourceType, m.kind.rule)
 	m.keys = nil
+	return m.chooseAddress(known, cmp.Or(m.kind.rule.prefer, prefer))
+}
 
-	candidates := slices.DeleteFunc(order(cmp.Or(m.kind.rule.prefer, prefer)), func(field string) bool { return field == fieldAddress })
-	if m.kind.fields[fieldAddress] != nil {
-		candidates = []string{fieldAddress}
+func (m *machine) chooseAddress(known addresses, prefer string) (bool, error) {
+	withheld := func() (bool, error) { return false, markedSensitive("the address of " + m.String()) }
+	switch {
+	case m.vars[varAddress] != nil:
+		// The rule's own vars set it.
+		return true, nil
+	case m.named != "":
+		m.setAddress(m.named)
+		return true, nil
+	case slices.Contains(known.hidden, fieldAddress):
+		return withheld()
+	case m.kind.fields[fieldAddress] != nil:
+		return false, nil
 	}
-	for _, field := range candidates {
-		address := m.named
-		if field != fieldAddress {
-			address = known.of(field)
-		}
-		switch {
-		case m.vars[varAddress] != nil:
-			return true, nil
-		case address != "" && field != fieldAddress:
+	for _, field := range slices.DeleteFunc(order(prefer), func(field string) bool { return field == fieldAddress }) {
+		if address := known.of(field); address != "" {
 			m.set(varAddress, address)
 			return true, nil
-		case address != "":
-			m.setAddress(address)
-			return true, nil
-		case slices.Contains(known.hidden, field):
-			return false, markedSensitive("the address of " + m.String())
+		}
+		if slices.Contains(known.hidden, field) {
+			return withheld()
 		}
 	}
 	return false, nil

@@ -3,6 +3,7 @@ package httpx
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io"
@@ -19,6 +20,11 @@ type Caller struct {
 
 // Bearer returns the header for a bearer token.
 func Bearer(token string) http.Header { return http.Header{"Authorization": {"Bearer " + token}} }
+
+// BasicAuth returns the Authorization value for a user and a password.
+func BasicAuth(user, password string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
+}
 
 // Get returns the body of a 200 or 204 reply, which the caller must close. Any other status is an error.
 func (c Caller) Get(ctx context.Context, url string) (io.ReadCloser, error) {

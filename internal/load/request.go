@@ -3,6 +3,8 @@
 package load
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tfout/tfout/backends"
@@ -18,6 +20,11 @@ type Request struct {
 	Timeout       time.Duration
 	// NewSink, if set, supplies what receives a state's resources. Each attempt to read gets a fresh one.
 	NewSink func(State) Sink
+}
+
+// ReadsStdin reports whether any state comes from standard input.
+func (r Request) ReadsStdin() bool {
+	return slices.ContainsFunc(r.States, func(state State) bool { return state.Source == Stdin })
 }
 
 // State is one state to read, with the call's settings already applied to it.
@@ -59,6 +66,9 @@ type Loaded struct {
 	Outputs []outputs.Output
 	Sink    Sink
 }
+
+// Label is the state's name if it has one, and else its location.
+func (l *Loaded) Label() string { return cmp.Or(l.Name, l.Location) }
 
 // Loader runs requests.
 type Loader struct {

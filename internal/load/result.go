@@ -14,6 +14,8 @@ import (
 type Result struct {
 	States        []Loaded
 	only, exclude []string
+	// chosen is kept, since an inventory and a lookup of several names each ask more than once.
+	chosen []Output
 }
 
 // Output is an output under the name that the call knows it by, and the state that it came from.
@@ -62,8 +64,15 @@ func (l *Loaded) named(output outputs.Output, withheld bool) Output {
 }
 
 // Chosen returns what each state's own `only` and `exclude`, and then the call's, leave, in order of name. One name
-// may appear several times.
-func (r *Result) Chosen() ([]Output, error) {
+// may appear several times. The caller must not change the list.
+func (r *Result) Chosen() (_ []Output, err error) {
+	if r.chosen == nil {
+		r.chosen, err = r.choose()
+	}
+	return r.chosen, err
+}
+
+func (r *Result) choose() ([]Output, error) {
 	var candidates []Output
 	for i := range r.States {
 		state := &r.States[i]
@@ -124,7 +133,7 @@ func (r *Result) Merged(noneIsFine bool) (delivered, withheld []outputs.Output, 
 	if len(chosen) == 0 && !noneIsFine && slices.ContainsFunc(r.States, func(state Loaded) bool { return len(state.Outputs) > 0 && !state.AllowEmpty }) {
 		return nil, nil, fault.Hint(r.named(fault.New(outputs.ErrNoOutput, "every output is excluded")), "--allow-empty accepts that")
 	}
-	merged, err := merge(chosen)
+	merged, err := merge(slices.Clone(chosen))
 	delivered = make([]outputs.Output, 0, len(merged))
 	for _, output := range merged {
 		if output.Withheld {

@@ -78,7 +78,7 @@ func (s Server) action(ctx context.Context, call ansible.Call) ([]byte, error) {
 
 func (Server) request(args *option.Args, defaults option.Defaults) (load.Request, error) {
 	request, err := args.Request(defaults)
-	if err == nil && slices.ContainsFunc(request.States, func(state load.State) bool { return state.Source == load.Stdin }) {
+	if err == nil && request.ReadsStdin() {
 		err = fault.Usage("Ansible has no standard input to read a state from")
 	}
 	return request, err

@@ -140,8 +140,10 @@ func value(prefix string, output outputs.Output) string {
 	if !forTerraform(prefix) {
 		return string(output.Value)
 	}
-	return templateOpening().ReplaceAllStringFunc(forHCL.Replace(string(output.Value)), strings.NewReplacer("$", `\u0024`, "%", `\u0025`).Replace)
+	return templateOpening().ReplaceAllStringFunc(forHCL.Replace(string(output.Value)), escapeSigns.Replace)
 }
+
+var escapeSigns = strings.NewReplacer("$", `\u0024`, "%", `\u0025`)
 
 // templateOpening takes in the signs before an opening too, since $${ is itself an escape in HCL.
 var templateOpening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[$%]+\{`) })
