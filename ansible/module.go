@@ -14,6 +14,8 @@ type Call struct {
 	Args map[string]any
 	// NoLog is true when the task has no_log, and Ansible will hide the result.
 	NoLog bool
+	// Version is ansible-core's, such as "2.20.3", or empty if the call does not say.
+	Version string
 }
 
 // ParseCall reads the file that Ansible names as a binary module's one argument. It fails on anything else,
@@ -22,6 +24,7 @@ func ParseCall(data []byte) (Call, error) {
 	decoded, _ := jsonvalue.Decode(data)
 	all, _ := decoded.(map[string]any)
 	call := Call{Args: map[string]any{}, NoLog: all["_ansible_no_log"] == true}
+	call.Version, _ = all["_ansible_version"].(string)
 	for name, value := range all {
 		// The set of Ansible's own keys differs from version to version.
 		if !strings.HasPrefix(name, "_ansible_") {

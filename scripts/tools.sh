@@ -28,17 +28,45 @@ conda_env() {
   once "$name" "$*" "$installer" create --yes --quiet --prefix "$root/$name" --override-channels --channel conda-forge "$@"
 }
 
+# Debian's unstable suite has a new ansible-core months before conda-forge does. It is unpacked, not installed, and
+# runs on the Python of ansible-2.20.
+unpack_newest_ansible() {
+  local dir=$root/ansible-newest mirror codename site
+  "$root/ansible-2.20/bin/python3" -m venv --system-site-packages --without-pip "$dir"
+  mkdir -p "$dir/apt/lists/partial" "$dir/apt/cache"
+
+  codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  # shellcheck disable=SC2016 # These are apt's placeholders.
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $codename" | sed -n 1p)
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror unstable main" >"$dir/apt/sources.list"
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$dir/apt/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    -o "Dir::State::Lists=$dir/apt/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$dir/apt/cache"
+    -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update
+  (cd "$dir/apt" && "${apt[@]}" download ansible-core && dpkg -x ansible-core_*.deb files)
+
+  site=$("$dir/bin/python3" -c 'import site; print(site.getsitepackages()[0])')
+  mv "$dir"/apt/files/usr/lib/python3/dist-packages/* "$site"
+  sed -i "1c#!$dir/bin/python3" "$dir"/apt/files/usr/bin/*
+  mv "$dir"/apt/files/usr/bin/* "$dir/bin"
+  rm -rf "$dir/apt"
+}
+
 install_test_tools() {
   conda_env terraform terraform=1.15.5 opentofu=1.11.5 terragrunt=1.0.6
   conda_env minio minio-server=2025.01.20.14.49.07 minio-client=2025.08.13.08.35.41
   conda_env node nodejs=22
   once azurite azurite@3.37.0 env PATH="$root/node/bin:$PATH" npm install --silent --prefix "$root/azurite" azurite@3.37.0
+  conda_env ansible-2.16.3 ansible-core=2.16.3 python=3.12
   conda_env ansible-2.17 ansible-core=2.17.6 python=3.12
   conda_env shells bash=5.2.37 zsh=5.9 fish=4.6.0 powershell=7.5.4 openssh=10.2p1 docker-compose=5.1.4
   conda_env moto moto=5.1.22 flask flask-cors python=3.13
   conda_env stores postgresql=18.6 consul=1.7.3 kubernetes-server=1.34.3 etcd=3.4.16
   once gcs fake-gcs-server@v1.56.1 env GOBIN="$root/gcs/bin" go install github.com/fsouza/fake-gcs-server@v1.56.1
   install_release_tools
+  if grep -qs '^ID=debian' /etc/os-release; then
+    once ansible-newest "unstable in $(date +%Y-%m), on $(cat "$root/ansible-2.20.pins")" unpack_newest_ansible
+  fi
 }
 
 install_release_tools() {

@@ -22,7 +22,14 @@ func eachAnsible(t *testing.T, versions string, test func(t *testing.T, b *box, 
 	}
 }
 
-const oldestAndNewest, everyAnsible = "2.14 2.20", "2.14 2.17 2.20"
+// The versions that scripts/tools.sh installs. 2.16.3 stands for the releases that lack the fix for CVE-2024-8775.
+const (
+	oldestAndNewest = "2.14 newest"
+	everyAnsible    = "2.14 2.16.3 2.17 2.20 newest"
+)
+
+// before219 is true for the cores that evaluate every string which is not marked unsafe.
+func before219(version string) bool { return version < "2.19" }
 
 func (b *box) withAnsible(version string) *box {
 	bin := "/usr/bin"
@@ -138,7 +145,8 @@ print(*get_reserved_names(), *DEFAULT_NAMESPACE, *constants.RESTRICTED_RESULT_KE
 		b.write("names.j2", before)
 		b.play("- hosts: all\n  roles: [show]", "-i", b.localHosts(1)).ok()
 		for name := range strings.FieldsSeq(b.read("names")) {
-			if varname.For(name) == name {
+			// ansible-core 2.21 took _task after the list was frozen, and the manual says so.
+			if varname.For(name) == name && name != "_task" {
 				t.Errorf("%s already means something", name)
 			}
 		}

@@ -86,7 +86,7 @@ func TestSecretIsUsableAndUnseen(t *testing.T) {
     - {tfout.state.load_terraform_vars: {source: "%[1]s/"}, ignore_errors: true}
     - {tfout.state.load_terraform_vars: {source: s.tfstate}, loop: [1], register: looped, ignore_errors: true}
     - assert: {that: "looped is %[4]s"}
-`, s.URL, vaulted, len(canary), map[bool]string{true: "succeeded and secret_looped is defined", false: "failed and 'in a loop' in looped.results[0].msg"}[version == "2.20"]),
+`, s.URL, vaulted, len(canary), map[bool]string{true: "succeeded and secret_looped is defined", false: "failed and 'in a loop' in looped.results[0].msg"}[!before219(version)]),
 			"-i", b.localHosts(2), "-vvvv", "-e", "unused="+b.write("s.tfstate", stateOf(object{"secret_looped": canary}))).
 			ok().lacks(canary).has("groups arrives as tf_groups", "zero bytes")
 		equal(t, leaks.Load(), "")

@@ -51,29 +51,68 @@ func (s Server) Module(ctx context.Context, call ansible.Call) ([]byte, error) {
 		return nil, err
 	}
 	if len(secrets) > 0 && !call.NoLog {
-		return nil, needsNoLog("asking for the sensitive " + suggest.List(secrets))
+		return nil, needsNoLog("asking for the sensitive " + suggest.List(fullNames(secrets)))
 	}
 	return result.JSON()
 }
 
 // action answers the action plugin, which hides a result that has a secret in it.
 func (s Server) action(ctx context.Context, call ansible.Call) ([]byte, error) {
+	result, secrets, err := s.actionResult(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	result.Extra["secrets"] = jsonvalue.Encode(secretTexts(secrets...))
+	return result.JSON()
+}
+
+func (s Server) legacyAction(ctx context.Context, call ansible.Call) ([]byte, error) {
+	result, secrets, err := s.actionResult(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	plugin := legacyAction{core: parseCoreVersion(call.Version), cacheable: string(result.Extra["_ansible_facts_cacheable"]) == "true"}
+	if err := plugin.check(fullNames(secrets)); err != nil {
+		return nil, err
+	}
+	result.Warnings = append(result.Warnings, plugin.warnings()...)
+	return result.JSON()
+}
+
+// secretTexts returns the strings in the sensitive outputs, for the cores that can mask them wherever they are printed.
+func secretTexts(list ...outputs.Output) []string {
+	texts := []string{}
+	for _, output := range list {
+		if !output.Sensitive {
+			continue
+		}
+		jsonvalue.ReplaceStrings(output.Value, func(quoted []byte, isKey bool) []byte {
+			if !isKey {
+				texts = append(texts, jsonvalue.Text(quoted))
+			}
+			return nil
+		})
+	}
+	return texts
+}
+
+func (s Server) actionResult(ctx context.Context, call ansible.Call) (ansible.Result, []outputs.Output, error) {
 	var args option.Args
 	if err := args.Read(document.FromJSON(call.Args), option.Action); err != nil {
-		return nil, err
+		return ansible.Result{}, nil, err
 	}
 	// The fact cache is plain text on disk.
 	request, err := s.request(&args, option.Defaults{Release: !args.Cacheable})
 	if err != nil {
-		return nil, err
+		return ansible.Result{}, nil, err
 	}
 	result, secrets, err := s.facts(ctx, &args, request, "`sensitive: true` releases them")
 	if err != nil {
-		return nil, err
+		return result, nil, err
 	}
 	result.Extra["_ansible_no_log"] = jsonvalue.Encode(len(secrets) > 0)
 	result.Extra["_ansible_facts_cacheable"] = jsonvalue.Encode(args.Cacheable)
-	return result.JSON()
+	return result, secrets, nil
 }
 
 func (Server) request(args *option.Args, defaults option.Defaults) (load.Request, error) {
@@ -92,8 +131,8 @@ func (s Server) read(ctx context.Context, request load.Request) (*load.Result, e
 	return loaded, loaded.RequireOutputs(nil)
 }
 
-// facts also returns the names of the sensitive outputs that the result holds.
-func (s Server) facts(ctx context.Context, args *option.Args, request load.Request, releaseHint string) (result ansible.Result, secrets []string, err error) {
+// facts also returns the sensitive outputs that the result holds.
+func (s Server) facts(ctx context.Context, args *option.Args, request load.Request, releaseHint string) (result ansible.Result, secrets []outputs.Output, err error) {
 	loaded, err := s.read(ctx, request)
 	if err != nil {
 		return result, nil, err
@@ -118,7 +157,7 @@ func (s Server) facts(ctx context.Context, args *option.Args, request load.Reque
 	}
 	for _, output := range delivered {
 		if output.Sensitive {
-			secrets = append(secrets, output.FullName())
+			secrets = append(secrets, output)
 		}
 	}
 	return result, secrets, nil
@@ -151,11 +190,15 @@ func RenameWarnings(renames []ansible.Rename) (warnings []string) {
 
 // WithheldWarning names the outputs that were kept back.
 func WithheldWarning(withheld []outputs.Output, releaseHint string) string {
-	names := make([]string, len(withheld))
-	for i, output := range withheld {
+	return fmt.Sprintf("withheld as sensitive: %s (%s)", suggest.List(fullNames(withheld)), releaseHint)
+}
+
+func fullNames(list []outputs.Output) []string {
+	names := make([]string, len(list))
+	for i, output := range list {
 		names[i] = output.FullName()
 	}
-	return fmt.Sprintf("withheld as sensitive: %s (%s)", suggest.List(names), releaseHint)
+	return names
 }
 
 // Failure is the answer for an error.

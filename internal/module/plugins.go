@@ -17,16 +17,19 @@ import (
 
 // Protocol is what the binary and the collection must agree on; PROTOCOL in plugin_utils/binary.py is its twin. It
 // changes only when one could misread the other, so that an upgrade of the binary does not stop working plays.
-const Protocol = "1"
+const Protocol = "2"
 
 // Plugin answers one of the collection's plugins, which gives its kind and its protocol.
 func (s Server) Plugin(ctx context.Context, kind, protocol string, input []byte) ([]byte, error) {
 	answer := map[string]func(context.Context, ansible.Call) ([]byte, error){
 		"action": s.action, "lookup": s.lookup, "inventory": s.inventory,
 	}[kind]
-	if protocol != Protocol || answer == nil {
+	if protocol == legacyProtocol && kind == "action" {
+		answer = s.legacyAction
+	}
+	if protocol != Protocol && protocol != legacyProtocol || answer == nil {
 		return nil, fault.Hint(fmt.Errorf("the installed Ansible plugins (protocol %s) do not match tfout %s (protocol %s)", protocol, version.Number, Protocol),
-			"run `tfout install` again, with --short-name if that is how they were installed")
+			reinstallHint)
 	}
 	call, err := ansible.ParseCall(input)
 	if err != nil {
@@ -58,6 +61,7 @@ func (s Server) lookup(ctx context.Context, call ansible.Call) ([]byte, error) {
 		return nil, err
 	}
 	values := make([]json.RawMessage, len(names))
+	secrets := []string{}
 	for i, name := range names {
 		found, err := loaded.Get(name)
 		if err != nil {
@@ -68,8 +72,9 @@ func (s Server) lookup(ctx context.Context, call ansible.Call) ([]byte, error) {
 			return nil, err
 		}
 		values[i] = found.Value
+		secrets = append(secrets, secretTexts(found.Output)...)
 	}
-	return jsonvalue.Encode(map[string]any{"values": values}), nil
+	return jsonvalue.Encode(map[string]any{"values": values, "secrets": secrets}), nil
 }
 
 func (s Server) inventory(ctx context.Context, call ansible.Call) ([]byte, error) {

@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
-from ..plugin_utils.binary import decode, encode, literal, run
+from ..plugin_utils.binary import encode, literal, receive, run
 
 DOCUMENTATION = """
 name: inventory
@@ -52,7 +52,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         # The binary goes first, since its errors have line numbers.
-        groups = literal(_unmarked(decode(run("inventory", encode({"config": path})))["inventory"]))
+        groups = literal(_unmarked(receive(run("inventory", encode({"config": path})))["inventory"]))
         self._read_config_data(path)
         hosts = groups.pop("_meta")["hostvars"]
         for name in groups:

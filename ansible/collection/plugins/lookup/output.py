@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.binary import decode, encode, run
+from ..plugin_utils.binary import encode, receive, run
 
 DOCUMENTATION = """
 name: output
@@ -40,5 +40,6 @@ _raw:
 
 class LookupModule(LookupBase):
     def run(self, terms: list[object], variables: dict[str, Any] | None = None, **options: object) -> list[object]:
-        values: list[object] = decode(run("lookup", encode({**options, "_terms": terms}), self._loader.get_basedir()))["values"]
+        reply = run("lookup", encode({**options, "_terms": terms}), self._loader.get_basedir())
+        values: list[object] = receive(reply)["values"]
         return values

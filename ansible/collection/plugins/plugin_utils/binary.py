@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -11,15 +12,24 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.release import __version__ as ansible_version
+from ansible.utils.display import Display
+
+try:
+    from ansible.module_utils.secrets import register_secret
+except ImportError:  # Before ansible-core 2.22.
+    register_secret = None
 
 # The twin of Protocol in the binary's internal/module/plugins.go.
-PROTOCOL = "1"
+PROTOCOL = "2"
 
 # `tfout install` fills this in.
 INSTALLED_BINARY = ""
 
 # Before 2.19, Ansible evaluates any string that is not marked unsafe. From then on, only one that is marked trusted.
 TRUSTS_BY_DEFAULT = tuple(int(part) for part in ansible_version.split(".")[:2]) < (2, 19)
+
+# The Go runtime reserves, but does not use, most of this.
+_ADDRESS_SPACE_NEEDED = 2_000_000 << 10
 
 
 def find_binary() -> str:
@@ -64,18 +74,33 @@ def run(kind: str, request: bytes, directory: str | None = None, environment: Ma
         raise AnsibleError(f"cannot run {binary}: {error.strerror}") from None
     if not (finished.stdout.startswith(b"{") and finished.stdout.endswith(b"}\n")):
         # Its output is not quoted, since half a reply may hold secrets.
-        raise AnsibleError(
-            f"{binary} gave no reply (exit status {finished.returncode}): it was killed, or does not match these plugins;"
-            " run `tfout install` again"
-        )
+        raise AnsibleError(f"{binary} gave no reply (exit status {finished.returncode}): {_likely_cause()}")
     return finished.stdout
 
 
-def decode(reply: bytes) -> dict[str, Any]:
-    """Returns a reply's contents, or raises the failure that it reports."""
+def _likely_cause() -> str:
+    address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if address_space != resource.RLIM_INFINITY and address_space < _ADDRESS_SPACE_NEEDED:
+        return (
+            f"`ulimit -v` is {address_space >> 10}, and a Go program reserves more address space than that to start;"
+            f" raise it to {_ADDRESS_SPACE_NEEDED >> 10}"
+        )
+    return "it was killed, or does not match these plugins; run `tfout install` again"
+
+
+def receive(reply: bytes) -> dict[str, Any]:
+    """Returns a reply's contents, or raises the failure that it reports. Its warnings and secrets go to Ansible."""
     contents: dict[str, Any] = json.loads(reply)
     if contents.get("failed"):
         raise AnsibleError(contents["msg"])
+
+    for secret in contents.pop("secrets", []):
+        if register_secret:
+            register_secret(secret)
+
+    # Not left in a task's result, since hiding that would hide them too.
+    for warning in contents.pop("warnings", []):
+        Display().warning(warning)
     return contents
 
 

@@ -9,6 +9,7 @@ import contextlib
 import fcntl
 import hashlib
 import mmap
+import resource
 import struct
 import tempfile
 from collections.abc import Callable, Iterator
@@ -26,6 +27,9 @@ class SharedReplies:
         self._data = mmap.mmap(-1, data_size)
         # The file stays empty and has no name. Its locks, unlike a semaphore, are freed when their holder dies.
         self._locks = tempfile.TemporaryFile()  # noqa: SIM115
+        # Some file systems have no locks, which is better learnt now than in a worker.
+        with self._locked(0):
+            pass
 
     def get(self, key: bytes, reader: str, compute: Callable[[], bytes]) -> bytes:
         """Returns the latest reply for key, or computes a new one if there is none or this reader has had it."""
@@ -82,6 +86,18 @@ class SharedReplies:
             at += _RECORD.size
         # The counters move last, so a worker that dies before this line has changed nothing.
         _COUNTERS.pack_into(self._index, 0, (at - _COUNTERS.size) // _RECORD.size, max(data_end, span[1]))
+
+
+def share_replies() -> SharedReplies | None:
+    """Returns None where sharing cannot be had. It only saves reads, so each worker then reads for itself."""
+    # Untouched pages still count against `ulimit -v`, and Ansible needs that room for its threads.
+    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+        return None
+
+    try:
+        return SharedReplies()
+    except OSError:
+        return None
 
 
 def _receipt(digest: bytes, span: tuple[int, int], reader: str) -> bytes:
