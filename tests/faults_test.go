@@ -245,3 +245,24 @@ func TestCanaryCredentialAppearsInNoMessage(t *testing.T) {
 		}
 	}
 }
+
+func TestHugeConfigurationUnderAMemoryLimit(t *testing.T) {
+	t.Parallel()
+	b := newBox(t)
+	limited := func(args string) result { return b.sh("ulimit -v 2900000; ulimit -t 2; tfout " + args) }
+	backend := func(path string) string { return "terraform {\nbackend \"local\" { path = " + path + " }\n}\n" }
+
+	b.write("list.yml", "only: ["+strings.Repeat("a,", 7_500_000)+"]")
+	limited("vars --config list.yml").fails(2, "list.yml is too large", "200000 keys and values")
+
+	b.write("nots/main.tf", backend("("+strings.Repeat("!\n", 1_000_000)+"true)"))
+	limited("vars nots").fails(1, "nested too deeply")
+
+	b.write("dense/main.tf", backend("["+strings.Repeat("1,", 500_000)+"]"))
+	b.sh("ulimit -v 2900000; tfout vars dense").fails(1, "too large")
+
+	resource := "resource \"aws_instance\" \"a\" {\n  ami  = \"ami-1\"\n  tags = { By = \"terraform\" }\n}\n"
+	b.write("large/main.tf", strings.Repeat(resource, 140_000)+backend(`"s"`))
+	b.write("large/s", stateOf(object{"a": "b"}))
+	limited("get a large").prints("b")
+}

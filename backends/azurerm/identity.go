@@ -126,7 +126,7 @@ func (who *identity) readFiles(config backends.Config) (err error) {
 		return fmt.Errorf("client_certificate is not base64: %w", err)
 	}
 	if path := config.Text("client_certificate_path"); path != "" && len(certificate) == 0 {
-		if certificate, err = os.ReadFile(config.Path(path)); err != nil {
+		if certificate, err = textfile.ReadBytes(config.Path(path)); err != nil {
 			return fmt.Errorf("client_certificate_path: %w", err)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -30,6 +29,8 @@ type Query struct {
 	Overrides []Override
 	// Workspace, if set, beats the one that the directory has selected.
 	Workspace string
+	// InitArgs is TF_CLI_ARGS_init and TF_CLI_ARGS, and DataDir is TF_DATA_DIR.
+	InitArgs, DataDir string
 }
 
 // Found is a state's source, and the configuration that may say how it is encrypted.
@@ -63,11 +64,12 @@ func (q Query) Pointer(path string, backend []byte) (Found, error) {
 	if err != nil {
 		return Found{}, err
 	}
+	module.InitArgs = q.InitArgs
 	return q.combine(dir, module, nil, recorded)
 }
 
-func dataDir(dir string) string {
-	return textfile.Resolve(dir, cmp.Or(os.Getenv("TF_DATA_DIR"), defaultDataDir))
+func (q Query) dataDir(dir string) string {
+	return textfile.Resolve(dir, cmp.Or(q.DataDir, defaultDataDir))
 }
 
 func (q Query) workspace(dataDir string) (string, error) {
@@ -86,11 +88,11 @@ func (q Query) rootModule(dir string) (Found, error) {
 	if err != nil {
 		return Found{}, err
 	}
-	recorded, err := readPointer(filepath.Join(dataDir(dir), stateFile))
+	recorded, err := readPointer(filepath.Join(q.dataDir(dir), stateFile))
 	if err != nil {
 		return Found{}, err
 	}
-	if q.Workspace, err = q.workspace(dataDir(dir)); err != nil {
+	if q.Workspace, err = q.workspace(q.dataDir(dir)); err != nil {
 		return Found{}, err
 	}
 	found, err := q.view(dir, tofu, recorded)
@@ -110,15 +112,15 @@ func (q Query) rootModule(dir string) (Found, error) {
 }
 
 func (q Query) view(dir string, module *tfconfig.Module, recorded *pointer) (Found, error) {
-	module.Workspace = q.Workspace
+	module.Workspace, module.InitArgs = q.Workspace, q.InitArgs
 	block, err := module.Backend()
 	switch {
 	case err != nil:
 		return Found{}, err
 	case recorded != nil && block == nil && module.HasFiles():
-		return Found{}, stale(dir, fmt.Sprintf("it names a %s backend, and the configuration now has none", recorded.Type))
+		return Found{}, q.stale(dir, fmt.Sprintf("it names a %s backend, and the configuration now has none", recorded.Type))
 	case recorded != nil && block != nil && block.Type != recorded.Type:
-		return Found{}, stale(dir, fmt.Sprintf("it names a %s backend, and %s now has %s", recorded.Type, block.Position, block.Type))
+		return Found{}, q.stale(dir, fmt.Sprintf("it names a %s backend, and %s now has %s", recorded.Type, block.Position, block.Type))
 	case recorded == nil && !module.HasFiles() && !exists(filepath.Join(dir, stateFile)) && !exists(filepath.Join(dir, stateFile+".d")):
 		return Found{}, fault.Hint(fault.New(backends.ErrNotFound, "no Terraform configuration or state in this directory"),
 			"name the directory, file or URL that holds the state; subfolders are not searched")
@@ -133,7 +135,7 @@ func (q Query) combine(dir string, module *tfconfig.Module, block *tfconfig.Bloc
 	if recorded != nil {
 		source.Backend = recorded.Type
 	} else if block != nil {
-		source.Backend, overrides = block.Type, append(initOverrides(dir), overrides...)
+		source.Backend, overrides = block.Type, append(initOverrides(q.InitArgs, dir), overrides...)
 	}
 	driver, err := q.Drivers.Find(source.Backend)
 	if err != nil {
@@ -155,7 +157,7 @@ func (q Query) combine(dir string, module *tfconfig.Module, block *tfconfig.Bloc
 	if recorded != nil {
 		if block != nil {
 			if changed := recorded.changedSettings(source.Settings); len(changed) > 0 && !allGiven(changed, given.settings) {
-				return Found{}, stale(dir, fmt.Sprintf("%s changed at %s since the last init", strings.Join(changed, ", "), block.Position))
+				return Found{}, q.stale(dir, fmt.Sprintf("%s changed at %s since the last init", strings.Join(changed, ", "), block.Position))
 			}
 		}
 		source.Settings = map[string]any{}
@@ -183,8 +185,8 @@ func evaluateBlock(module *tfconfig.Module, block *tfconfig.Block, given map[str
 	return settings, nil
 }
 
-func initOverrides(dir string) (overrides []Override) {
-	for _, flag := range tfconfig.InitFlags("backend-config") {
+func initOverrides(initArgs, dir string) (overrides []Override) {
+	for _, flag := range tfconfig.InitFlags(initArgs, "backend-config") {
 		if override, err := ParseOverride(flag.Value, dir); err == nil {
 			overrides = append(overrides, override)
 		}
@@ -210,8 +212,8 @@ func allGiven(names []string, given map[string]any) bool {
 	return true
 }
 
-func stale(dir, reason string) error {
-	return fault.Hint(fmt.Errorf("the pointer in %s is stale: %s", dataDir(dir), reason),
+func (q Query) stale(dir, reason string) error {
+	return fault.Hint(fmt.Errorf("the pointer in %s is stale: %s", q.dataDir(dir), reason),
 		"run `terraform init` there, or say which is right with --backend-config KEY=VALUE or the state's URL")
 }
 

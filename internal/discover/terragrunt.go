@@ -19,12 +19,12 @@ const (
 
 // terragruntUnit reads what Terragrunt left when it last ran. Its own configuration needs Terragrunt to evaluate.
 func (q Query) terragruntUnit(dir string) (Found, error) {
-	workingDirs := findWorkingDirs(filepath.Join(dir, terragruntCache))
+	workingDirs := q.findWorkingDirs(filepath.Join(dir, terragruntCache))
 	if len(workingDirs) > 0 && !slices.ContainsFunc(workingDirs, func(path string) bool { return mayBelongTo(dir, path) }) {
 		return Found{}, fault.Hint(errors.New("the Terragrunt cache was made in another folder, so it may name that folder's state"), terragruntHint)
 	}
 	// Older versions run a unit without a source in place.
-	if exists(filepath.Join(dataDir(dir), stateFile)) || len(workingDirs) == 0 && exists(filepath.Join(dir, stateFile)) {
+	if exists(filepath.Join(q.dataDir(dir), stateFile)) || len(workingDirs) == 0 && exists(filepath.Join(dir, stateFile)) {
 		workingDirs = append(workingDirs, dir)
 	}
 	if len(workingDirs) == 0 {
@@ -47,14 +47,14 @@ func (q Query) terragruntUnit(dir string) (Found, error) {
 }
 
 // findWorkingDirs returns each folder of the cache that Terraform has run in.
-func findWorkingDirs(cache string) (found []string) {
+func (q Query) findWorkingDirs(cache string) (found []string) {
 	_ = filepath.WalkDir(cache, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || !entry.IsDir() || path == cache:
 			return nil //nolint:nilerr // No cache means no working folder.
 		case strings.HasPrefix(entry.Name(), "."):
 			return filepath.SkipDir
-		case exists(filepath.Join(dataDir(path), stateFile)), exists(filepath.Join(path, stateFile)), exists(filepath.Join(path, stateFile+".d")):
+		case exists(filepath.Join(q.dataDir(path), stateFile)), exists(filepath.Join(path, stateFile)), exists(filepath.Join(path, stateFile+".d")):
 			found = append(found, path)
 			return filepath.SkipDir
 		}

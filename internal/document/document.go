@@ -31,6 +31,9 @@ type Node struct {
 
 // Parse reads a YAML file. In its values, ${VAR} is expanded as each is read.
 func Parse(data []byte, file string) (Node, error) {
+	if countSeparators(data) > maxSeparators {
+		return Node{}, fault.Usage("%s is too large: the limit is %d keys and values", file, mostNodes)
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var root, next yaml.Node
 	err := decoder.Decode(&root)
@@ -52,6 +55,17 @@ func Parse(data []byte, file string) (Node, error) {
 	return Node{file: file}.child(root.Content[0], ""), nil
 }
 
+// maxSeparators is far more than mostNodes need, since commas in text count too.
+const maxSeparators = 3 * mostNodes
+
+// countSeparators spots a huge document before the parser has spent seconds and gigabytes on it.
+func countSeparators(data []byte) (count int) {
+	for _, separator := range []string{",", "[", "{", "- ", "-\t", "-\n", ": ", ":\t", ":\n", "? ", "?\t", "?\n"} {
+		count += bytes.Count(data, []byte(separator))
+	}
+	return count
+}
+
 func syntaxError(err error, file string) error {
 	text := strings.TrimPrefix(err.Error(), "yaml: ")
 	if strings.Contains(text, "unknown anchor") {
@@ -66,7 +80,10 @@ func syntaxError(err error, file string) error {
 
 func withinBudget(node *yaml.Node, budget *int, depth int) bool {
 	const deepest = 50
-	if *budget--; *budget < 0 || depth > deepest {
+	// Long text counts for more, since each alias of it is read again.
+	const bytesPerNode = 1 << 10
+	*budget -= 1 + len(node.Value)/bytesPerNode
+	if *budget < 0 || depth > deepest {
 		return false
 	}
 	if node.Alias != nil {

@@ -42,6 +42,9 @@ func Canonical(raw []byte) (json.RawMessage, error) {
 	return json.RawMessage(value), err
 }
 
+// IsValid reports whether raw is one JSON value.
+func IsValid(raw []byte) bool { return json.Valid(raw) }
+
 // Quote returns text as a JSON string.
 func Quote(text string) json.RawMessage {
 	// The only error is invalid UTF-8, for which the result holds U+FFFD.

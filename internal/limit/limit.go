@@ -22,6 +22,9 @@ var (
 	Buffered   = Size{"input that must be read whole", 512 << 20}
 	Outputs    = Size{"the outputs, or any one value or API reply", 64 << 20}
 	ConfigFile = Size{"a configuration file", 16 << 20}
+	Directory  = Size{"the Terraform files of one directory", 128 << 20}
+	ParsedHCL  = Size{"the HCL that must be parsed", 1 << 20}
+	Evaluated  = Size{"the values that HCL expressions build", 32 << 20}
 )
 
 // Nesting is how many lists and maps deep an output may be. Ansible runs out of stack not far beyond it.

@@ -41,10 +41,12 @@ type State struct {
 	Shared, Overrides []discover.Override
 	// Workspace was asked for. AmbientWorkspace is TF_WORKSPACE, which never redirects a URL or a file.
 	Workspace, AmbientWorkspace string
-	Lineage                     string
-	Only, Exclude               []string
-	Sensitive                   bool
-	AllowEmpty, Verify          bool
+	// InitArgs is TF_CLI_ARGS_init and TF_CLI_ARGS, and DataDir is TF_DATA_DIR.
+	InitArgs, DataDir  string
+	Lineage            string
+	Only, Exclude      []string
+	Sensitive          bool
+	AllowEmpty, Verify bool
 	// Timeout, if set, is this state's own limit within the call's.
 	Timeout time.Duration
 }

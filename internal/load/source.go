@@ -35,6 +35,7 @@ type target struct {
 func (l Loader) query(state State) discover.Query {
 	return discover.Query{
 		Drivers: l.Drivers, Overrides: slices.Concat(state.Shared, state.Overrides), Workspace: cmp.Or(state.Workspace, state.AmbientWorkspace),
+		InitArgs: state.InitArgs, DataDir: state.DataDir,
 	}
 }
 

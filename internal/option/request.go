@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tfout/tfout/internal/document"
@@ -158,6 +159,7 @@ func (a *Args) state(entry, file *Args, defaults Defaults) (load.State, error) {
 		Name: entry.name, Prefix: entry.Prefix, Source: entry.source, Backend: entry.backend, Dir: entry.dir,
 		Shared: slices.Concat(file.overrides, a.overrides), Overrides: entry.overrides,
 		AmbientWorkspace: os.Getenv("TF_WORKSPACE"), Lineage: cmp.Or(entry.lineage, a.lineage),
+		InitArgs: strings.TrimSpace(os.Getenv("TF_CLI_ARGS_init") + " " + os.Getenv("TF_CLI_ARGS")), DataDir: os.Getenv("TF_DATA_DIR"),
 		Only: entry.only, Exclude: entry.exclude, Timeout: entry.timeout, Sensitive: defaults.Release,
 	}
 	if entry.dir != "" && len(entry.overrides) > 0 {

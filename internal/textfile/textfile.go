@@ -88,6 +88,16 @@ func read(path string) ([]byte, error) {
 	return limit.ReadAll(text, limit.ConfigFile)
 }
 
+// ReadBytes returns a file exactly as it is.
+func ReadBytes(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return limit.ReadAll(file, limit.ConfigFile)
+}
+
 // Resolve expands a leading ~, and starts a relative path at dir.
 func Resolve(dir, path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {

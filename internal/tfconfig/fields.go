@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/limit"
 	"github.com/tfout/tfout/internal/textfile"
 )
 
@@ -108,10 +109,18 @@ func ParseValue(text string) (any, error) {
 }
 
 func parseConstant(text string) (cty.Value, error) {
+	if err := checkNativeDepth([]byte(text)); err != nil {
+		return cty.NilVal, err
+	}
+	if int64(len(text)) > limit.ParsedHCL.Bytes {
+		return cty.NilVal, limit.ParsedHCL.Exceeded()
+	}
+
 	expression, diagnostics := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
 	if !diagnostics.HasErrors() {
-		if value, diagnostics := expression.Value(nil); !diagnostics.HasErrors() {
-			return value, nil
+		value, err := new(budget).constant(expression)
+		if err == nil || errors.Is(err, limit.ErrExceeded) {
+			return value, err
 		}
 	}
 	return cty.NilVal, errors.New(`not an HCL value such as {name="text"} or ["text"]`)

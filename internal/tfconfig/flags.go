@@ -1,7 +1,6 @@
 package tfconfig
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -11,10 +10,10 @@ import (
 // Flag is one flag of `terraform init`, without its dash.
 type Flag struct{ Name, Value string }
 
-// InitFlags returns the named flags that `terraform init` would take from the environment, in order.
-func InitFlags(names ...string) (flags []Flag) {
+// InitFlags returns the named flags among the arguments of `terraform init`, in order.
+func InitFlags(args string, names ...string) (flags []Flag) {
 	// Terraform splits with this library too, and refuses to run if that fails.
-	words, _ := shellwords.Parse(os.Getenv("TF_CLI_ARGS_init") + " " + os.Getenv("TF_CLI_ARGS"))
+	words, _ := shellwords.Parse(args)
 	for i := 0; i < len(words); i++ {
 		name, value, joined := strings.Cut(strings.TrimLeft(words[i], "-"), "=")
 		if !slices.Contains(names, name) {

@@ -2,7 +2,6 @@ package tfconfig
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -11,23 +10,24 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
+	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/textfile"
 )
 
 // functions returns those of OpenTofu's functions that build names and read secrets. A call to any other is an
 // error, which is better than a result that might differ.
-func functions(dir string) map[string]function.Function {
+func functions(dir string, spending *budget) map[string]function.Function {
 	return map[string]function.Function{
 		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc,
 		"chomp": stdlib.ChompFunc, "compact": stdlib.CompactFunc, "concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc,
-		"element": stdlib.ElementFunc, "format": stdlib.FormatFunc, "join": stdlib.JoinFunc, "jsondecode": stdlib.JSONDecodeFunc,
+		"element": stdlib.ElementFunc, "format": spending.guard(stdlib.FormatFunc, formatSize), "join": spending.guard(stdlib.JoinFunc, joinSize), "jsondecode": spending.guard(jsonDecode(), jsonSize),
 		"jsonencode": stdlib.JSONEncodeFunc, "keys": stdlib.KeysFunc, "lookup": stdlib.LookupFunc, "lower": stdlib.LowerFunc,
-		"merge": stdlib.MergeFunc, "regex": stdlib.RegexFunc, "split": stdlib.SplitFunc, "substr": stdlib.SubstrFunc,
+		"merge": stdlib.MergeFunc, "regex": stdlib.RegexFunc, "split": spending.guard(stdlib.SplitFunc, splitSize), "substr": stdlib.SubstrFunc,
 		"title": stdlib.TitleFunc, "trim": stdlib.TrimFunc, "trimprefix": stdlib.TrimPrefixFunc, "trimspace": stdlib.TrimSpaceFunc,
 		"trimsuffix": stdlib.TrimSuffixFunc, "upper": stdlib.UpperFunc, "values": stdlib.ValuesFunc,
 		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
 		"coalesce": coalesce(),
-		"replace":  replace(),
+		"replace":  spending.guard(replace(), replaceSize),
 		"basename": onText(func(path string) (string, error) { return filepath.Base(path), nil }),
 		"dirname":  onText(func(path string) (string, error) { return filepath.Dir(path), nil }),
 		"abspath": onText(func(path string) (string, error) {
@@ -36,7 +36,7 @@ func functions(dir string) map[string]function.Function {
 		}),
 		"pathexpand": onText(func(path string) (string, error) { return textfile.Resolve("", path), nil }),
 		"file": onText(func(path string) (string, error) {
-			content, err := os.ReadFile(textfile.Resolve(dir, path))
+			content, err := textfile.ReadBytes(textfile.Resolve(dir, path))
 			return string(content), err
 		}),
 	}
@@ -75,10 +75,28 @@ func replace() function.Function {
 		Params: stdlib.ReplaceFunc.Params(),
 		Type:   function.StaticReturnType(cty.String),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			if pattern := args[1].AsString(); len(pattern) > 1 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/") {
+			if pattern := args[1].AsString(); isRegexp(pattern) {
 				return stdlib.RegexReplace(args[0], cty.StringVal(pattern[1:len(pattern)-1]), args[2])
 			}
 			return stdlib.Replace(args[0], args[1], args[2])
+		},
+	})
+}
+
+func isRegexp(pattern string) bool {
+	return len(pattern) > 1 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/")
+}
+
+// jsonDecode checks the text first, since cty would follow any number of opening brackets.
+func jsonDecode() function.Function {
+	return function.New(&function.Spec{
+		Params: stdlib.JSONDecodeFunc.Params(),
+		Type:   function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			if !jsonvalue.IsValid([]byte(args[0].AsString())) {
+				return cty.NilVal, errors.New("not valid JSON")
+			}
+			return stdlib.JSONDecode(args[0])
 		},
 	})
 }

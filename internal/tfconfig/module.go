@@ -11,10 +11,9 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	hcljson "github.com/hashicorp/hcl/v2/json"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/limit"
 	"github.com/tfout/tfout/internal/textfile"
 )
 
@@ -25,14 +24,20 @@ type Module struct {
 	files []*file
 	// Workspace is what terraform.workspace evaluates to.
 	Workspace string
-	scope     *scope
+	// InitArgs is what `terraform init` would take from the environment.
+	InitArgs string
+	scope    *scope
+
+	bytesRead, bytesParsed int64
+	budget                 budget
 }
 
 type file struct {
 	path     string
 	override bool
 	source   []byte
-	body     hcl.Body
+	// blocks holds those that have been parsed, by type.
+	blocks map[string]hcl.Blocks
 }
 
 // Load returns a directory as OpenTofu sees it and, only if Terraform sees other files there, as Terraform does.
@@ -138,27 +143,22 @@ func (m *Module) eachInTerraform(schema []hcl.BlockHeaderSchema, visit func(bloc
 	})
 }
 
-// each visits the top-level blocks of one type. Parsing is the slow part, so only files that mention it are parsed.
-func (m *Module) each(header hcl.BlockHeaderSchema, mentions func([]byte) bool, visit func(block *hcl.Block, override bool) error) (err error) {
+// each visits the top-level blocks of one type. Parsing is the slow part, so only the blocks of that type are parsed,
+// and only in the files that mention it.
+func (m *Module) each(header hcl.BlockHeaderSchema, mentions func([]byte) bool, visit func(block *hcl.Block, override bool) error) error {
 	for _, f := range m.files {
-		if f.source == nil {
-			if f.source, err = textfile.Read(f.path); err != nil {
-				return err
-			}
+		if err := m.read(f); err != nil {
+			return err
 		}
 		if !mentions(f.source) {
 			continue
 		}
-		if f.body == nil {
-			if f.body, err = Parse(f.source, f.path); err != nil {
-				return err
-			}
+
+		blocks, err := m.blocksIn(f, header)
+		if err != nil {
+			return err
 		}
-		content, _, diagnostics := f.body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{header}})
-		if diagnostics.HasErrors() {
-			return Error(diagnostics)
-		}
-		for _, block := range content.Blocks {
+		for _, block := range blocks {
 			if err := visit(block, f.override); err != nil {
 				return err
 			}
@@ -167,64 +167,50 @@ func (m *Module) each(header hcl.BlockHeaderSchema, mentions func([]byte) bool, 
 	return nil
 }
 
-// Parse reads HCL in its native or its JSON syntax.
-func Parse(source []byte, name string) (hcl.Body, error) {
-	if isTooDeep(source) {
-		return nil, fmt.Errorf("%s is nested too deeply", name)
+func (m *Module) read(f *file) error {
+	if f.source != nil {
+		return nil
 	}
-	var parsed *hcl.File
-	var diagnostics hcl.Diagnostics
-	if bytes.HasPrefix(bytes.TrimSpace(source), []byte("{")) || strings.HasSuffix(name, ".json") {
-		parsed, diagnostics = hcljson.Parse(source, name)
-	} else {
-		parsed, diagnostics = hclsyntax.ParseConfig(source, name, hcl.InitialPos)
-	}
-	if diagnostics.HasErrors() {
-		return nil, Error(diagnostics)
-	}
-	return parsed.Body, nil
-}
 
-// isTooDeep is a rough count that spares the parser, which recurses until the stack overflows. It also counts what is
-// in strings and comments, so its limit is far above any real code.
-func isTooDeep(source []byte) bool {
-	const deepest = 20_000
-	brackets, operators := 0, 0
-	for _, character := range source {
-		switch character {
-		case '(', '[', '{':
-			brackets++
-		case ')', ']', '}':
-			brackets = max(0, brackets-1)
-		case '!', '-', '?':
-			operators++
-		case '\n':
-			operators = 0
-		}
-		if max(brackets, operators) > deepest {
-			return true
-		}
+	// Opening a pipe would wait for a writer.
+	if info, err := os.Stat(f.path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", f.path)
 	}
-	return false
-}
-
-// ParseFile reads and parses a file.
-func ParseFile(path string) (hcl.Body, error) {
-	source, err := textfile.Read(path)
+	source, err := textfile.Read(f.path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return Parse(source, path)
+
+	m.bytesRead += int64(len(source))
+	if m.bytesRead > limit.Directory.Bytes {
+		return limit.Directory.Exceeded()
+	}
+	f.source, f.blocks = source, map[string]hcl.Blocks{}
+	return nil
 }
 
-// Error words the first diagnostic. It leaves out the detail, which may quote the code.
-func Error(diagnostics hcl.Diagnostics) error {
-	first := diagnostics[0]
-	summary := strings.ToLower(first.Summary[:1]) + first.Summary[1:]
-	if first.Subject == nil {
-		return fmt.Errorf("%s", summary)
+func (m *Module) blocksIn(f *file, header hcl.BlockHeaderSchema) (hcl.Blocks, error) {
+	if blocks, parsed := f.blocks[header.Type]; parsed {
+		return blocks, nil
 	}
-	return fmt.Errorf("%s: %s", position(*first.Subject), summary)
-}
 
-func position(at hcl.Range) string { return fmt.Sprintf("%s:%d", at.Filename, at.Start.Line) }
+	var blocks hcl.Blocks
+	for _, part := range excerptsFor(header.Type, f.source, f.path) {
+		body, err := part.parse(f.path)
+		if err != nil {
+			return nil, err
+		}
+		m.bytesParsed += int64(len(part.source))
+		if m.bytesParsed > limit.ParsedHCL.Bytes {
+			return nil, fmt.Errorf("%s: %w", f.path, limit.ParsedHCL.Exceeded())
+		}
+
+		content, _, diagnostics := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{header}})
+		if diagnostics.HasErrors() {
+			return nil, Error(diagnostics)
+		}
+		blocks = append(blocks, content.Blocks...)
+	}
+	f.blocks[header.Type] = blocks
+	return blocks, nil
+}

@@ -3,6 +3,7 @@ package tfconfig
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/limit"
 	"github.com/tfout/tfout/internal/textfile"
 )
 
@@ -26,7 +28,11 @@ type scope struct {
 	inputs    map[string]input
 	// evaluated holds nil for a local that is under way, which reveals a cycle.
 	evaluated map[string]*cty.Value
+	// depth counts the locals that are under way.
+	depth int
 }
+
+const maxLocalDepth = 100
 
 // input is a variable's value from a file, or else as text from the environment or a flag.
 type input struct {
@@ -34,11 +40,19 @@ type input struct {
 	text       string
 }
 
-func (m *Module) evaluate(expression hcl.Expression) (cty.Value, error) {
+func (m *Module) evaluate(written hcl.Expression) (cty.Value, error) {
+	expression, err := toNative(written)
+	if err != nil {
+		return cty.NilVal, err
+	}
 	referenced := map[string]map[string]cty.Value{}
 	for _, traversal := range expression.Variables() {
 		names := Names(traversal)
 		value, err := m.lookUp(names)
+		if errors.Is(err, limit.ErrExceeded) {
+			// Without the position of each local on the way there, of which there may be hundreds.
+			return value, err
+		}
 		if err != nil {
 			return value, fmt.Errorf("%s: %w", position(traversal.SourceRange()), err)
 		}
@@ -47,15 +61,11 @@ func (m *Module) evaluate(expression hcl.Expression) (cty.Value, error) {
 		}
 		referenced[names[0]][names[1]] = value
 	}
-	context := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: functions(m.dir)}
+	context := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: functions(m.dir, &m.budget)}
 	for root, members := range referenced {
 		context.Variables[root] = cty.ObjectVal(members)
 	}
-	value, diagnostics := expression.Value(context)
-	if diagnostics.HasErrors() {
-		return value, Error(diagnostics)
-	}
-	return value, nil
+	return m.budget.evaluate(expression, context)
 }
 
 // Names returns the leading names of a reference, however each is written.
@@ -110,7 +120,11 @@ func (m *Module) local(name string) (cty.Value, error) {
 		return *known, nil
 	case started:
 		return cty.NilVal, fmt.Errorf("local.%s refers to itself", name)
+	case m.scope.depth >= maxLocalDepth:
+		return cty.NilVal, fault.New(limit.ErrExceeded, "local.%s is reached through over %d other locals", name, maxLocalDepth)
 	}
+	m.scope.depth++
+	defer func() { m.scope.depth-- }()
 	m.scope.evaluated[name] = nil
 	value, err := m.evaluate(attribute.Expr)
 	if m.scope.evaluated[name] = &value; err != nil {
@@ -128,6 +142,9 @@ func (m *Module) variable(name string) (cty.Value, error) {
 	var defaults *typeexpr.Defaults
 	var diagnostics hcl.Diagnostics
 	if declaration["type"] != nil {
+		if err := checkTypeDepth(declaration["type"].Expr); err != nil {
+			return cty.NilVal, fmt.Errorf("the type of var.%s is %w", name, err)
+		}
 		if kind, defaults, diagnostics = typeexpr.TypeConstraintWithDefaults(declaration["type"].Expr); diagnostics.HasErrors() {
 			return cty.NilVal, Error(diagnostics)
 		}
@@ -142,8 +159,8 @@ func (m *Module) variable(name string) (cty.Value, error) {
 	value := cty.StringVal(given.text)
 	var err error
 	if given.expression != nil {
-		if value, diagnostics = given.expression.Value(nil); diagnostics.HasErrors() {
-			return value, Error(diagnostics)
+		if value, err = m.budget.constant(given.expression); err != nil {
+			return value, err
 		}
 	} else if declaration["type"] != nil && !kind.IsPrimitiveType() {
 		if value, err = parseConstant(given.text); err != nil {
@@ -183,7 +200,7 @@ func (m *Module) loadScope() error {
 		})
 	}
 	if err == nil {
-		err = s.readInputs(m.dir)
+		err = s.readInputs(m.dir, m.InitArgs)
 	}
 	if err == nil {
 		m.scope = s
@@ -192,7 +209,7 @@ func (m *Module) loadScope() error {
 }
 
 // readInputs goes from the weakest source of values to the strongest.
-func (s *scope) readInputs(dir string) error {
+func (s *scope) readInputs(dir, initArgs string) error {
 	for name := range s.variables {
 		if text, set := os.LookupEnv("TF_VAR_" + name); set {
 			s.inputs[name] = input{text: text}
@@ -208,7 +225,7 @@ func (s *scope) readInputs(dir string) error {
 			automatic = append(automatic, Flag{"var-file", entry.Name()})
 		}
 	}
-	for _, flag := range append(append(first, automatic...), InitFlags("var", "var-file")...) {
+	for _, flag := range append(append(first, automatic...), InitFlags(initArgs, "var", "var-file")...) {
 		if flag.Name == "var" {
 			name, text, _ := strings.Cut(flag.Value, "=")
 			s.inputs[name] = input{text: text}
