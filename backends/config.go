@@ -2,6 +2,8 @@ package backends
 
 import (
 	"cmp"
+	"fmt"
+	"io"
 	"net/url"
 	"slices"
 	"strings"
@@ -74,6 +76,16 @@ func (c Config) GoString() string { return c.String() }
 func get[T any](c Config, name string) T {
 	value, _ := c.values[name].(T)
 	return value
+}
+
+// writeServer writes the values of the settings that choose a server.
+func (c Config) writeServer(w io.Writer, declared []Setting) {
+	for _, setting := range declared {
+		if setting.Server && c.Has(setting.Name) {
+			fmt.Fprintf(w, "%q", c.values[setting.Name])
+		}
+		c.Object(setting.Name).writeServer(w, setting.Fields)
+	}
 }
 
 func (c *Config) addSecrets(value any) {

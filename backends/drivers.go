@@ -3,6 +3,8 @@ package backends
 import (
 	"bufio"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -61,6 +63,20 @@ func (ds Drivers) Locate(source Source) (string, error) {
 		return "", err
 	}
 	return driver.Locate(config), nil
+}
+
+// Identify returns text that is equal for two sources that name the same state. Unlike a location it tells servers
+// apart, and it is not for showing.
+func (ds Drivers) Identify(source Source) (string, error) {
+	driver, config, err := ds.configure(source)
+	if err != nil {
+		return "", err
+	}
+
+	identity := sha256.New()
+	fmt.Fprintf(identity, "%q", driver.Locate(config))
+	config.writeServer(identity, driver.Settings)
+	return hex.EncodeToString(identity.Sum(nil)), nil
 }
 
 // Open starts reading a source's state, in one attempt. Errors leave out the location, which Locate gives, and

@@ -3,6 +3,7 @@ package backends
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -42,6 +43,8 @@ type Setting struct {
 	Required bool
 	// Secret keeps the value out of every error.
 	Secret bool
+	// Server marks a setting that chooses the server, where Locate leaves that out. See Drivers.Identify.
+	Server bool
 	// Ignored accepts any value, for a setting that cannot change what is read, or as whom.
 	Ignored bool
 }
@@ -144,9 +147,13 @@ func (c *Config) set(setting Setting, value any, origin, parent string) error {
 }
 
 func asString(value any) (string, bool) {
-	switch value.(type) {
-	case string, bool, int, float64, json.Number:
+	// A larger float64 has already lost digits.
+	const largestExact = 1<<53 - 1
+	switch value := value.(type) {
+	case string, bool, int, json.Number:
 		return fmt.Sprint(value), true
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64), math.Abs(value) <= largestExact
 	}
 	return "", false
 }

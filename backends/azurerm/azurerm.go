@@ -57,10 +57,10 @@ func settings() []backends.Setting {
 		{Name: "msi_endpoint", Env: env("ARM_MSI_ENDPOINT"), Help: "Its token URL, in place of the instance metadata service."},
 		{Name: "use_aks_workload_identity", Type: backends.Bool, Env: env("ARM_USE_AKS_WORKLOAD_IDENTITY"), Help: "Sign in as an AKS workload."},
 		{Name: "use_cli", Type: backends.Bool, Env: env("ARM_USE_CLI"), Help: "Fall back to `az login`; default true."},
-		{Name: "environment", Env: env("ARM_ENVIRONMENT"), Help: "`public` (default), `usgovernment` or `china`."},
-		{Name: "metadata_host", Env: env("ARM_METADATA_HOSTNAME", "ARM_METADATA_HOST"), Help: "A host that describes a custom cloud; replaces `environment`."},
+		{Name: "environment", Server: true, Env: env("ARM_ENVIRONMENT"), Help: "`public` (default), `usgovernment` or `china`."},
+		{Name: "metadata_host", Server: true, Env: env("ARM_METADATA_HOSTNAME", "ARM_METADATA_HOST"), Help: "A host that describes a custom cloud; replaces `environment`."},
 		{Name: "lookup_blob_endpoint", Type: backends.Bool, Env: env("ARM_USE_DNS_ZONE_ENDPOINT"), Help: "Ask Resource Manager for the blob host."},
-		{Name: "blob_endpoint", Help: "tfout's own: the blob service's URL, for an emulator or a private endpoint."},
+		{Name: "blob_endpoint", Server: true, Help: "tfout's own: the blob service's URL, for an emulator or a private endpoint."},
 		{Name: "customer_provided_key", Env: env("ARM_CUSTOMER_PROVIDED_KEY"), Secret: true, Help: "The blob's encryption key, in base64."},
 	}, backends.Ignored("snapshot", "encryption_scope", "endpoint", "timeout_seconds", "use_microsoft_graph")...)
 }

@@ -30,7 +30,7 @@ func Driver() backends.Driver {
 			{Name: "path", Required: true, Help: "The default workspace's key; others are at `PATH-env:WORKSPACE`."},
 			{Name: "address", Env: env("CONSUL_HTTP_ADDR"), Help: "`HOST:PORT`, a URL or `unix://PATH`; default `127.0.0.1:8500`."},
 			{Name: "scheme", Help: "`http` or `https`; the default follows `CONSUL_HTTP_SSL`."},
-			{Name: "datacenter", Help: "Default: the agent's. `CONSUL_NAMESPACE` and `CONSUL_PARTITION` apply too."},
+			{Name: "datacenter", Server: true, Help: "Default: the agent's. `CONSUL_NAMESPACE` and `CONSUL_PARTITION` apply too."},
 			{Name: "access_token", Env: env("CONSUL_HTTP_TOKEN"), Secret: true, Help: "An ACL token. `CONSUL_HTTP_TOKEN_FILE` beats the variable."},
 			{Name: "http_auth", Env: env("CONSUL_HTTP_AUTH"), Secret: true, Help: "`USER[:PASSWORD]` for basic authentication."},
 			{Name: "ca_file", Env: env("CONSUL_CACERT"), Help: "The CA. `CONSUL_CAPATH`, `CONSUL_TLS_SERVER_NAME` and `CONSUL_HTTP_SSL_VERIFY` apply too."},

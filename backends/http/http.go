@@ -16,7 +16,7 @@ import (
 // Driver returns the http backend. It takes any http:// or https:// URL, so it goes last among drivers that do.
 func Driver() backends.Driver {
 	setting := func(name string, secret bool, help string) backends.Setting {
-		return backends.Setting{Name: name, Env: []string{"TF_HTTP_" + strings.ToUpper(name)}, Secret: secret, Required: name == "address", Help: help}
+		return backends.Setting{Name: name, Env: []string{"TF_HTTP_" + strings.ToUpper(name)}, Secret: secret, Required: name == "address", Server: name == "address", Help: help}
 	}
 	return backends.Driver{
 		Name: "http",

@@ -21,6 +21,7 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/httpx"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/textfile"
 )
 
 // cluster calls one API server. client-go itself shares connections, and an exec plugin's token, between equal
@@ -128,7 +129,8 @@ func override(settings *rest.Config, config backends.Config) error {
 	if plugin := config.Object("exec"); config.Has("exec") {
 		command := plugin.Text("command")
 		if filepath.Base(command) != command {
-			command, _ = filepath.Abs(plugin.Path(command))
+			working, _ := os.Getwd()
+			command = textfile.Resolve(working, plugin.Path(command))
 		}
 		settings.ExecProvider = &api.ExecConfig{APIVersion: plugin.Text("api_version"), Command: command, Args: plugin.List("args")}
 		for _, name := range jsonvalue.SortedKeys(plugin.Map("env")) {

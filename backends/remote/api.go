@@ -134,7 +134,7 @@ func tagFilter(tags any) url.Values {
 	case []any:
 		var names []string
 		for _, tag := range tags {
-			names = append(names, fmt.Sprint(tag))
+			names = append(names, jsonvalue.Text(jsonvalue.Encode(tag)))
 		}
 		query.Set("search[tags]", strings.Join(names, ","))
 	case map[string]any:
@@ -144,7 +144,7 @@ func tagFilter(tags any) url.Values {
 		}
 		for i, key := range jsonvalue.SortedKeys(tags) {
 			query.Set(fmt.Sprintf("filter[tagged][%d][key]", i), key)
-			query.Set(fmt.Sprintf("filter[tagged][%d][value]", i), fmt.Sprint(tags[key]))
+			query.Set(fmt.Sprintf("filter[tagged][%d][value]", i), jsonvalue.Text(jsonvalue.Encode(tags[key])))
 		}
 	}
 	return query

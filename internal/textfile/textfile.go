@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -98,15 +96,3 @@ func ReadBytes(path string) ([]byte, error) {
 	return limit.ReadAll(file, limit.ConfigFile)
 }
 
-// Resolve expands a leading ~, and starts a relative path at dir.
-func Resolve(dir, path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, path[1:])
-		}
-	}
-	if path == "" || dir == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}

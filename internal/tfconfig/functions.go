@@ -31,6 +31,9 @@ func functions(dir string, spending *budget) map[string]function.Function {
 		"basename": onText(func(path string) (string, error) { return filepath.Base(path), nil }),
 		"dirname":  onText(func(path string) (string, error) { return filepath.Dir(path), nil }),
 		"abspath": onText(func(path string) (string, error) {
+			if filepath.IsAbs(path) {
+				return filepath.ToSlash(filepath.Clean(path)), nil
+			}
 			absolute, err := filepath.Abs(textfile.Resolve(dir, path))
 			return filepath.ToSlash(absolute), err
 		}),
