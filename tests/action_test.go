@@ -137,7 +137,7 @@ func TestActionPluginUnderAnAddressSpaceLimit(t *testing.T) {
 		// No Go program starts in so little, so only Ansible itself is held to it here.
 		unlimited := b.write("unlimited", "#!/bin/sh\nulimit -S -v unlimited; exec "+binary+` "$@"`)
 		b.with("TFOUT_BINARY=" + unlimited).sh("ulimit -S -v 500000; " + play).ok().has("All assertions passed")
-		b.sh("ulimit -v 500000; ! " + play).ok().has("`ulimit -v` is 500000", "raise it to 2000000")
+		b.sh("ulimit -v 500000; ! "+play).ok().has("`ulimit -v` is 500000", "raise it to 2000000")
 		b.sh("ulimit -v 2000000; " + play).ok().has("All assertions passed")
 	})
 }

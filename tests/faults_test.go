@@ -266,3 +266,51 @@ func TestHugeConfigurationUnderAMemoryLimit(t *testing.T) {
 	b.write("large/s", stateOf(object{"a": "b"}))
 	limited("get a large").prints("b")
 }
+
+func TestEachStateHasItsOwnTimeout(t *testing.T) {
+	t.Parallel()
+	answerAfter := func(delay time.Duration) *server {
+		return serve(t, false, func(w http.ResponseWriter, _ *http.Request) {
+			time.Sleep(delay)
+			fmt.Fprint(w, stateOf(object{"a": "b"}))
+		})
+	}
+
+	t.Run("a longer one", func(t *testing.T) {
+		t.Parallel()
+		b := newBox(t)
+		b.write("tfout.yml", "timeout: 1s\nstates: [{source: '"+answerAfter(2500*time.Millisecond).URL+"', timeout: 30s}]")
+		b.tfout("get", "a").prints("b")
+	})
+	t.Run("a shorter one beside it", func(t *testing.T) {
+		t.Parallel()
+		b, slow := newBox(t), answerAfter(2500*time.Millisecond)
+		quick := "{source: '" + answerAfter(0).URL + "', timeout: 5s}, "
+		b.write("tfout.yml", "states: ["+strings.Repeat(quick, 20)+slow.URL+", "+strings.Repeat(quick, 20)+"]")
+		b.tfout("get", "a").prints("b")
+		equal(t, len(slow.seen("")), 1)
+	})
+}
+
+func TestAMalformedReplyIsNotQuoted(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ reply, message string }{
+		"Location":       {"HTTP/1.1 302 Found\r\nLocation: http://%zz/" + canary + "\r\n\r\n", "Location header"},
+		"status line":    {canary + "\r\n\r\n", "malformed HTTP response"},
+		"header":         {"HTTP/1.1 200 OK\r\n" + canary + "\r\n\r\n", "malformed header"},
+		"Content-Length": {"HTTP/1.1 200 OK\r\nContent-Length: " + canary + "\r\n\r\n", "Content-Length"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := serve(t, false, func(w http.ResponseWriter, _ *http.Request) {
+				conn, _, _ := http.NewResponseController(w).Hijack()
+				_, _ = io.WriteString(conn, c.reply)
+				_ = conn.Close()
+			})
+			b := newBox(t).withS3(s.address).with("ARM_ACCESS_KEY=" + azureKey)
+
+			b.tfout("vars", s.URL).fails(1, c.message)
+			b.tfout("vars", "s3://b/k").fails(1, c.message)
+			b.tfout("vars", "azurerm://a/c/k", "--backend-config", "blob_endpoint="+s.URL).fails(1, c.message)
+		})
+	}
+}

@@ -44,9 +44,9 @@ func Run(ctx context.Context, args []string) int {
 	}
 	status := statusOf(err)
 	if exit, ok := errors.AsType[exitError](err); status != statusInterrupted && (!ok || exit.error != nil) {
-		notify(err.Error())
+		notify(fault.Scrub(err.Error()))
 		if hint := fault.HintOf(err); hint != "" {
-			printLine("hint: " + hint)
+			printLine("hint: " + fault.Scrub(hint))
 		}
 	}
 	if command != nil && command.Name() == "env" {

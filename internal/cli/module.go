@@ -49,12 +49,13 @@ func pluginCommand() *cobra.Command {
 
 // answer prints JSON whatever happens, since Ansible shows anything else raw.
 func answer(serve func(module.Server) ([]byte, error)) error {
+	server := module.Server{Loader: newLoader(), Warnings: &module.Warnings{}}
 	reply, err := func() (reply []byte, err error) {
 		defer fault.Recover(&err)
-		return serve(module.Server{Loader: newLoader()})
+		return serve(server)
 	}()
 	if err != nil {
-		reply, err = module.Failure(err), exitError{status: statusOf(err)}
+		reply, err = server.Failure(err), exitError{status: statusOf(err)}
 	}
 	if writeErr := emit(append(reply, '\n')); writeErr != nil {
 		return writeErr

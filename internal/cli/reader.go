@@ -59,7 +59,7 @@ func newReader(command *cobra.Command, scope option.Scope) *reader {
 			flags.Var(flag, declared.Flag(), help)
 		}
 	}
-	flags.BoolVar(&r.verbose, "verbose", false, "print each state's location and kind of credential on stderr")
+	flags.BoolVar(&r.verbose, "verbose", false, "say on stderr what chose each state, and which credential read it")
 	complete(command, "address", hosts.Preferences)
 	complete(command, "backend", func() (names []string) {
 		for _, driver := range newLoader().Drivers {
@@ -95,11 +95,15 @@ func (r *reader) request(command *cobra.Command, sources []string, release bool)
 		}
 	}
 	for _, source := range sources {
-		if err := r.args.AddState(document.FromFlag("the source", source)); err != nil {
+		if err := r.args.AddState(document.FromFlag("the command line", source)); err != nil {
 			return load.Request{}, err
 		}
 	}
-	request, err := r.args.Request(option.Defaults{Ambient: true, Release: release})
+	defaults := option.Defaults{Ambient: true, Release: release, Warn: notify}
+	if r.verbose {
+		defaults.Trace = notify
+	}
+	request, err := r.args.Request(defaults)
 	if err == nil && request.ReadsStdin() && isTerminal(os.Stdin) {
 		err = fault.Hint(fault.Usage("standard input is a terminal"), "pipe a state in, as in `terraform state pull | tfout list -`")
 	}
@@ -111,7 +115,10 @@ func (r *reader) load(ctx context.Context, request load.Request) (*load.Result, 
 	if len(request.States) > 1 {
 		what = strconv.Itoa(len(request.States)) + " states"
 	}
-	stop := showProgress(what)
+	stop := func() {}
+	if !r.verbose {
+		stop = showProgress(what)
+	}
 	result, err := newLoader().Read(ctx, request)
 	stop()
 	if err == nil && r.verbose {

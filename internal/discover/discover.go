@@ -31,12 +31,18 @@ type Query struct {
 	Workspace string
 	// InitArgs is TF_CLI_ARGS_init and TF_CLI_ARGS, and DataDir is TF_DATA_DIR.
 	InitArgs, DataDir string
+
+	workspaceFile string
 }
 
 // Found is a state's source, and the configuration that may say how it is encrypted.
 type Found struct {
 	Source backends.Source
 	Module *tfconfig.Module
+	// ChosenBy lists the files, variables and flags that gave the settings, the weakest first.
+	ChosenBy []string
+	// WorkspaceFile is set if the directory's own selection gave the workspace.
+	WorkspaceFile string
 }
 
 // Directory finds the state of the configuration in dir.
@@ -54,7 +60,8 @@ func (q Query) Pointer(path string, backend []byte) (Found, error) {
 		return Found{}, err
 	}
 	dir := filepath.Dir(path)
-	if q.Workspace, err = q.workspace(dir); err != nil {
+	recorded.path = path
+	if q, err = q.withSelectedWorkspace(dir); err != nil {
 		return Found{}, err
 	}
 	if absolute, _ := filepath.Abs(dir); filepath.Base(absolute) == defaultDataDir {
@@ -72,15 +79,17 @@ func (q Query) dataDir(dir string) string {
 	return textfile.Resolve(dir, cmp.Or(q.DataDir, defaultDataDir))
 }
 
-func (q Query) workspace(dataDir string) (string, error) {
+func (q Query) withSelectedWorkspace(dataDir string) (Query, error) {
 	if q.Workspace != "" {
-		return q.Workspace, nil
+		return q, nil
 	}
-	selected, err := textfile.Read(filepath.Join(dataDir, "environment"))
+	q.workspaceFile = filepath.Join(dataDir, "environment")
+	selected, err := textfile.Read(q.workspaceFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+		return q, err
 	}
-	return strings.TrimSpace(string(selected)), nil
+	q.Workspace = strings.TrimSpace(string(selected))
+	return q, nil
 }
 
 func (q Query) rootModule(dir string) (Found, error) {
@@ -92,7 +101,7 @@ func (q Query) rootModule(dir string) (Found, error) {
 	if err != nil {
 		return Found{}, err
 	}
-	if q.Workspace, err = q.workspace(q.dataDir(dir)); err != nil {
+	if q, err = q.withSelectedWorkspace(q.dataDir(dir)); err != nil {
 		return Found{}, err
 	}
 	found, err := q.view(dir, tofu, recorded)
@@ -164,7 +173,13 @@ func (q Query) combine(dir string, module *tfconfig.Module, block *tfconfig.Bloc
 		maps.Copy(source.Settings, recorded.Config)
 	}
 	maps.Copy(source.Settings, given.settings)
-	return Found{Source: source, Module: module}, nil
+	chosenBy := "the default in " + dir + ", which has no backend block"
+	if recorded != nil {
+		chosenBy = recorded.path
+	} else if block != nil {
+		chosenBy = block.Position
+	}
+	return Found{Source: source, Module: module, ChosenBy: append([]string{chosenBy}, Origins(overrides)...), WorkspaceFile: q.workspaceFile}, nil
 }
 
 // evaluateBlock lets a setting fail when an override or the pointer has its value anyway.
@@ -187,7 +202,7 @@ func evaluateBlock(module *tfconfig.Module, block *tfconfig.Block, given map[str
 
 func initOverrides(initArgs, dir string) (overrides []Override) {
 	for _, flag := range tfconfig.InitFlags(initArgs, "backend-config") {
-		if override, err := ParseOverride(flag.Value, dir); err == nil {
+		if override, err := ParseOverride(flag.Value, dir, "TF_CLI_ARGS_init"); err == nil {
 			overrides = append(overrides, override)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,18 +22,43 @@ type Override struct {
 	Value any
 	// Dir is where a relative File starts.
 	Dir string
+	// Origin is the flag, argument, file or variable that gave it.
+	Origin string
+}
+
+// Origins lists where the overrides came from, for --verbose.
+func Origins(overrides []Override) (origins []string) {
+	for _, override := range overrides {
+		origins = append(origins, strings.TrimSpace(override.Origin+" "+override.File))
+	}
+	return slices.Compact(origins)
+}
+
+// CheckName refuses what cannot be a setting's name. It quotes only the first word, since in password:SECRET the
+// rest is the value.
+func CheckName(name string) error {
+	word := leadingWord(name)
+	if word == name {
+		return nil
+	}
+	return fault.Hint(fault.Usage("a backend setting that starts %q has no valid name", word),
+		"write KEY=VALUE, or in YAML, KEY: VALUE with a space after the colon")
+}
+
+func leadingWord(text string) string {
+	return regexp.MustCompile(`^[\w.-]{0,40}`).FindString(text)
 }
 
 // ParseOverride reads KEY=VALUE or FILE, by Terraform's rule that a file's name has no equals sign.
-func ParseOverride(text, dir string) (Override, error) {
+func ParseOverride(text, dir, origin string) (Override, error) {
 	name, value, isPair := strings.Cut(text, "=")
 	switch {
 	case name == "":
 		return Override{}, fault.Usage("a backend setting is KEY=VALUE or a file, and cannot be empty")
 	case isPair:
-		return Override{Name: strings.TrimSpace(name), Value: value}, nil
+		return Override{Name: strings.TrimSpace(name), Value: value, Origin: origin}, CheckName(strings.TrimSpace(name))
 	}
-	return Override{File: text, Dir: dir}, nil
+	return Override{File: text, Dir: dir, Origin: origin}, nil
 }
 
 // overlay is what a list of overrides comes to.
@@ -51,7 +78,12 @@ func evaluateOverrides(overrides []Override, driver backends.Driver, module *tfc
 	result := overlay{settings: map[string]any{}, fromFiles: map[string]any{}}
 	for _, override := range overrides {
 		if override.File != "" {
-			settings, err := module.ReadSettings(override.path(moduleDir))
+			path := override.path(moduleDir)
+			if !exists(path) && isMistypedPair(override.File) {
+				return result, fault.Hint(fault.Usage("the backend config that starts %q is neither KEY=VALUE nor a file", leadingWord(override.File)),
+					"write KEY=VALUE; the rest is not shown, since it may be a password")
+			}
+			settings, err := module.ReadSettings(path)
 			if err != nil {
 				return result, fault.Usage("backend config: %w", err)
 			}
@@ -66,6 +98,13 @@ func evaluateOverrides(overrides []Override, driver backends.Driver, module *tfc
 		result.settings[override.Name] = value
 	}
 	return result, nil
+}
+
+// isMistypedPair is true for text that is less like a path than like KEY:VALUE, a URL or JSON.
+func isMistypedPair(text string) bool {
+	text = strings.TrimPrefix(text, filepath.VolumeName(text))
+	first, _, _ := strings.Cut(filepath.ToSlash(text), "/")
+	return strings.ContainsAny(first, `: "'{`)
 }
 
 // path also looks in the Terraform directory, which is where `terraform -chdir` would.

@@ -23,6 +23,8 @@ type pointer struct {
 	Config map[string]any `json:"config"`
 	// Hash covers the block alone.
 	Hash json.Number `json:"hash"`
+
+	path string
 }
 
 // readPointer returns nil for a directory that has none, or whose backend was migrated away.
@@ -51,6 +53,7 @@ func readPointer(path string) (*pointer, error) {
 	if err != nil || found.Type == "" {
 		return nil, err
 	}
+	found.path = path
 	return found, nil
 }
 

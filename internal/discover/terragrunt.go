@@ -4,12 +4,14 @@ import (
 	"crypto/sha1" //nolint:gosec // Terragrunt names its cache folders this way.
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/tfconfig"
 )
 
 const (
@@ -24,7 +26,13 @@ func (q Query) terragruntUnit(dir string) (Found, error) {
 		return Found{}, fault.Hint(errors.New("the Terragrunt cache was made in another folder, so it may name that folder's state"), terragruntHint)
 	}
 	// Older versions run a unit without a source in place.
-	if exists(filepath.Join(q.dataDir(dir), stateFile)) || len(workingDirs) == 0 && exists(filepath.Join(dir, stateFile)) {
+	if exists(filepath.Join(q.dataDir(dir), stateFile)) {
+		workingDirs = append(workingDirs, dir)
+	}
+	if len(workingDirs) == 0 && exists(filepath.Join(dir, stateFile)) {
+		if err := checkLocalState(dir); err != nil {
+			return Found{}, err
+		}
 		workingDirs = append(workingDirs, dir)
 	}
 	if len(workingDirs) == 0 {
@@ -44,6 +52,26 @@ func (q Query) terragruntUnit(dir string) (Found, error) {
 		}
 	}
 	return first, nil
+}
+
+// checkLocalState refuses the state file in a unit whose configuration may keep the state elsewhere.
+func checkLocalState(dir string) error {
+	path := filepath.Join(dir, "terragrunt.hcl")
+	if !exists(path) {
+		path += ".json"
+	}
+	body, err := tfconfig.ParseFile(path)
+	if err != nil {
+		return err
+	}
+
+	for _, name := range []string{"remote_state", "include", "generate"} {
+		if tfconfig.Has(body, name) {
+			return fault.Hint(fmt.Errorf("this Terragrunt unit has not been initialised, and since it has %s, its %s may be left over", name, stateFile),
+				"run `terragrunt init` there, or name that file itself if it is the state")
+		}
+	}
+	return nil
 }
 
 // findWorkingDirs returns each folder of the cache that Terraform has run in.

@@ -53,7 +53,7 @@ func reference() string {
 	}
 	page.WriteString("\n`tfout completion bash|zsh|fish|powershell` prints a completion script, and `tfout --version` the version.\n" +
 		"\n## Options\n\nA flag is written with dashes, as in `--backend-config`. Every command that reads state also takes `--verbose`, which\n" +
-		"prints each state's location and kind of credential. *State* is one entry under `states`.\n\n| Option | Where | Meaning |\n|---|---|---|\n")
+		"says what chose each state, and which kind of credential read it. *State* is one entry under `states`.\n\n| Option | Where | Meaning |\n|---|---|---|\n")
 	places := []struct {
 		scope option.Scope
 		name  string

@@ -71,10 +71,21 @@ func Tune(ctx context.Context, transport *http.Transport) {
 	transport.ForceAttemptHTTP2 = false
 }
 
-// Dialer returns a dial function whose connections fail after a silence of a third of the time that ctx has left.
+type timeLimitKey struct{}
+
+// WithTimeLimit records the longest time that any read of a run may take. Connections are shared, so no one read's
+// deadline may decide how long they wait.
+func WithTimeLimit(ctx context.Context, limit time.Duration) context.Context {
+	return context.WithValue(ctx, timeLimitKey{}, limit)
+}
+
+// Dialer returns a dial function whose connections fail after a silence of a third of the run's time limit, or
+// outside a run, of the time that ctx has left.
 func Dialer(ctx context.Context) func(ctx context.Context, network, address string) (net.Conn, error) {
 	stall := defaultStall
-	if deadline, ok := ctx.Deadline(); ok {
+	if limit, inRun := ctx.Value(timeLimitKey{}).(time.Duration); inRun {
+		stall = max(shortestStall, limit/3)
+	} else if deadline, ok := ctx.Deadline(); ok {
 		stall = max(shortestStall, time.Until(deadline)/3)
 	}
 	return func(ctx context.Context, network, address string) (net.Conn, error) {

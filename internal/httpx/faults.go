@@ -8,8 +8,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/textproto"
 	"net/url"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -29,7 +31,10 @@ func IsNetwork(err error) bool {
 // whose query may be a credential.
 func NetworkError(err error) error {
 	if inner, ok := errors.AsType[*url.Error](err); ok {
-		return NetworkError(inner.Err)
+		return withoutQuotation(NetworkError(inner.Err))
+	}
+	if _, ok := errors.AsType[textproto.ProtocolError](err); ok {
+		return errors.New("the server's reply has a malformed header")
 	}
 	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fault.Hint(certificate, "for a private CA, set SSL_CERT_FILE or the backend's CA setting")
@@ -54,11 +59,22 @@ func NetworkError(err error) error {
 	return err
 }
 
+// withoutQuotation cuts off where net/http starts to quote a reply that it cannot parse, such as a Location header
+// with a token in it.
+func withoutQuotation(err error) error {
+	before, _, quotes := strings.Cut(err.Error(), `"`)
+	if !quotes || errors.Unwrap(err) != nil || errors.Is(err, backends.ErrDenied) || errors.Is(err, backends.ErrTemporary) {
+		return err
+	}
+	return errors.New(strings.TrimRight(before, ": "))
+}
+
 // StatusError words an unwanted HTTP status. Code is the service's own name for the error, if it gave one. A
 // reply's free text is never passed here, since servers echo credentials in it.
 func StatusError(response *http.Response, code string) error {
 	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
-	if code != "" {
+	// A code is a word or two. Anything else is free text in its place.
+	if regexp.MustCompile(`^[\w. ]{1,80}$`).MatchString(code) {
 		status = fmt.Sprintf("HTTP %d %s", response.StatusCode, code)
 	}
 	switch response.StatusCode {

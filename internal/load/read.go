@@ -1,18 +1,22 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/deadline"
 	"github.com/tfout/tfout/internal/encryption"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/httpx"
 	"github.com/tfout/tfout/internal/limit"
 	"github.com/tfout/tfout/internal/memo"
 	"github.com/tfout/tfout/outputs"
@@ -33,6 +37,7 @@ type job struct {
 	state   State
 	target  target
 	newSink func(State) Sink
+	trace   func(string)
 	// othersTakeSettings is true when the call has a source that is not a file.
 	othersTakeSettings bool
 
@@ -46,84 +51,132 @@ type job struct {
 // Read reads every state of a request, or fails with the first one's error. It returns as soon as ctx ends, even if
 // a read is stuck in a pipe.
 func (l Loader) Read(ctx context.Context, request Request) (*Result, error) {
-	ctx, cancel := context.WithTimeout(memo.With(ctx), request.Timeout)
-	defer cancel()
-	jobs := make([]*job, len(request.States))
-	for i, state := range request.States {
-		found, err := l.find(state)
-		if err != nil {
-			return nil, err
-		}
-		jobs[i] = &job{Loader: l, state: state, target: found, newSink: request.NewSink, done: make(chan struct{})}
+	longest := time.Duration(0)
+	for _, state := range request.States {
+		longest = max(longest, cmp.Or(state.Timeout, request.Timeout))
 	}
-	othersTakeSettings := slices.ContainsFunc(jobs, func(j *job) bool { return !j.target.file })
+	ctx, cancel := context.WithCancel(httpx.WithTimeLimit(memo.With(ctx), longest))
+	defer cancel()
+
+	finding := deadline.From(request.Started, max(longest, request.Timeout))
+	jobs, err := deadline.Run(ctx, finding, func(context.Context) ([]*job, error) { return l.plan(request) })
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fault.Hint(fmt.Errorf("reading the configuration: %w", err), "a file may be a pipe that nothing writes to")
+	}
+	if err != nil {
+		return nil, err
+	}
+
 	slots := make(chan struct{}, mostAtOnce)
 	for _, j := range jobs {
-		j.othersTakeSettings = othersTakeSettings
-		go j.run(ctx, slots)
+		go j.run(ctx, slots, deadline.From(request.Started, request.Timeout))
 	}
 	result := &Result{only: request.Only, exclude: request.Exclude}
 	for _, j := range jobs {
-		select {
-		case <-j.done:
-		case <-ctx.Done():
-			return nil, j.interrupted(ctx.Err(), request.Timeout)
-		}
-		switch {
-		case j.err != nil && ctx.Err() != nil:
-			return nil, j.interrupted(ctx.Err(), request.Timeout)
-		case errors.Is(j.err, context.DeadlineExceeded) && j.state.Timeout > 0:
-			return nil, j.interrupted(j.err, j.state.Timeout)
-		case j.err != nil:
+		<-j.done
+		if j.err != nil {
 			return nil, j.err
 		}
 		result.States = append(result.States, j.loaded)
 	}
-	return result, nil
+	// Again, now that each pointer that was a source has been followed.
+	return result, l.checkDistinct(jobs)
 }
 
-func (j *job) interrupted(cause error, timeout time.Duration) error {
-	if !errors.Is(cause, context.DeadlineExceeded) {
-		return cause
+// plan finds every state, and says what it found before any is read.
+func (l Loader) plan(request Request) ([]*job, error) {
+	jobs := make([]*job, len(request.States))
+	for i, state := range request.States {
+		found, err := l.find(state)
+		request.Trace(explain(state, found, err))
+		if err != nil {
+			return nil, err
+		}
+		jobs[i] = &job{Loader: l, state: state, target: found, newSink: request.NewSink, trace: request.Trace, done: make(chan struct{})}
 	}
-	message := fmt.Sprintf("%s: timed out after %s", j.target.location, timeout)
-	if last := j.lastFault.Load(); last != nil {
-		message += fmt.Sprintf(" (last fault: %v)", *last)
+	if err := l.checkDistinct(jobs); err != nil {
+		return nil, err
 	}
-	return fault.Hint(errors.New(message), "check the connection, or raise --timeout")
+
+	othersTakeSettings := slices.ContainsFunc(jobs, func(j *job) bool { return !j.target.file })
+	for _, j := range jobs {
+		j.othersTakeSettings = othersTakeSettings
+		if warning := l.environmentWarning(j); warning != "" {
+			request.Warn(warning)
+		}
+	}
+	for _, warning := range credentialWarnings(jobs) {
+		request.Warn(warning)
+	}
+	return jobs, nil
 }
 
-func (j *job) run(ctx context.Context, slots chan struct{}) {
+// explain says which file, variable or flag chose a state and its workspace.
+func explain(state State, found target, err error) string {
+	if err != nil {
+		return "cannot find the state named by " + state.Origin
+	}
+
+	reasons := []string{"source from " + state.Origin}
+	if len(found.ChosenBy) > 0 {
+		reasons = append(reasons, "backend from "+strings.Join(found.ChosenBy, ", then "))
+	}
+	if found.Source.Workspace != "" {
+		reasons = append(reasons, fmt.Sprintf("workspace %q from %s", found.Source.Workspace, cmp.Or(found.WorkspaceFile, state.WorkspaceOrigin)))
+	}
+	return fmt.Sprintf("chose %s (%s)", found.location, strings.Join(reasons, "; "))
+}
+
+func (j *job) run(ctx context.Context, slots chan struct{}, limit deadline.Limit) {
 	defer close(j.done)
-	defer fault.Recover(&j.err)
 	slots <- struct{}{}
 	defer func() { <-slots }()
 	if j.state.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, j.state.Timeout)
-		defer cancel()
+		limit = deadline.From(time.Now(), j.state.Timeout)
 	}
-	from := j.target
-	j.loaded, j.err = j.readWithRetries(ctx, from)
-	if pointer, ok := errors.AsType[*outputs.PointerError](j.err); ok {
-		if from, j.err = j.follow(pointer); j.err != nil {
-			return
+
+	type outcome struct {
+		loaded Loaded
+		from   target
+	}
+	start := j.target
+	got, err := deadline.Run(ctx, limit, func(ctx context.Context) (outcome, error) {
+		loaded, from, err := j.read(ctx, start)
+		return outcome{loaded, from}, err
+	})
+	if _, timedOut := errors.AsType[deadline.Exceeded](err); timedOut {
+		message := fmt.Sprintf("%s: %v", start.location, err)
+		if last := j.lastFault.Load(); last != nil {
+			message += fmt.Sprintf(" (last fault: %v)", *last)
 		}
-		j.loaded, j.err = j.readWithRetries(ctx, from)
+		err = fault.Hint(errors.New(message), "check the connection, or raise --timeout")
 	}
-	if j.err == nil {
-		j.err = j.check(from)
+	j.loaded, j.target, j.err = got.loaded, got.from, err
+}
+
+func (j *job) read(ctx context.Context, from target) (Loaded, target, error) {
+	loaded, err := j.readWithRetries(ctx, from)
+	if pointer, ok := errors.AsType[*outputs.PointerError](err); ok {
+		if from, err = j.follow(from, pointer); err != nil {
+			return loaded, from, err
+		}
+		j.trace(explain(j.state, from, nil))
+		loaded, err = j.readWithRetries(ctx, from)
 	}
-	if j.err != nil {
-		j.err = fmt.Errorf("%s: %w", from.location, j.err)
+	if err == nil {
+		err = j.check(loaded, from)
 	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", from.location, err)
+	}
+	return loaded, from, err
 }
 
 // follow takes a pointer only from a file that the user named. From anywhere else, whoever can write to the store
 // could send this user's credentials to an endpoint of their choice.
-func (j *job) follow(pointer *outputs.PointerError) (target, error) {
-	path := j.target.location
-	if !j.target.file || j.state.Source == Stdin {
+func (j *job) follow(from target, pointer *outputs.PointerError) (target, error) {
+	path := from.location
+	if !from.file || j.state.Source == Stdin {
 		return target{}, fault.Hint(fmt.Errorf("%s: %w", path, pointer), "a pointer is followed only as a local file; name the state itself")
 	}
 	found, err := j.query(j.state).Pointer(path, pointer.Backend)
@@ -133,20 +186,26 @@ func (j *job) follow(pointer *outputs.PointerError) (target, error) {
 	return j.locate(found, path)
 }
 
-func (j *job) check(from target) error {
+func (j *job) check(loaded Loaded, from target) error {
 	if from.file {
 		if err := checkFile(j.state, j.othersTakeSettings); err != nil {
 			return err
 		}
 	}
+	for _, pin := range j.state.DisplacedPins {
+		if pin.Lineage != loaded.Lineage {
+			return fault.Hint(fmt.Errorf("TFOUT_STATE chose this state, but %s requires the lineage %s", pin.Origin, pin.Lineage),
+				"unset TFOUT_STATE to read the config file's own states")
+		}
+	}
 	switch wanted := j.state.Lineage; {
-	case wanted == "" || wanted == j.loaded.Lineage:
+	case wanted == "" || wanted == loaded.Lineage:
 		return nil
-	case j.loaded.Lineage == "":
+	case loaded.Lineage == "":
 		return fault.Hint(fmt.Errorf("lineage %s is required, and this input has none", wanted),
 			"`output -json` and `show -json` carry no lineage; read the state itself")
 	default:
-		return fault.Hint(fmt.Errorf("its lineage is %s, not %s", j.loaded.Lineage, wanted), "this is another state; check the source and the workspace")
+		return fault.Hint(fmt.Errorf("its lineage is %s, not %s", loaded.Lineage, wanted), "this is another state; check the source and the workspace")
 	}
 }
 
@@ -165,7 +224,7 @@ func (j *job) readWithRetries(ctx context.Context, from target) (Loaded, error) 
 		j.lastFault.Store(&err)
 		// Jitter keeps many states from returning to a busy server together.
 		pause := max(wait*3/4+rand.N(wait/2), fault.DelayOf(err)) //nolint:gosec // Not a secret.
-		if deadline, ok := ctx.Deadline(); ok && fault.DelayOf(err) > time.Until(deadline) {
+		if end, ok := ctx.Deadline(); ok && fault.DelayOf(err) > time.Until(end) {
 			return loaded, fault.Hint(fmt.Errorf("%w, and asks for a wait of %s", err, pause.Round(time.Second)), "try later, or raise --timeout")
 		}
 		select {

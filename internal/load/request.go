@@ -17,7 +17,11 @@ type Request struct {
 	States []State
 	// Only and Exclude apply to the merged outputs, after each state's own.
 	Only, Exclude []string
-	Timeout       time.Duration
+	// Timeout, counted from Started, is for the states that have none of their own.
+	Timeout time.Duration
+	Started time.Time
+	// Warn is told of what is probably a mistake, and Trace of how each state was chosen.
+	Warn, Trace func(message string)
 	// NewSink, if set, supplies what receives a state's resources. Each attempt to read gets a fresh one.
 	NewSink func(State) Sink
 }
@@ -29,6 +33,13 @@ func (r Request) ReadsStdin() bool {
 
 // State is one state to read, with the call's settings already applied to it.
 type State struct {
+	// Origin and WorkspaceOrigin say which file, variable or flag gave the source and the workspace.
+	Origin, WorkspaceOrigin string
+	// OwnOverrides and OwnWorkspace are what the state's own entry says.
+	OwnOverrides []discover.Override
+	OwnWorkspace string
+	// DisplacedPins are the lineages of a config file's states, when TFOUT_STATE put this one in their place.
+	DisplacedPins []Pin
 	// Name nests the outputs. Prefix goes before each of their names.
 	Name, Prefix string
 	// Source is a path, a URL or "-". Without it, Backend and Settings name the state.
@@ -47,9 +58,12 @@ type State struct {
 	Only, Exclude      []string
 	Sensitive          bool
 	AllowEmpty, Verify bool
-	// Timeout, if set, is this state's own limit within the call's.
+	// Timeout, if set, is this state's own limit, in place of the call's.
 	Timeout time.Duration
 }
+
+// Pin is a required lineage, and where it was written.
+type Pin struct{ Lineage, Origin string }
 
 // Sink receives the resources of one state.
 type Sink interface {

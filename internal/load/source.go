@@ -41,6 +41,9 @@ func (l Loader) query(state State) discover.Query {
 
 func (l Loader) find(state State) (target, error) {
 	source := backends.Source{Backend: state.Backend, Settings: maps.Clone(state.Settings), Exact: state.Settings != nil}
+	if err := l.checkOverrides(state); err != nil {
+		return target{}, err
+	}
 	var err error
 	switch path := textfile.Resolve(state.Dir, state.Source); {
 	case state.Source == "":
@@ -59,6 +62,9 @@ func (l Loader) find(state State) (target, error) {
 			return target{}, fmt.Errorf("%s: %w", path, err)
 		}
 		return l.locate(found, path)
+	case fault.MayHoldCredential(state.Source) && !exists(path):
+		return target{}, fault.Hint(fault.New(backends.ErrNotFound, "a source is neither a file nor a URL, and is not shown since it may hold a password"),
+			"a URL starts with its scheme, as in https://")
 	case path == Stdin:
 		return l.findFile("./" + path)
 	default:
@@ -67,7 +73,12 @@ func (l Loader) find(state State) (target, error) {
 	if err := l.override(&source, state); err != nil {
 		return target{}, err
 	}
-	return l.locate(discover.Found{Source: source, Module: &tfconfig.Module{}}, "")
+	return l.locate(discover.Found{Source: source, Module: &tfconfig.Module{}, ChosenBy: discover.Origins(l.query(state).Overrides)}, "")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func isDir(path string) bool {
@@ -127,6 +138,19 @@ func checkFile(state State, othersTakeSettings bool) error {
 	case len(state.Overrides) > 0, len(state.Shared) > 0 && !othersTakeSettings:
 		return fault.Hint(fault.Usage("a file is one exact state, so backend settings cannot apply to it"),
 			"name the Terraform directory instead, or leave the settings out")
+	}
+	return nil
+}
+
+// checkOverrides catches `--backend-config password SECRET`, before SECRET is reported as a missing source.
+func (l Loader) checkOverrides(state State) error {
+	for _, override := range state.Shared {
+		isSecret := func(setting backends.Setting) bool { return setting.Secret && setting.Name == override.File }
+		for _, driver := range l.Drivers {
+			if slices.ContainsFunc(driver.Settings, isSecret) && !exists(textfile.Resolve(override.Dir, override.File)) {
+				return fault.Hint(fault.Usage("backend setting %q has no value", override.File), "write KEY=VALUE, with no space")
+			}
+		}
 	}
 	return nil
 }

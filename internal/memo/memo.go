@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"sync"
+
+	"github.com/tfout/tfout/internal/fault"
 )
 
 type contextKey struct{}
@@ -14,6 +16,8 @@ type entry struct {
 	done  chan struct{}
 	value any
 	err   error
+	// abandoned is true if the caller that computed it ran out of time, which says nothing of the others.
+	abandoned bool
 }
 
 // With starts a run.
@@ -34,14 +38,22 @@ func Do[T any](ctx context.Context, key string, compute func() (T, error)) (T, e
 	stored, waiting := entries.LoadOrStore(key, &entry{done: make(chan struct{})})
 	shared := stored.(*entry)
 	if !waiting {
-		shared.value, shared.err = compute()
+		func() {
+			defer fault.Recover(&shared.err)
+			shared.value, shared.err = compute()
+		}()
 		if shared.err != nil {
+			shared.abandoned = ctx.Err() != nil
 			entries.Delete(key)
 		}
 		close(shared.done)
 	}
+
 	select {
 	case <-shared.done:
+		if shared.abandoned && ctx.Err() == nil {
+			return Do(ctx, key, compute)
+		}
 		value, _ := shared.value.(T)
 		return value, shared.err
 	case <-ctx.Done():

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/document"
@@ -20,7 +21,30 @@ import (
 )
 
 // Server answers calls.
-type Server struct{ Loader load.Loader }
+type Server struct {
+	Loader load.Loader
+	// Warnings gathers those of one call.
+	Warnings *Warnings
+}
+
+// Warnings is safe for concurrent use.
+type Warnings struct {
+	mutex sync.Mutex
+	list  []string
+}
+
+// Add keeps a warning.
+func (w *Warnings) Add(warning string) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.list = append(w.list, warning)
+}
+
+func (w *Warnings) all() []string {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return append([]string{}, w.list...)
+}
 
 // Module answers a call of the binary module. It cannot hide its own result, so only no_log releases secrets.
 func (s Server) Module(ctx context.Context, call ansible.Call) ([]byte, error) {
@@ -115,7 +139,8 @@ func (s Server) actionResult(ctx context.Context, call ansible.Call) (ansible.Re
 	return result, secrets, nil
 }
 
-func (Server) request(args *option.Args, defaults option.Defaults) (load.Request, error) {
+func (s Server) request(args *option.Args, defaults option.Defaults) (load.Request, error) {
+	defaults.Warn = s.Warnings.Add
 	request, err := args.Request(defaults)
 	if err == nil && request.ReadsStdin() {
 		err = fault.Usage("Ansible has no standard input to read a state from")
@@ -149,7 +174,7 @@ func (s Server) facts(ctx context.Context, args *option.Args, request load.Reque
 	if err != nil {
 		return result, nil, err
 	}
-	result = ansible.Result{Facts: facts, Warnings: RenameWarnings(renames), Extra: ansible.Vars{
+	result = ansible.Result{Facts: facts, Warnings: append(s.Warnings.all(), RenameWarnings(renames)...), Extra: ansible.Vars{
 		"outputs": jsonvalue.Object(byOwnName), "states": describeStates(loaded),
 	}}
 	if len(withheld) > 0 {
@@ -202,9 +227,14 @@ func fullNames(list []outputs.Output) []string {
 }
 
 // Failure is the answer for an error.
-func Failure(err error) []byte {
+func (s Server) Failure(err error) []byte {
+	message := err.Error()
 	if hint := fault.HintOf(err); hint != "" {
-		return ansible.Failure(fmt.Sprintf("%v (hint: %s)", err, hint))
+		message += " (hint: " + hint + ")"
 	}
-	return ansible.Failure(err.Error())
+	// In the message, since they may be the cause and 0.1.0's plugins show nothing else.
+	for _, warning := range s.Warnings.all() {
+		message += " (warning: " + warning + ")"
+	}
+	return ansible.Failure(fault.Scrub(message))
 }

@@ -74,7 +74,7 @@ func (s Server) lookup(ctx context.Context, call ansible.Call) ([]byte, error) {
 		values[i] = found.Value
 		secrets = append(secrets, secretTexts(found.Output)...)
 	}
-	return jsonvalue.Encode(map[string]any{"values": values, "secrets": secrets}), nil
+	return jsonvalue.Encode(map[string]any{"values": values, "secrets": secrets, "warnings": s.Warnings.all()}), nil
 }
 
 func (s Server) inventory(ctx context.Context, call ansible.Call) ([]byte, error) {
@@ -91,7 +91,7 @@ func (s Server) inventory(ctx context.Context, call ansible.Call) ([]byte, error
 		return nil, err
 	}
 	inventory, err := built.Inventory.JSON()
-	return jsonvalue.Object(ansible.Vars{"inventory": inventory}), err
+	return jsonvalue.Object(ansible.Vars{"inventory": inventory, "warnings": jsonvalue.Encode(s.Warnings.all())}), err
 }
 
 // BuildInventory is shared by the inventory plugin and the inventory script, which differ in how they read.

@@ -12,6 +12,7 @@ import (
 	"github.com/tfout/tfout/internal/document"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/hosts"
+	"github.com/tfout/tfout/internal/load"
 )
 
 const defaultTimeout = "60s"
@@ -25,6 +26,15 @@ type Args struct {
 	// NeedsPlugin is the error for an inventory script whose config file has keys that it cannot apply.
 	NeedsPlugin error
 
+	// ConfigPath is the config file that was read, if any.
+	ConfigPath string
+
+	// origin says what named the state, where position does not.
+	origin string
+	// displaced is set when TFOUT_STATE took the place of the config file's states.
+	displaced       bool
+	pins            []load.Pin
+	workspaceOrigin string
 	// dir is where relative paths start, and position where these options were written.
 	dir, position string
 	given         map[string]bool
@@ -98,6 +108,7 @@ func (a *Args) readSource(node document.Node) (err error) {
 	if a.source, err = node.RequiredText(); err != nil {
 		return err
 	}
+	a.origin = node.Position()
 	name, source, named := strings.Cut(a.source, "=")
 	switch {
 	case !named || !identifier().MatchString(name):
@@ -169,7 +180,10 @@ func (a *Args) addOverrides(node document.Node) error {
 			members, err := item.Members(nil)
 			for _, member := range members {
 				if err == nil {
-					override := discover.Override{Name: member.Key}
+					if err := discover.CheckName(member.Key); err != nil {
+						return item.Errorf("%w", err)
+					}
+					override := discover.Override{Name: member.Key, Origin: node.Position()}
 					override.Value, err = member.Value()
 					a.overrides = append(a.overrides, override)
 				}
@@ -183,7 +197,7 @@ func (a *Args) addOverrides(node document.Node) error {
 		if err != nil {
 			return err
 		}
-		override, err := discover.ParseOverride(text, a.dir)
+		override, err := discover.ParseOverride(text, a.dir, node.Position())
 		if err != nil {
 			return item.Errorf("%w", err)
 		}
@@ -196,6 +210,7 @@ func (a *Args) readWorkspace(node document.Node) (err error) {
 	if a.dir != "" {
 		a.fileWorkspace = node.Position()
 	}
+	a.workspaceOrigin = node.Position()
 	a.workspace, err = node.RequiredText()
 	return err
 }

@@ -83,7 +83,7 @@ func sourceOptions() []Option {
 		{Name: "verify", Kind: Bool, Scope: everywhere, read: flag(func(a *Args) *bool { return &a.verify }),
 			Help: "Check each state to its end, and not just past its outputs."},
 		{Name: "timeout", Kind: Text, Scope: everywhere, Value: "DURATION", read: (*Args).readTimeout,
-			Help: "The limit for all reading, as in 30s or 2m, or in seconds; the default is " + defaultTimeout + "."},
+			Help: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is " + defaultTimeout + "."},
 	}
 }
 

@@ -2,6 +2,7 @@ package option
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tfout/tfout/internal/deadline"
 	"github.com/tfout/tfout/internal/document"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/load"
@@ -28,19 +30,41 @@ type Defaults struct {
 	Ambient bool
 	// Release delivers sensitive outputs unless an option says otherwise.
 	Release bool
+	// Warn and Trace, if set, receive the request's messages.
+	Warn, Trace func(string)
 }
 
 // Request reads the config file, if there is one, and returns the work to do. The file's options fill in a's.
 func (a *Args) Request(defaults Defaults) (load.Request, error) {
+	started := time.Now()
+	for _, receiver := range []*func(string){&defaults.Warn, &defaults.Trace} {
+		if *receiver == nil {
+			*receiver = func(string) {}
+		}
+	}
+	configOrigin := "the config option"
+	if a.config == "" {
+		configOrigin = "the working directory"
+		if os.Getenv(configVariable) != "" {
+			configOrigin = configVariable
+		}
+	}
+	namedState := a.namesState()
 	if defaults.Ambient {
 		if err := a.readEnvironment(); err != nil {
 			return load.Request{}, err
 		}
 	}
 	refusesSecrets := a.given["sensitive"] && !a.sensitive
-	file, err := a.readConfig()
+	if a.config != "" {
+		defaults.Trace(fault.Scrub(fmt.Sprintf("config file %s (from %s)", a.config, configOrigin)))
+	}
+	file, err := a.readConfig(started, !namedState && a.namesState())
 	if err != nil {
 		return load.Request{}, err
+	}
+	if a.displaced {
+		defaults.Warn(fmt.Sprintf("%s is set, so the states that %s names are not read; unset it to read them", stateVariable, a.ConfigPath))
 	}
 	from := a
 	if !a.namesState() {
@@ -50,14 +74,17 @@ func (a *Args) Request(defaults Defaults) (load.Request, error) {
 		if !defaults.Ambient {
 			return load.Request{}, fault.Hint(fault.Usage("no state is named"), "give source, states, config, backend or object")
 		}
-		from.source = "."
+		from.source, from.origin = ".", "the working directory, since none is named"
+		if a.config != "" {
+			from.origin = "the folder of " + a.ConfigPath + ", which names none"
+		}
 	}
 	entries, err := from.entries()
 	if err != nil {
 		return load.Request{}, fault.Mark(fault.ErrUsage, err)
 	}
 	fallback, _ := time.ParseDuration(defaultTimeout)
-	request := load.Request{Only: a.only, Exclude: a.exclude, Timeout: cmp.Or(a.timeout, fallback)}
+	request := load.Request{Only: a.only, Exclude: a.exclude, Timeout: cmp.Or(a.timeout, fallback), Started: started, Warn: defaults.Warn, Trace: defaults.Trace}
 	for _, entry := range entries {
 		state, err := a.state(entry, file, defaults)
 		if err != nil && entry.position != "" && entry.dir != "" {
@@ -102,12 +129,18 @@ func (a *Args) readEnvironment() (err error) {
 
 // readConfig returns the options that depend on being the file's, and gives the rest to a. What a overrides is not
 // read at all, so its variables need not be set.
-func (a *Args) readConfig() (*Args, error) {
+func (a *Args) readConfig(started time.Time, fromVariable bool) (*Args, error) {
 	if a.config == "" {
 		return &Args{}, nil
 	}
 	path := textfile.Resolve("", a.config)
-	data, err := textfile.Read(path)
+	a.ConfigPath = path
+	fallback, _ := time.ParseDuration(defaultTimeout)
+	data, err := deadline.Run(context.Background(), deadline.From(started, cmp.Or(a.timeout, fallback)),
+		func(context.Context) ([]byte, error) { return textfile.Read(path) })
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fault.Hint(fmt.Errorf("config file %s: %w", path, err), "it may be a pipe that nothing writes to")
+	}
 	if err != nil {
 		return nil, fault.Usage("config file %w", err)
 	}
@@ -121,6 +154,9 @@ func (a *Args) readConfig() (*Args, error) {
 		switch name := option.Name; {
 		case name == "backend_config":
 			return file.Set(option, value)
+		case fromVariable && (name == "states" || name == "source" || name == "backend"):
+			a.displaced = true
+			return a.readPins(value)
 		case a.given[name], replaced && (name == "states" || name == "source" || name == "backend"):
 			return nil
 		case name == "states" || name == "source" || name == "backend" || name == "workspace":
@@ -130,11 +166,29 @@ func (a *Args) readConfig() (*Args, error) {
 	})
 }
 
+// readPins keeps the lineages of states that are not read, and nothing else of them.
+func (a *Args) readPins(states document.Node) error {
+	for _, entry := range states.Items() {
+		members, _ := entry.Members(nil)
+		for _, member := range members {
+			if member.Key != "lineage" {
+				continue
+			}
+			lineage, err := member.RequiredText()
+			if err != nil {
+				return err
+			}
+			a.pins = append(a.pins, load.Pin{Lineage: lineage, Origin: entry.Position()})
+		}
+	}
+	return nil
+}
+
 // entries returns one set of options for each state.
 func (a *Args) entries() ([]*Args, error) {
 	if a.states == nil {
 		named := map[string]bool{"object": a.given["object"], "s3_bucket": a.given["s3_bucket"], "storage_account_name": a.given["storage_account_name"]}
-		return []*Args{{dir: a.dir, name: a.name, source: a.source, backend: a.backend, plugin: a.plugin, given: named}}, nil
+		return []*Args{{origin: a.origin, dir: a.dir, name: a.name, source: a.source, backend: a.backend, plugin: a.plugin, given: named}}, nil
 	}
 	if a.source != "" || a.given["object"] || a.plugin != nil {
 		return nil, errors.New("states names every state, so source and object go inside its entries")
@@ -160,6 +214,7 @@ func (a *Args) state(entry, file *Args, defaults Defaults) (load.State, error) {
 		Shared: slices.Concat(file.overrides, a.overrides), Overrides: entry.overrides,
 		AmbientWorkspace: os.Getenv("TF_WORKSPACE"), Lineage: cmp.Or(entry.lineage, a.lineage),
 		InitArgs: strings.TrimSpace(os.Getenv("TF_CLI_ARGS_init") + " " + os.Getenv("TF_CLI_ARGS")), DataDir: os.Getenv("TF_DATA_DIR"),
+		Origin: cmp.Or(entry.origin, entry.position, "the backend or object option"), DisplacedPins: a.pins, OwnOverrides: entry.overrides, OwnWorkspace: entry.workspace,
 		Only: entry.only, Exclude: entry.exclude, Timeout: entry.timeout, Sensitive: defaults.Release,
 	}
 	if entry.dir != "" && len(entry.overrides) > 0 {
@@ -187,15 +242,15 @@ func (a *Args) state(entry, file *Args, defaults Defaults) (load.State, error) {
 		return state, errors.New("the state's lineage differs from the one given for the call")
 	}
 	var err error
-	state.Workspace, err = chooseWorkspace(state.AmbientWorkspace, entry, a, file)
+	state.Workspace, state.WorkspaceOrigin, err = chooseWorkspace(state.AmbientWorkspace, entry, a, file)
 	return state, err
 }
 
 // chooseWorkspace takes the call's word over the file's, and within each the most specific level.
-func chooseWorkspace(ambient string, levels ...*Args) (string, error) {
+func chooseWorkspace(ambient string, levels ...*Args) (name, origin string, err error) {
 	for _, level := range levels {
 		if level.workspace != "" && level.fileWorkspace == "" {
-			return level.workspace, nil
+			return level.workspace, level.workspaceOrigin, nil
 		}
 	}
 	for _, level := range levels {
@@ -203,12 +258,12 @@ func chooseWorkspace(ambient string, levels ...*Args) (string, error) {
 			continue
 		}
 		if ambient != "" && ambient != level.workspace {
-			return "", fault.Hint(fmt.Errorf("TF_WORKSPACE is %q, and %s is %q", ambient, level.fileWorkspace, level.workspace),
+			return "", "", fault.Hint(fmt.Errorf("TF_WORKSPACE is %q, and %s is %q", ambient, level.fileWorkspace, level.workspace),
 				"unset TF_WORKSPACE, or pass --workspace")
 		}
-		return level.workspace, nil
+		return level.workspace, level.workspaceOrigin, nil
 	}
-	return "", nil
+	return "", "TF_WORKSPACE", nil
 }
 
 func (a *Args) checkTogether(states []load.State) error {

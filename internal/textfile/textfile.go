@@ -95,4 +95,3 @@ func ReadBytes(path string) ([]byte, error) {
 	defer file.Close()
 	return limit.ReadAll(file, limit.ConfigFile)
 }
-

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -151,4 +152,15 @@ func plain(value cty.Value) any {
 		list = append(list, plain(element))
 	}
 	return list
+}
+
+// Has reports whether a body has an attribute or a block of this name, whatever its labels.
+func Has(body hcl.Body, name string) bool {
+	native, isNative := body.(*hclsyntax.Body)
+	if !isNative {
+		attributes, _ := body.JustAttributes()
+		return attributes[name] != nil
+	}
+	return native.Attributes[name] != nil ||
+		slices.ContainsFunc(native.Blocks, func(block *hclsyntax.Block) bool { return block.Type == name })
 }

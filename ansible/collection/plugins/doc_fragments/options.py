@@ -29,7 +29,7 @@ options:
     description: "Check each state to its end, and not just past its outputs."
     type: bool
   timeout:
-    description: "The limit for all reading, as in 30s or 2m, or in seconds; the default is 60s."
+    description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
@@ -115,7 +115,7 @@ options:
     description: "Check each state to its end, and not just past its outputs."
     type: bool
   timeout:
-    description: "The limit for all reading, as in 30s or 2m, or in seconds; the default is 60s."
+    description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
@@ -186,7 +186,7 @@ options:
     description: "Check each state to its end, and not just past its outputs."
     type: bool
   timeout:
-    description: "The limit for all reading, as in 30s or 2m, or in seconds; the default is 60s."
+    description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
