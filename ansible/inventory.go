@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
@@ -23,7 +24,35 @@ type Group struct {
 }
 
 // JSON returns what an inventory script prints for --list. It has _meta.hostvars, so Ansible makes no other call.
-func (i Inventory) JSON() ([]byte, error) {
+// Strings are marked as by Vars.JSON. A name cannot be marked, so one that looks like a template is an error.
+func (i Inventory) JSON() ([]byte, error) { return i.render(Vars.appendMarked) }
+
+// UnmarkedJSON is JSON for a plugin, which marks the variables' keys and strings itself.
+func (i Inventory) UnmarkedJSON() ([]byte, error) { return i.render(Vars.appendUnmarked) }
+
+func (i Inventory) checkNames() error {
+	for _, name := range jsonvalue.SortedKeys(i.Groups) {
+		group := i.Groups[name]
+		if name == "_meta" {
+			return errors.New("a group cannot be named _meta")
+		}
+
+		for _, names := range [][]string{{name}, group.Children, group.Hosts} {
+			if at := slices.IndexFunc(names, func(name string) bool { return isTemplate([]byte(name)) }); at >= 0 {
+				return fault.Hint(
+					fmt.Errorf("the host or group name %q has Jinja in it, which Ansible before 2.19 would evaluate", names[at]),
+					"a name cannot be marked as text; rename it in Terraform")
+			}
+		}
+	}
+	return nil
+}
+
+func (i Inventory) render(appendVars func(Vars, []byte) ([]byte, error)) ([]byte, error) {
+	if err := i.checkNames(); err != nil {
+		return nil, err
+	}
+
 	const usualHostSize = 512
 	text := append(make([]byte, 0, usualHostSize*len(i.Hosts)), `{"_meta":{"hostvars":{`...)
 	var err error
@@ -31,15 +60,12 @@ func (i Inventory) JSON() ([]byte, error) {
 		if at > 0 {
 			text = append(text, ',')
 		}
-		if text, err = i.Hosts[name].appendJSON(append(append(text, jsonvalue.Quote(name)...), ':')); err != nil {
+		if text, err = appendVars(i.Hosts[name], append(append(text, jsonvalue.Quote(name)...), ':')); err != nil {
 			return nil, fmt.Errorf("host %s: %w", name, err)
 		}
 	}
 	text = append(text, "}}"...)
 	for _, name := range jsonvalue.SortedKeys(i.Groups) {
-		if name == "_meta" {
-			return nil, errors.New("a group cannot be named _meta")
-		}
 		group := i.Groups[name]
 		// "hosts" is always there: Ansible takes a group without any of these keys for a host.
 		text = appendNames(fmt.Appendf(text, `,%s:{"hosts":`, jsonvalue.Quote(name)), group.Hosts)
@@ -47,7 +73,7 @@ func (i Inventory) JSON() ([]byte, error) {
 			text = appendNames(append(text, `,"children":`...), group.Children)
 		}
 		if len(group.Vars) > 0 || name == "all" {
-			if text, err = group.Vars.appendJSON(append(text, `,"vars":`...)); err != nil {
+			if text, err = appendVars(group.Vars, append(text, `,"vars":`...)); err != nil {
 				return nil, err
 			}
 		}

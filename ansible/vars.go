@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/tfout/tfout/internal/fault"
@@ -93,9 +92,16 @@ func (n *namer) claim(parent, name string, convert func(string) string, kind str
 }
 
 // JSON returns the variables as one object for `-e @file`, include_vars or group_vars. Each string that Ansible
-// would evaluate as a template is marked unsafe, so that it stays text.
+// would evaluate as a template is marked unsafe, so that it stays text. A map's key cannot be marked, so one that
+// looks like a template is an error.
 func (v Vars) JSON() ([]byte, error) {
-	text, err := v.appendJSON(nil)
+	text, err := v.appendMarked(nil)
+	return escapeLineBreaks(text), err
+}
+
+// UnmarkedJSON is JSON for a plugin, which marks keys and strings itself.
+func (v Vars) UnmarkedJSON() ([]byte, error) {
+	text, err := v.appendUnmarked(nil)
 	return escapeLineBreaks(text), err
 }
 
@@ -116,20 +122,49 @@ func escapeLineBreaks(text []byte) []byte {
 	return append(escaped, text...)
 }
 
-func (v Vars) appendJSON(dst []byte) ([]byte, error) {
-	object := jsonvalue.Object(v)
-	if err := v.refuseMarkers(object, `"__ansible_`); err != nil {
+func (v Vars) appendUnmarked(dst []byte) ([]byte, error) {
+	text := jsonvalue.AppendObject(dst, v)
+	if err := v.refuseMarkers(text[len(dst):], `"__ansible_`); err != nil {
 		return nil, err
 	}
-	if !isTemplate(object) {
-		return append(dst, object...), nil
+	return text, nil
+}
+
+func (v Vars) appendMarked(dst []byte) ([]byte, error) {
+	text, err := v.appendUnmarked(dst)
+	if err != nil || !isTemplate(text[len(dst):]) {
+		return text, err
 	}
-	return append(dst, jsonvalue.ReplaceStrings(object, func(quoted []byte, isKey bool) []byte {
-		if isKey || !isTemplate(quoted) {
+
+	if name, found := v.findKey(isTemplate); found {
+		return nil, fault.Hint(
+			fmt.Errorf("%q holds a key with Jinja in it, which Ansible before 2.19 would evaluate", name),
+			"a key cannot be marked as text here; rename it, leave the output out with --exclude, "+
+				"or use the action plugin or the inventory plugin")
+	}
+
+	marked := jsonvalue.ReplaceStrings(text[len(dst):], func(quoted []byte, _ bool) []byte {
+		if !isTemplate(quoted) {
 			return quoted
 		}
 		return fmt.Appendf(nil, `{"__ansible_unsafe":%s}`, quoted)
-	})...), nil
+	})
+	return append(text[:len(dst)], marked...), nil
+}
+
+// findKey returns the first variable whose name, or any key in whose value, matches. Keys come with their quotes.
+func (v Vars) findKey(matches func(quoted []byte) bool) (variable string, found bool) {
+	for _, name := range jsonvalue.SortedKeys(v) {
+		found = matches(jsonvalue.Quote(name))
+		jsonvalue.ReplaceStrings(v[name], func(quoted []byte, isKey bool) []byte {
+			found = found || isKey && matches(quoted)
+			return nil
+		})
+		if found {
+			return name, true
+		}
+	}
+	return "", false
 }
 
 func isTemplate(text []byte) bool {
@@ -147,16 +182,12 @@ func (v Vars) refuseMarkers(object []byte, marker string) error {
 	if !bytes.Contains(object, []byte(marker)) {
 		return nil
 	}
-	for _, name := range jsonvalue.SortedKeys(v) {
-		found := strings.HasPrefix(`"`+name, marker)
-		jsonvalue.ReplaceStrings(v[name], func(quoted []byte, isKey bool) []byte {
-			found = found || isKey && bytes.HasPrefix(quoted, []byte(marker))
-			return nil
-		})
-		if found {
-			return fault.Hint(fmt.Errorf("%q holds a key that starts with %s, which Ansible would take for its own", name, marker[1:]),
-				"leave it out with --exclude, or use `tfout get` or `tfout vars --plain`")
-		}
+
+	name, found := v.findKey(func(quoted []byte) bool { return bytes.HasPrefix(quoted, []byte(marker)) })
+	if !found {
+		return nil
 	}
-	return nil
+	return fault.Hint(
+		fmt.Errorf("%q holds a key that starts with %s, which Ansible would take for its own", name, marker[1:]),
+		"leave it out with --exclude, or use `tfout get` or `tfout vars --plain`")
 }

@@ -108,7 +108,7 @@ func routes(b *box, state string) map[string][]string {
 func TestValuesArriveExactlyOnEveryRoute(t *testing.T) {
 	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
 		nested := awkwardStrings(30)
-		nested["jinja"] = []any{"{{ 6 * 7 }}", "{% raw %}", "a{# b #}c", "#jinja2:variable_start_string:'['\n[ 1 }}", object{"{{ key }}": "{{ lookup('env', 'HOME') }}"}}
+		nested["jinja"] = []any{"{{ 6 * 7 }}", "{% raw %}", "a{# b #}c", "#jinja2:variable_start_string:'['\n[ 1 }}", object{"key": "{{ lookup('env', 'HOME') }}"}}
 		nested["typed"] = []any{"yes", "0123", "null", "1e3", nil, true, 1.5, pastFloat}
 		b.write("out.j2", "{{ {'text': text, 'nested': nested} | to_json }}")
 		values := object{"text": "{{ 6 * 7 }}", "nested": nested}
@@ -116,6 +116,29 @@ func TestValuesArriveExactlyOnEveryRoute(t *testing.T) {
 			b.play(fmt.Sprintf("- hosts: localhost\n  pre_tasks: %s\n  tasks: [template: {src: out.j2, dest: '%s.json'}]", route[0], name), route[1:]...).ok()
 			equal(t, decodeObject(b.read(name+".json")), decodeObject(encode(values)))
 		}
+	})
+}
+
+func TestJinjaInAKeyStaysTextOrIsRefused(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
+		b.write("s.tfstate", stateOf(object{"labels": object{"{{ 6*7 }}": "v"}}))
+		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: s.tfstate")
+		b.sh("tfout install --module; tfout install").ok()
+		b.tfout("vars").fails(1, `"labels" holds a key with Jinja`)
+		b.tfout("--list").fails(1, `"labels" holds a key with Jinja`)
+
+		const show = `{debug: {msg: "key {{ item.key }}"}, loop: "{{ labels | dict2items }}"}`
+		shown := b.play(`
+- hosts: localhost
+  tasks:
+    - `+show+`
+    - load_terraform_vars: {source: s.tfstate}
+    - `+show+`
+    - tfout.state.load_terraform_vars: {source: s.tfstate}
+    - `+show+`
+    - set_fact: {labels: "{{ lookup('tfout.state.output', 'labels', source='s.tfstate') }}"}
+    - `+show, "-i", "tfout.yml").ok().lacks("key 42")
+		equal(t, strings.Count(shown.stdout, "key {{ 6*7 }}"), 4)
 	})
 }
 

@@ -171,6 +171,11 @@ func TestInventoryPluginConstructs(t *testing.T) {
 		b.write("inventory.yml", config)
 		b.sh("./inventory.yml --list").fails(2, "inventory.yml:9: keyed_groups: only the inventory plugin", "tfout install")
 		b.sh(`ansible -i inventory.yml 'is_web:&documented:&tfout' -m debug -a 'msg="{{ fqdn }} {{ copied }}"'`).ok().has("a.example.com {{ 6 * 7 }}").lacks("WARNING")
+		b.with("TFOUT_STATE=s.tfstate").sh("ansible-inventory -i inventory.yml --list").ok().has("TFOUT_STATE is set")
+		b.write("s2.tfstate", stateOf(object{"pair": object{"db": "192.0.2.1", "replica": "192.0.2.2"}}))
+		b.write("pair.yml", "plugin: tfout.state.inventory\nsource: s2.tfstate\nhosts: [output: pair]\n"+
+			`groups: {db: "inventory_hostname == 'replica'"}`)
+		b.sh("! ansible-inventory -i pair.yml --list").ok().has("constructed")
 		b.write("inventory.yml", strings.Replace(config, "key: role", "key: rule", 1))
 		equal(t, b.sh("ansible-inventory -i inventory.yml --list").has("rule").status != 0, true)
 	})

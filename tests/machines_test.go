@@ -212,3 +212,53 @@ func TestEveryMachineType(t *testing.T) {
 		})
 	}
 }
+
+func TestAMarkedValueIsNotShownThroughItsTwin(t *testing.T) {
+	t.Parallel()
+	const quoted = `"` + canary + `"`
+	for name, c := range map[string]struct {
+		machine  instance
+		withheld []any
+	}{
+		"OpenStack tags": {
+			resource("openstack_compute_instance_v2.a", `{"name":"a","access_ip_v4":"10.0.0.1","tags":[`+quoted+`],"all_tags":["x",`+quoted+`]}`).marking("tags"),
+			[]any{"a.tfout_tags"},
+		},
+		"Proxmox user": {
+			resource("proxmox_vm_qemu.a", `{"name":"a","ssh_host":"10.0.0.1","ciuser":`+quoted+`,"ssh_user":`+quoted+`}`).marking("ciuser"),
+			[]any{"a.ansible_user"},
+		},
+		"Azure name and ID": {
+			resource("azurerm_linux_virtual_machine.a", `{"name":`+quoted+`,"computer_name":`+quoted+`,"id":"/virtualMachines/`+canary+`",
+				"network_interface_ids":["/nic/`+canary+`-nic"]}`).marking("name"),
+			[]any{"azurerm_linux_virtual_machine_a.tfout_id"},
+		},
+		"terraform_data": {
+			resource("terraform_data.a", `{"input":`+quoted+`,"output":`+quoted+`,"triggers_replace":"10.0.0.1"}`).marking("input"),
+			[]any{"terraform_data_a.copy"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBox(t)
+			nic := resource("azurerm_network_interface.a", `{"id":"/nic/`+canary+`-nic","private_ip_address":"10.0.0.1"}`)
+			b.write("s", stateIn("4", c.machine, nic))
+			b.write("tfout.yml", "source: s\nhosts: [resources: '*', {resources: terraform_data, address: triggers_replace, vars: {copy: output}, optional: true}]")
+			if name == "terraform_data" {
+				b.write("tfout.yml", strings.Replace(b.read("tfout.yml"), "resources: '*', ", "", 1))
+			}
+
+			found := b.inventory()
+			equal(t, found.allVars()["tfout_withheld"], c.withheld)
+			equal(t, found.host(found.group("tfout"))["ansible_host"], "10.0.0.1")
+			b.tfout("inventory", "--sensitive").ok().has(canary)
+		})
+	}
+
+	t.Run("an address that another resource marks", func(t *testing.T) {
+		b := newBox(t)
+		b.write("s", stateIn("4", resource("aws_instance.a", `{"id":"i","public_ip":"192.0.2.1","private_ip":"10.0.0.1"}`),
+			resource("aws_eip.a", `{"instance":"i","public_ip":"192.0.2.1"}`).marking("public_ip")))
+		b.tfout("inventory", "s").fails(1, "marked sensitive")
+		b.tfout("inventory", "s", "--address", "private").ok().has("aws_instance_a.tfout_public_ip").lacks("192.0.2.1")
+	})
+}

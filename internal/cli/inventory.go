@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -46,21 +47,24 @@ hosts come from ansible_host resources, or else from the known machine types.
 		if r.args.NeedsPlugin != nil && !*explain {
 			return fault.Hint(r.args.NeedsPlugin, "run `tfout install`, keep `plugin: "+option.InventoryPlugin+"` in a .yml file, and take away its execute bit")
 		}
-		for i := range request.States {
-			// A state with neither outputs nor hosts is just what --explain is for.
-			request.States[i].AllowEmpty = request.States[i].AllowEmpty || *explain
-		}
 		built, err := module.BuildInventory(&r.args, request, func(request load.Request) (*load.Result, error) { return r.load(command.Context(), request) })
 		if err != nil {
 			return err
 		}
 		// Rendered in every mode, so that each refuses a value that Ansible would misread.
-		data, err := built.Inventory.JSON()
+		render := built.Inventory.JSON
+		if r.args.NeedsPlugin != nil {
+			render = built.Inventory.UnmarkedJSON
+		}
+		data, err := render()
 		switch {
 		case err != nil:
 			return err
 		case *explain:
-			return emit([]byte(explainInventory(built, r.args.NeedsPlugin != nil)))
+			// A state with neither outputs nor hosts is just what --explain is for, so it explains and then fails.
+			return cmp.Or(emit([]byte(explainInventory(built, r.args.NeedsPlugin != nil))), built.Empty)
+		case built.Empty != nil:
+			return built.Empty
 		case oneHost:
 			if data, err = hostJSON(built, *host); err != nil {
 				return err
@@ -149,12 +153,16 @@ func explainInventory(built *hosts.Built, hasPluginKeys bool) string {
 	for _, rename := range built.Renamed {
 		variableRows = append(variableRows, []string{rename.Output, "renamed to " + rename.Variable})
 	}
+	mergedRows := [][]string{{"GROUP", "MERGES"}}
+	for _, name := range jsonvalue.SortedKeys(built.Merged) {
+		mergedRows = append(mergedRows, []string{name, strings.Join(built.Merged[name], ", ")})
+	}
 	var sections []string
 	if len(hostRows) == 1 {
 		sections = append(sections, table.Escape(strings.Join(noHostAdvice(built), "\n"), "\n")+"\n")
 	}
 	// Nothing is shortened: a group's whole name is what the reader came for.
-	for _, rows := range [][][]string{hostRows, skippedRows, variableRows} {
+	for _, rows := range [][][]string{hostRows, skippedRows, variableRows, mergedRows} {
 		if len(rows) > 1 {
 			sections = append(sections, table.Render(rows, 0))
 		}

@@ -31,7 +31,7 @@ func Usage(format string, args ...any) error { return New(ErrUsage, format, args
 
 type hinted struct {
 	error
-	hint string
+	hint func() string
 }
 
 func (h hinted) Unwrap() error { return h.error }
@@ -41,13 +41,18 @@ func Hint(err error, hint string) error {
 	if hint == "" {
 		return err
 	}
-	return hinted{err, hint}
+	return hinted{err, func() string { return hint }}
 }
+
+// LazyHint is Hint for one that is costly to work out, on an error that may never be shown.
+func LazyHint(err error, hint func() string) error { return hinted{err, hint} }
 
 // HintOf returns the outermost hint in err's chain, if there is one.
 func HintOf(err error) string {
-	found, _ := errors.AsType[hinted](err)
-	return found.hint
+	if found, ok := errors.AsType[hinted](err); ok {
+		return found.hint()
+	}
+	return ""
 }
 
 type delayed struct {

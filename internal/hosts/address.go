@@ -1,10 +1,10 @@
 package hosts
 
 import (
-	"cmp"
 	"net"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,8 +13,40 @@ import (
 // addresses holds a host's best address of each kind.
 type addresses struct {
 	public, private, ipv6 string
-	// hidden names the fields that were marked sensitive.
-	hidden []string
+	// hidden names the fields whose best address was marked sensitive, and secrets holds the marked values.
+	hidden  []string
+	secrets secrets
+}
+
+var addressFields = []string{fieldPublicIP, fieldPrivateIP, fieldIPv6}
+
+func (a *addresses) field(name string) *string {
+	switch name {
+	case fieldPublicIP:
+		return &a.public
+	case fieldPrivateIP:
+		return &a.private
+	}
+	return &a.ipv6
+}
+
+func (a *addresses) of(field string) string { return *a.field(field) }
+
+// isOpen is false once a field has an address, or would have but for a mark.
+func (a *addresses) isOpen(field string) bool {
+	return a.of(field) == "" && !slices.Contains(a.hidden, field)
+}
+
+func (a *addresses) offer(field, address string) {
+	if a.isOpen(field) {
+		*a.field(field) = address
+	}
+}
+
+func (a *addresses) offerHidden(field string) {
+	if a.isOpen(field) {
+		a.hidden = append(a.hidden, field)
+	}
 }
 
 // add takes what a field holds, keeping what is already there. An IPv6 address counts as such in any field; an IPv4
@@ -22,40 +54,49 @@ type addresses struct {
 func (a *addresses) add(field string, texts []string) {
 	for _, text := range texts {
 		for _, address := range guestAddresses(text) {
-			switch {
-			case address.Is6():
-				a.ipv6 = cmp.Or(a.ipv6, address.String())
-			case field == fieldPublicIP:
-				a.public = cmp.Or(a.public, address.String())
-			case field == fieldPrivateIP:
-				a.private = cmp.Or(a.private, address.String())
+			if address.Is6() {
+				a.offer(fieldIPv6, address.String())
+			} else if field != fieldIPv6 {
+				a.offer(field, address.String())
 			}
 		}
 	}
 }
 
 func (a *addresses) fillFrom(other addresses) {
-	a.public, a.private, a.ipv6 = cmp.Or(a.public, other.public), cmp.Or(a.private, other.private), cmp.Or(a.ipv6, other.ipv6)
-	a.hidden = append(a.hidden, other.hidden...)
+	for _, field := range addressFields {
+		a.offer(field, other.of(field))
+	}
+	for _, field := range other.hidden {
+		if field == fieldAddress {
+			a.hidden = append(a.hidden, field)
+		} else {
+			a.offerHidden(field)
+		}
+	}
+	a.secrets = append(a.secrets, other.secrets...)
 }
 
 func (a *addresses) read(s subject, from fields) {
-	for _, field := range []string{fieldPublicIP, fieldPrivateIP, fieldIPv6} {
-		a.add(field, s.texts(from[field]))
-		if s.hides(from[field]...) {
-			a.hidden = append(a.hidden, field)
+	for _, field := range addressFields {
+		for i, path := range from[field] {
+			a.add(field, s.texts(from[field][i:i+1]))
+			if s.hides(path) {
+				a.offerHidden(field)
+				a.secrets = append(a.secrets, s.hiddenTexts(path)...)
+			}
 		}
 	}
 }
 
-func (a *addresses) of(field string) string {
-	switch field {
-	case fieldPublicIP:
-		return a.public
-	case fieldPrivateIP:
-		return a.private
+// hideCopies takes out an address that another attribute or resource has with a mark.
+func (a *addresses) hideCopies() {
+	for _, field := range addressFields {
+		if a.of(field) != "" && a.secrets.holds(a.of(field)) {
+			*a.field(field) = ""
+			a.offerHidden(field)
+		}
 	}
-	return a.ipv6
 }
 
 // order lists the fields to try. The others follow the preferred one, since a host that cannot be reached fails

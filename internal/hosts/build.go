@@ -25,6 +25,11 @@ type Built struct {
 	UsedDefaults bool
 	// AddressLike is set when the default rules found no host. It names outputs that a rule could use.
 	AddressLike []string
+	// Merged holds the group_by groups that several values share, since they differ only in punctuation.
+	Merged   map[string][]string
+	Warnings []string
+	// Empty is the error for a state that gave nothing. The inventory is then only for explaining.
+	Empty error
 }
 
 // PassedOver is something that might have been a host.
@@ -40,6 +45,7 @@ type build struct {
 	Built
 	result       *load.Result
 	outputs      []load.Output
+	index        *load.Index
 	hosts        []*host
 	matched      map[*Rule]bool
 	spelling     spelling
@@ -54,14 +60,18 @@ func (builder *Builder) Build(result *load.Result, naming ansible.Options) (*Bui
 	b.group(everyHost)
 	for _, step := range []func() error{
 		func() error { return b.addOutputVars(naming) },
-		b.addResourceHosts, b.addOutputHosts, b.addGroups, b.spelling.check, b.checkRules, b.checkCycles, b.checkEmpty, b.settleNames,
+		b.addResourceHosts, b.addOutputHosts, b.addGroups, b.spelling.check, b.checkRules, b.checkVars, b.checkCycles,
 	} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
+	b.Empty = b.checkEmpty()
+	if err := b.settleNames(); err != nil {
+		return nil, err
+	}
 	b.publish()
-	return &b.Built, nil
+	return &b.Built, checkNamesakes(b.Inventory, b.hosts)
 }
 
 func (b *build) addOutputVars(naming ansible.Options) error {
@@ -72,6 +82,7 @@ func (b *build) addOutputVars(naming ansible.Options) error {
 	if b.outputs, err = b.result.All(); err != nil {
 		return err
 	}
+	b.index = b.result.Index(b.outputs)
 	for _, output := range withheld {
 		b.Withheld = append(b.Withheld, output.FullName())
 	}
@@ -160,10 +171,36 @@ func (b *build) addGroups() error {
 			b.group(name)
 		}
 	}
+	values := groupValues{}
 	for _, h := range b.hosts {
-		b.addKeyedGroups(h)
+		for _, value := range b.keyedGroups(h) {
+			h.groups = append(h.groups, values.name(value))
+		}
 		for _, name := range h.groups {
 			b.group(name)
+		}
+	}
+	b.Merged = values.merged()
+	for _, name := range jsonvalue.SortedKeys(b.Merged) {
+		b.Warnings = append(b.Warnings, fmt.Sprintf("group %s merges the hosts of %s, since a group's name has only letters, digits and _",
+			name, suggest.List(b.Merged[name])))
+	}
+	for _, path := range b.plan.GroupBy {
+		if len(b.hosts) > 0 && b.spelling[groupByAsker(path)] == nil {
+			b.Warnings = append(b.Warnings, fmt.Sprintf("%s makes no group, since every host is a plain address", groupByAsker(path)))
+		}
+	}
+	return nil
+}
+
+// checkVars refuses the vars of a rule that found hosts, of which none has anything for a path to point at.
+func (b *build) checkVars() error {
+	for _, rule := range b.rules {
+		for _, name := range jsonvalue.SortedKeys(rule.vars) {
+			if b.matched[rule] && b.spelling[rule.position+".vars."+name] == nil {
+				return fault.Hint(fmt.Errorf("%s.vars.%s: the rule's hosts have no fields for a path to point at", rule.position, name),
+					"`vars` takes paths and not constants; put a constant in group_vars")
+			}
 		}
 	}
 	return nil

@@ -124,7 +124,7 @@ func (c *collector) Visit(resource outputs.Resource) error {
 	n := c.needs[resource.Type]
 	// A data source can supply an address, though it is never a host itself.
 	if len(n.joinAttributes) > 0 && !resource.Deposed {
-		c.joined[resource.Type] = append(c.joined[resource.Type], project(resource, n.joinAttributes, c.state.Sensitive))
+		c.joined[resource.Type] = append(c.joined[resource.Type], visible(resource, n.joinAttributes, c.state.Sensitive))
 	}
 	switch {
 	case len(n.machines) == 0 && len(n.providerRules) == 0:
@@ -137,7 +137,7 @@ func (c *collector) Visit(resource outputs.Resource) error {
 		c.declared = append(c.declared, declared)
 		return err
 	default:
-		attributes := project(resource, n.attributes, c.state.Sensitive)
+		attributes := visible(resource, n.attributes, c.state.Sensitive)
 		topLevel := func() []string { return attributeNames(resource.Attributes) }
 		for _, kind := range n.machines {
 			c.spelling.noteRule(kind.rule, attributes, topLevel)

@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -59,22 +60,82 @@ func (b *Builder) ownGroups(s subject, checked spelling, topLevel func() []strin
 	return groups
 }
 
-// addKeyedGroups prefers the common variables, so that tags.Role also finds a label.
-func (b *build) addKeyedGroups(h *host) {
+// keyedGroups returns a host's PATH.VALUE for each group_by path. It prefers the common variables, so that tags.Role
+// also finds a label.
+func (b *build) keyedGroups(h *host) (values []string) {
 	for i, path := range b.plan.GroupBy {
 		if raw := h.vars[commonVariables[path[0].Key]]; raw != nil {
 			common := subject{values: map[string]any{path[0].Key: decode(raw)}}
 			b.spelling.note(groupByAsker(path), []valuepath.Path{path}, common, nil)
 			if found := path.Find(common.values); len(found) > 0 {
-				h.groups = groupNames(path.String(), found, h.groups)
+				values = groupNames(path.String(), found, values)
 				continue
 			}
 		}
 		if i < len(h.ownGroups) {
-			h.groups = append(h.groups, h.ownGroups[i]...)
+			values = append(values, h.ownGroups[i]...)
 		}
 	}
 	h.ownGroups = nil
+	return values
+}
+
+// groupValues holds the name of the group for each PATH.VALUE.
+type groupValues map[string]string
+
+func (g groupValues) name(value string) string {
+	if _, known := g[value]; !known {
+		g[value] = safeName(value)
+	}
+	return g[value]
+}
+
+// merged returns the groups that have several values, as C and C++ do.
+func (g groupValues) merged() map[string][]string {
+	byName := map[string][]string{}
+	for _, value := range jsonvalue.SortedKeys(g) {
+		byName[g[value]] = append(byName[g[value]], value)
+	}
+	maps.DeleteFunc(byName, func(_ string, values []string) bool { return len(values) == 1 })
+	return byName
+}
+
+// checkNamesakes refuses a host with a group's name, unless that group is the host alone. Ansible takes the name for
+// the host, so a play meant for the group would run on the wrong machines.
+func checkNamesakes(inventory ansible.Inventory, hosts []*host) error {
+	for _, h := range hosts {
+		if inventory.Groups[h.name] == nil && h.name != "ungrouped" {
+			continue
+		}
+
+		group := h.name
+		if group == "all" {
+			group = everyHost
+		}
+		members := map[string]bool{}
+		addMembers(inventory, group, members, map[string]bool{})
+		if len(members) != 1 || !members[h.name] {
+			return fault.Hint(
+				fmt.Errorf("host %q, from %s, has the name of a group, so `hosts: %[1]s` would select it and not the group", h.name, h),
+				"rename the host or the group")
+		}
+	}
+	return nil
+}
+
+func addMembers(inventory ansible.Inventory, name string, members, visited map[string]bool) {
+	group := inventory.Groups[name]
+	if group == nil || visited[name] {
+		return
+	}
+
+	visited[name] = true
+	for _, host := range group.Hosts {
+		members[host] = true
+	}
+	for _, child := range group.Children {
+		addMembers(inventory, child, members, visited)
+	}
 }
 
 // groupNames gives a group for each scalar, each element of a list, and each entry of a map.
@@ -89,7 +150,7 @@ func groupNames(prefix string, values []any, names []string) []string {
 			names = groupNames(prefix, value, names)
 		default:
 			if text := first(leaves([]any{value}, nil)); text != "" {
-				names = append(names, safeName(prefix+"."+text))
+				names = append(names, prefix+"."+text)
 			}
 		}
 	}

@@ -69,7 +69,9 @@ func (h *host) setKnown(known addresses, tags json.RawMessage) {
 // readCommon sets the variables that come straight from a field, and those that the rule names.
 func (h *host) readCommon(s subject, from fields, rule *Rule) {
 	for _, pair := range [][2]string{{fieldUser, "ansible_user"}, {fieldZone, "tfout_zone"}, {fieldID, "tfout_id"}} {
-		if h.set(pair[1], s.text(from[pair[0]])); s.hides(from[pair[0]]...) {
+		text, hidden := s.firstText(from[pair[0]])
+		h.set(pair[1], text)
+		if hidden {
 			h.withheld = append(h.withheld, pair[1])
 		}
 	}

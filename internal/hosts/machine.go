@@ -49,6 +49,9 @@ func newMachine(kind *machineType, resource outputs.Resource, attributes subject
 
 // joinKeys are lower case because Azure varies the case of its IDs, and text because Hetzner's are sometimes numbers.
 func joinKeys(s subject, paths []valuepath.Path) []string {
+	if s.whole != nil {
+		s = *s.whole
+	}
 	keys := s.texts(paths)
 	for i, key := range keys {
 		keys[i] = strings.ToLower(key)
@@ -69,6 +72,7 @@ func (m *machine) complete(state *load.Loaded, index *joinIndex, prefer string) 
 	known := ahead.addresses
 	known.fillFrom(m.own)
 	known.fillFrom(behind.addresses)
+	known.hideCopies()
 	if m.tags == nil {
 		m.tags = tagsOf(append(ahead.tags, behind.tags...))
 	}

@@ -20,7 +20,7 @@ import (
 // usualFields are the names that people give the fields of a host object, best first.
 var usualFields = map[string][]string{
 	fieldName:      {"name", "hostname", "inventory_hostname", "host_name"},
-	fieldAddress:   {"ip", "ip_address", "ipv4", "ipv4_address", "address", "host", "fqdn", "dns_name"},
+	fieldAddress:   {"ip", "ip_address", "ipv4", "ipv4_address", "address", "fqdn", "dns_name"},
 	fieldPublicIP:  {"public_ip", "public_ipv4", "public_ip_address", "external_ip", "floating_ip"},
 	fieldPrivateIP: {"private_ip", "private_ipv4", "private_ip_address", "internal_ip"},
 	fieldIPv6:      {"ipv6", "ipv6_address", "public_ipv6"},
@@ -28,6 +28,9 @@ var usualFields = map[string][]string{
 	fieldZone:      {"zone", "availability_zone"},
 	fieldID:        {"id"},
 }
+
+// fieldHost is an object's address to some people, and to others the hypervisor that the machine runs on.
+const fieldHost = "host"
 
 // groupFields put a host object in groups.
 var groupFields = keyPaths([]string{"ansible_group", "ansible_groups", "groups"})
@@ -40,7 +43,7 @@ func keyPaths(keys []string) (paths []valuepath.Path) {
 }
 
 func addressFieldNames() []string {
-	return slices.Concat([]string{varAddress}, usualFields[fieldAddress], usualFields[fieldPublicIP], usualFields[fieldPrivateIP], usualFields[fieldIPv6])
+	return slices.Concat([]string{varAddress, fieldHost}, usualFields[fieldAddress], usualFields[fieldPublicIP], usualFields[fieldPrivateIP], usualFields[fieldIPv6])
 }
 
 // entry is one would-be host in an output: an address or an object, and the name that its place gives it.
@@ -94,7 +97,7 @@ func (b *build) addOutput(rule *Rule) error {
 }
 
 func (b *build) outputValue(path string) (load.Output, any, error) {
-	found, err := b.result.Find(b.outputs, path)
+	found, err := b.index.Find(path)
 	if err != nil {
 		return found, nil, err
 	}
@@ -269,11 +272,22 @@ func (b *build) readObject(h *host, rule *Rule, from fields, object map[string]a
 		texts := s.texts(from[fieldAddress])
 		return cmp.Or(namedAddress(texts), first(texts)), nil
 	}
-	address := s.text(keyPaths([]string{varAddress}))
+	host := s.text(keyPaths([]string{fieldHost}))
+	label, _, _ := strings.Cut(host, ".")
+	isOwnName := strings.EqualFold(label, h.name) || strings.EqualFold(host, h.name)
+	address, hasOtherField := s.text(keyPaths([]string{varAddress})), false
 	for _, field := range order(b.plan.Prefer) {
 		address = cmp.Or(address, first(slices.DeleteFunc(s.texts(from[field]), func(text string) bool { return text == "true" || text == "false" })))
+		if field == fieldAddress && isOwnName {
+			address = cmp.Or(address, host)
+		}
+		hasOtherField = hasOtherField || field != fieldIPv6 && len(s.find(from[field])) > 0
 	}
-	return address, nil
+	if address == "" && host != "" && hasOtherField {
+		return "", fault.Hint(fmt.Errorf("%s has a blank address, and its field host could be the machine or what it runs on", h.origin),
+			"name the right field with `address:` in the config file's rule")
+	}
+	return cmp.Or(address, host), nil
 }
 
 // addressLike returns the outputs that a rule could turn into hosts.

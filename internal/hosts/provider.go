@@ -51,7 +51,11 @@ func readDeclaration(resource outputs.Resource, rules []*Rule, release bool) (de
 	}
 	name, members, vars := at("name", "inventory_hostname", "inventory_group_name"), at("groups", "children"), at("variables", "vars")
 	key, value, priority := at("key"), at("value"), at("variable_priority")
-	visible, whole := project(resource, needed, release), project(resource, needed, true)
+	visible, whole := project(resource, needed), project(resource, needed)
+	// These attributes are all the user's own, so their marks are complete, and an equal value is no copy.
+	if !release {
+		visible.hideMarked(resource.Sensitive)
+	}
 
 	d := declaration{
 		rules: rules, origin: resource.Address, name: visible.text(name), members: visible.texts(members), vars: map[string]any{},

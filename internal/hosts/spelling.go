@@ -39,6 +39,10 @@ func (sp spelling) note(asker string, paths []valuepath.Path, s subject, topLeve
 			reached := path[:depth].Find(s.values)
 			for _, value := range reached {
 				members, _ := value.(map[string]any)
+				// Text or a number has no keys at all, on any host.
+				if _, isList := value.([]any); members == nil && !isList && len(leaves([]any{value}, nil)) > 0 {
+					entry.missed = path[depth].Key
+				}
 				keys := slices.Collect(maps.Keys(members))
 				if depth == 0 && topLevel != nil {
 					keys = topLevel()

@@ -15,25 +15,47 @@ import (
 type subject struct {
 	values map[string]any
 	// hidden holds the sensitive paths that were taken out of values.
-	hidden [][]string
+	hidden  [][]string
+	secrets secrets
+	// whole, if anything was hidden, is the subject before that. Joins match on it, and never show it.
+	whole *subject
 }
 
 // project decodes only the attributes that are needed, which in a large state is a small part.
-func project(resource outputs.Resource, needed map[string]bool, release bool) subject {
+func project(resource outputs.Resource, needed map[string]bool) subject {
 	s := subject{values: make(map[string]any, len(needed))}
 	for quoted, raw := range jsonvalue.Members(resource.Attributes) {
 		if name := jsonvalue.Name(quoted); needed[string(name)] {
 			s.values[string(name)] = unwrapDynamic(decode(raw))
 		}
 	}
-	if !release {
-		for _, path := range slices.Concat(resource.Sensitive, s.copiesOfMarked(resource)) {
-			if hide(s.values, path) {
-				s.hidden = append(s.hidden, path)
-			}
+	return s
+}
+
+// visible is project without the marked values and their copies, unless they are released.
+func visible(resource outputs.Resource, needed map[string]bool, release bool) subject {
+	s := project(resource, needed)
+	if release || len(resource.Sensitive) == 0 {
+		return s
+	}
+
+	s.whole = new(project(resource, needed))
+	s.hideMarked(resource.Sensitive)
+	s.hideCopies(resource)
+	return s
+}
+
+// firstText returns the first of the paths that has a value. A later path never stands in for one that is hidden.
+func (s subject) firstText(paths []valuepath.Path) (text string, hidden bool) {
+	for i := range paths {
+		if text := s.text(paths[i : i+1]); text != "" {
+			return text, false
+		}
+		if s.hides(paths[i]) {
+			return "", true
 		}
 	}
-	return s
+	return "", false
 }
 
 // decode takes the commonest values without starting a decoder.

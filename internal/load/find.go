@@ -3,7 +3,6 @@ package load
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -19,26 +18,56 @@ func (r *Result) Get(path string) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	found, err := r.Find(chosen, path)
+	if r.index == nil {
+		r.index = r.Index(chosen)
+	}
+	found, err := r.index.Find(path)
 	if err == nil && found.Withheld {
 		err = fault.Hint(fmt.Errorf("output %q is sensitive, and `sensitive` is set to false", found.FullName()), "set it to true, or leave it out")
 	}
 	return found, err
 }
 
+// Index finds outputs by name, so that many look-ups cost no more than one pass.
+type Index struct {
+	result *Result
+	among  []Output
+	// byName is by namespace and name. A whole state is under its namespace alone.
+	byName  map[[2]string][]Output
+	decoded map[[2]string]any
+}
+
+// Index returns an index of some of the result's outputs.
+func (r *Result) Index(among []Output) *Index {
+	x := &Index{result: r, among: among, byName: map[[2]string][]Output{}, decoded: map[[2]string]any{}}
+	for _, output := range among {
+		key := [2]string{output.Namespace, output.Name}
+		x.byName[key] = append(x.byName[key], output)
+		if output.Namespace != "" {
+			key[1] = ""
+			x.byName[key] = append(x.byName[key], output)
+		}
+	}
+	return x
+}
+
 // Find returns the part of an output that a path such as app.db.hosts[0] names, as that output with the part for its
 // value. A state's name alone gives all its outputs as one map. Only what is asked for can clash.
-func (r *Result) Find(among []Output, text string) (Output, error) {
+func (x *Index) Find(text string) (Output, error) {
 	path, err := valuepath.Parse(text)
 	if err != nil {
 		return Output{}, err
 	}
-	found, steps, err := r.findOutput(among, path)
+	found, steps, err := x.findOutput(path)
 	if err != nil || steps == len(path) {
 		return found, err
 	}
-	value, _ := jsonvalue.Decode(found.Value)
-	if value, err = path.Get(value, steps, found.Sensitive); err != nil {
+	key := [2]string{found.Namespace, found.Name}
+	if x.decoded[key] == nil {
+		x.decoded[key], _ = jsonvalue.Decode(found.Value)
+	}
+	value, err := path.Get(x.decoded[key], steps, found.Sensitive)
+	if err != nil {
 		return found, fault.Mark(outputs.ErrNoOutput, fmt.Errorf("%s: %w", found.From.Location, err))
 	}
 	found.Value = jsonvalue.Encode(value)
@@ -46,35 +75,31 @@ func (r *Result) Find(among []Output, text string) (Output, error) {
 }
 
 // findOutput also returns how many steps of the path it took.
-func (r *Result) findOutput(among []Output, path valuepath.Path) (Output, int, error) {
+func (x *Index) findOutput(path valuepath.Path) (Output, int, error) {
 	first := path[0].Key
-	matching := func(keep func(Output) bool) []Output {
-		return slices.DeleteFunc(slices.Clone(among), func(output Output) bool { return !keep(output) })
-	}
 	name, steps := first, 1
-	matches := matching(func(o Output) bool { return o.Namespace == "" && o.Name == first })
-	nested := matching(func(o Output) bool { return o.Namespace == first })
+	matches, nested := x.byName[[2]string{"", first}], x.byName[[2]string{first, ""}]
 	switch {
 	case len(matches) > 0 && len(nested) > 0:
 		return Output{}, 0, fault.Hint(fmt.Errorf("%q is both an output of %s and the name of a state", first, matches[0].From.Location),
 			"give the state another name")
 	case len(nested) > 0 && (len(path) == 1 || path[1].Each):
-		whole, err := wholeState(nested)
+		whole, err := wholeState(slices.Clone(nested))
 		return whole, 1, err
 	case len(nested) > 0:
 		name, steps = first+"."+path[1].Key, 2
-		matches = matching(func(o Output) bool { return o.Namespace == first && o.Name == path[1].Key })
+		matches = x.byName[[2]string{first, path[1].Key}]
 	}
-	if len(matches) == 0 {
-		_, _, err := outputs.Selection{Only: []string{name}}.Apply(Plain(among))
-		if err == nil {
-			err = fault.Hint(fault.New(outputs.ErrNoOutput, "no output named %q", name), "a named state's outputs are written STATE.OUTPUT")
-		} else if !errors.Is(err, outputs.ErrNoOutput) {
-			return Output{}, 0, err
-		}
-		return Output{}, 0, r.named(err)
+	if len(matches) == 0 || steps == 2 && path[1].Key == "" {
+		return Output{}, 0, x.result.named(fault.LazyHint(fault.New(outputs.ErrNoOutput, "no output named %q", name), func() string {
+			_, _, err := outputs.Selection{Only: []string{name}}.Apply(Plain(x.among))
+			if err == nil {
+				return "a named state's outputs are written STATE.OUTPUT"
+			}
+			return fault.HintOf(err)
+		}))
 	}
-	merged, err := merge(matches)
+	merged, err := merge(slices.Clone(matches))
 	if err != nil {
 		return Output{}, 0, err
 	}
@@ -95,4 +120,10 @@ func wholeState(nested []Output) (Output, error) {
 	}
 	whole.Name, whole.Value = merged[0].Namespace, jsonvalue.Object(members)
 	return whole, nil
+}
+
+// Has reports whether a path starts with the name of a chosen output or state. Call it after Get.
+func (r *Result) Has(text string) bool {
+	path, err := valuepath.Parse(text)
+	return err == nil && r.index != nil && len(r.index.byName[[2]string{"", path[0].Key}])+len(r.index.byName[[2]string{path[0].Key, ""}]) > 0
 }

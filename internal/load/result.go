@@ -16,6 +16,7 @@ type Result struct {
 	only, exclude []string
 	// chosen is kept, since an inventory and a lookup of several names each ask more than once.
 	chosen []Output
+	index  *Index
 }
 
 // Output is an output under the name that the call knows it by, and the state that it came from.

@@ -68,7 +68,7 @@ func (s Server) lookup(ctx context.Context, call ansible.Call) ([]byte, error) {
 			return nil, err
 		}
 		// The value may end up in a task's result, where a marker would be obeyed.
-		if _, err := (ansible.Vars{name: found.Value}).JSON(); err != nil {
+		if _, err := (ansible.Vars{name: found.Value}).UnmarkedJSON(); err != nil {
 			return nil, err
 		}
 		values[i] = found.Value
@@ -90,7 +90,10 @@ func (s Server) inventory(ctx context.Context, call ansible.Call) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	inventory, err := built.Inventory.JSON()
+	if built.Empty != nil {
+		return nil, built.Empty
+	}
+	inventory, err := built.Inventory.UnmarkedJSON()
 	return jsonvalue.Object(ansible.Vars{"inventory": inventory, "warnings": jsonvalue.Encode(s.Warnings.all())}), err
 }
 
@@ -105,5 +108,12 @@ func BuildInventory(args *option.Args, request load.Request, read func(load.Requ
 	if err != nil {
 		return nil, err
 	}
-	return builder.Build(loaded, ansible.Options{Prefix: args.Prefix, Namespace: args.Namespace})
+	built, err := builder.Build(loaded, ansible.Options{Prefix: args.Prefix, Namespace: args.Namespace})
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range built.Warnings {
+		request.Warn(warning)
+	}
+	return built, nil
 }

@@ -158,7 +158,7 @@ func (p Path) missing(value any, at int, secret bool) error {
 		if secret {
 			return err
 		}
-		return fault.Hint(err, suggest.Hint(p[at].Key, jsonvalue.SortedKeys(value)))
+		return fault.LazyHint(err, func() string { return suggest.Hint(p[at].Key, jsonvalue.SortedKeys(value)) })
 	case []any:
 		return fmt.Errorf("%w: %s is a list of %d", err, p[:at], len(value))
 	}

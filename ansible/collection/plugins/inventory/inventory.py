@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
 from ..plugin_utils.binary import encode, literal, receive, run
@@ -31,17 +32,6 @@ keyed_groups:
     prefix: role
 """
 
-_UNSAFE = "__ansible_unsafe"
-
-
-def _unmarked(value: object) -> object:
-    """Undoes the marks that are meant for an inventory script."""
-    if isinstance(value, dict):
-        return value[_UNSAFE] if _UNSAFE in value else {key: _unmarked(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_unmarked(item) for item in value]
-    return value
-
 
 class InventoryModule(BaseInventoryPlugin, Constructable):
     NAME = "tfout.state.inventory"
@@ -52,7 +42,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         # The binary goes first, since its errors have line numbers.
-        groups = literal(_unmarked(receive(run("inventory", encode({"config": path})))["inventory"]))
+        groups = literal(receive(run("inventory", encode({"config": path})))["inventory"])
         self._read_config_data(path)
         hosts = groups.pop("_meta")["hostvars"]
         for name in groups:
@@ -64,10 +54,19 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
                 inventory.add_child(name, child)
             for variable, value in group.get("vars", {}).items():
                 inventory.groups[name].set_variable(variable, value)
+
+        earlier_groups = set(inventory.groups)
         for host, variables in hosts.items():
             for variable, value in variables.items():
                 inventory.hosts[host].set_variable(variable, value)
             self._construct(host, groups["all"]["vars"])
+
+        for name in sorted(hosts.keys() & inventory.groups.keys() - earlier_groups):
+            if [host.name for host in inventory.groups[name].get_hosts()] != [name]:
+                raise AnsibleError(
+                    f"{name} is both a host and a constructed group, so `hosts: {name}` would select that host alone;"
+                    " give the group another name or a prefix"
+                )
 
     def _construct(self, host: str, outputs: dict[str, object]) -> None:
         compose, groups, keyed_groups, strict = map(self.get_option, ("compose", "groups", "keyed_groups", "strict"))
