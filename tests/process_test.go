@@ -160,3 +160,69 @@ func TestFailedWriteLeavesTheOldFile(t *testing.T) {
 	equal(t, must(os.Stat(b.path("out/vars.json"))).Mode().Perm(), os.FileMode(0o600))
 	b.sh("mkfifo fifo; tfout vars s -o fifo & cmp fifo out/vars.json").ok()
 }
+
+func TestEnvNeverLeavesAShellThatCannotStartAProgram(t *testing.T) {
+	t.Parallel()
+	b := newBox(t)
+	const largest = 128<<10 - len("TF_OUT_A=") - 1
+	load := `ulimit -s 8192; eval "$(tfout env s)"; /bin/echo started`
+
+	b.write("s", stateOf(object{"a": strings.Repeat("x", largest)}))
+	b.sh(load).prints("started\n")
+	b.write("s", stateOf(object{"a": strings.Repeat("x", largest+1)}))
+	b.sh(load).fails(1, "the environment is too large", `"a"`, "--exclude")
+	b.tfout("env", "s", "--format", "github").fails(1, "too large")
+	b.tfout("env", "s", "--format", "dotenv").ok()
+
+	many := object{}
+	for i := range 30 {
+		many[fmt.Sprint("v", i)] = strings.Repeat("x", 100_000)
+	}
+	b.write("s", stateOf(many))
+	b.sh(load).fails(1, "the environment is too large")
+}
+
+func TestAClosedStdoutIsAnError(t *testing.T) {
+	t.Parallel()
+	b := newBox(t)
+	b.write("s", stateOf(object{"a": "b"}))
+
+	for _, shell := range []string{"/bin/dash", "/bin/bash"} {
+		for _, command := range []string{"tfout vars s", "tfout get a s", "timeout 60 tfout inventory s"} {
+			b.run(tool(t, shell), "-c", command+" >&-; exit").fails(1, "standard output: it is closed")
+			b.run(shell, "-c", command+" >/dev/null; exit").ok()
+		}
+		b.run(shell, "-c", "tfout vars s -o out.json >&-; exit").ok()
+	}
+
+	// Python discards output in the way that the Go runtime replaces a closed descriptor.
+	b.run(tool(t, "/usr/bin/python3"), "-c", `from subprocess import *
+run(["tfout", "vars", "s"], stdout=DEVNULL, check=True)
+run("tfout vars s; exit", shell=True, stdout=DEVNULL, check=True)`).ok()
+}
+
+// TestManyRulesAndStates allows a second of processor time for what takes a tenth, and would take many if quadratic.
+func TestManyRulesAndStates(t *testing.T) {
+	t.Parallel()
+	b := newBox(t)
+	values, nested, rules := object{}, object{}, "source: s\nhosts:\n"
+	for i := range 4000 {
+		name := fmt.Sprint("h", i)
+		values[name], nested[name] = fmt.Sprintf("10.0.%d.%d", i/256, i%256), []string{fmt.Sprintf("10.1.%d.%d", i/256, i%256)}
+		rules += fmt.Sprintf("- output: %s\n- {output: nested.%[1]s, group: g}\n- {output: absent%[1]s, optional: true}\n", name)
+	}
+	values["nested"] = nested
+	b.write("s", stateOf(values))
+	b.write("tfout.yml", rules)
+	equal(t, len(inventory(decodeObject(b.sh("ulimit -t 1; tfout inventory").ok().stdout)).hosts()), 8000)
+
+	values, states := object{}, "states:\n"
+	for i := range 40 {
+		values[fmt.Sprint("o", i)] = i
+	}
+	for i := range 3000 {
+		states += "- " + b.write(fmt.Sprint("states/", i), stateOf(values)) + "\n"
+	}
+	b.write("tfout.yml", states)
+	equal(t, strings.Count(b.sh("ulimit -t 2; tfout list").ok().stdout, "\no39 "), 3000)
+}

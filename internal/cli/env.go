@@ -35,6 +35,10 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 		if err != nil {
 			return err
 		}
+		// A dotenv file has other readers than a process's environment.
+		if format.Name != "dotenv" && !fitsInEnvironment(variables) {
+			return tooLarge(variables)
+		}
 		script, err := format.Render(variables)
 		if err != nil {
 			return err

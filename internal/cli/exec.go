@@ -57,9 +57,7 @@ Sensitive outputs are included. The command's signals and exit status pass throu
 			return err
 		}
 		if errors.Is(err, syscall.E2BIG) && len(variables) > 0 {
-			largest := slices.MaxFunc(variables, func(a, b shell.Variable) int { return cmp.Compare(len(a.Value), len(b.Value)) })
-			return fault.Hint(fmt.Errorf("the environment is too large for this system; the largest output is %q, at %d bytes", largest.Output, len(largest.Value)),
-				"leave it out with --exclude, and read it with `tfout get`")
+			return tooLarge(variables)
 		}
 		return cannotRun(args[dash], err)
 	}
@@ -87,4 +85,26 @@ func environment(variables []shell.Variable) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return ours[name]
 	}), added...)
+}
+
+func tooLarge(variables []shell.Variable) error {
+	largest := slices.MaxFunc(variables, func(a, b shell.Variable) int { return cmp.Compare(len(a.Value), len(b.Value)) })
+	return fault.Hint(fmt.Errorf("the environment is too large for this system; the largest output is %q, at %d bytes", largest.Output, len(largest.Value)),
+		"leave it out with --exclude, and read it with `tfout get`")
+}
+
+// fitsInEnvironment is false if a shell that had these variables could start no program.
+func fitsInEnvironment(variables []shell.Variable) bool {
+	// Each entry ends in a NUL and has a pointer. Some room is left for a command's own arguments.
+	const pointerSize, argumentRoom = 8, 4 << 10
+	maxEntry, maxTotal := environmentLimits()
+
+	total := argumentRoom
+	for _, entry := range environment(variables) {
+		if len(entry)+1 > maxEntry {
+			return false
+		}
+		total += len(entry) + 1 + pointerSize
+	}
+	return total <= maxTotal || len(variables) == 0
 }

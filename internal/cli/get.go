@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -8,6 +10,7 @@ import (
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/outputs"
 )
 
 func getCommand() *cobra.Command {
@@ -32,11 +35,15 @@ added unless on a terminal, and any other value as JSON. NAME may be a path.`,
 			return err
 		}
 		found, err := result.Get(args[0])
-		if unprefixed, hadPrefix := strings.CutPrefix(args[0], r.args.Prefix); err != nil && hadPrefix && unprefixed != args[0] {
+		// 0.1.0 took a prefixed name that no output has, and scripts may rely on that.
+		if unprefixed := strings.TrimPrefix(args[0], r.args.Prefix); errors.Is(err, outputs.ErrNoOutput) && !result.Has(args[0]) && unprefixed != args[0] {
 			found, err = result.Get(unprefixed)
 		}
 		if err != nil {
 			return err
+		}
+		if r.args.Prefix != "" {
+			notify(fmt.Sprintf("get takes Terraform's own names and ignores the prefix %s: this is the output %s", r.args.Prefix, found.FullName()))
 		}
 		text, isString := jsonvalue.String(found.Value)
 		if !isString || *asJSON {

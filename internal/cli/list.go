@@ -33,13 +33,39 @@ The layout is for people and may change. Only --sensitive unmasks secrets.`,
 		}
 		// A config file that releases secrets to playbooks must not put them on a screen.
 		unmask, _ := command.Flags().GetBool("sensitive")
+		byState := map[*load.Loaded][]load.Output{}
+		marked := markedValues(result.States)
+		for _, output := range chosen {
+			if !output.Sensitive && marked[string(output.Value)][strings.TrimPrefix(output.Name, output.From.Prefix)] {
+				output.Sensitive = true
+			}
+			byState[output.From] = append(byState[output.From], output)
+		}
 		sections := make([]string, len(result.States))
 		for i := range result.States {
-			sections[i] = listState(&result.States[i], chosen, r.args.Prefix, unmask)
+			sections[i] = listState(&result.States[i], byState[&result.States[i]], r.args.Prefix, unmask)
 		}
 		return emit([]byte(strings.Join(sections, "\n")))
 	}
 	return command
+}
+
+// markedValues holds the names of the sensitive outputs by value, since what one state calls sensitive stays so in
+// another that passes it on unmarked.
+func markedValues(states []load.Loaded) map[string]map[string]bool {
+	marked := map[string]map[string]bool{}
+	for _, state := range states {
+		for _, output := range state.Outputs {
+			if !output.Sensitive {
+				continue
+			}
+			if marked[string(output.Value)] == nil {
+				marked[string(output.Value)] = map[string]bool{}
+			}
+			marked[string(output.Value)][output.Name] = true
+		}
+	}
+	return marked
 }
 
 func listState(state *load.Loaded, chosen []load.Output, prefix string, unmask bool) string {
@@ -57,9 +83,6 @@ func listState(state *load.Loaded, chosen []load.Output, prefix string, unmask b
 	heading = strings.TrimSuffix(table.Escape(heading, "")+"\n"+strings.Join(details, ", "), "\n") + "\n\n"
 	rows := [][]string{{"NAME", "TYPE", "VALUE"}}
 	for _, output := range chosen {
-		if output.From != state {
-			continue
-		}
 		value := "<sensitive>"
 		if !output.Sensitive || unmask && !output.Withheld {
 			value = shownValue(output.Value)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -24,6 +25,9 @@ func terminalWidth(file *os.File) int {
 
 // emit writes a command's whole result. On a terminal it is for reading, so nothing in it may act on the terminal.
 func emit(data []byte) error {
+	if stdoutWasClosed() {
+		return errors.New("writing to standard output: it is closed")
+	}
 	if isTerminal(os.Stdout) {
 		data = []byte(table.Escape(string(data), "\n\t"))
 	}

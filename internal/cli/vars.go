@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +16,7 @@ import (
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/module"
 	"github.com/tfout/tfout/internal/option"
+	"github.com/tfout/tfout/internal/textfile"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -46,7 +47,7 @@ Sensitive outputs are withheld unless released.`,
 		if err != nil {
 			return err
 		}
-		if err := writeVars(vars, *plain, *path, result); err != nil {
+		if err := writeVars(vars, *plain, *path, r.args.ConfigPath, result); err != nil {
 			return err
 		}
 		for _, warning := range module.RenameWarnings(renames) {
@@ -58,7 +59,7 @@ Sensitive outputs are withheld unless released.`,
 	return command
 }
 
-func writeVars(vars ansible.Vars, plain bool, path string, from *load.Result) (err error) {
+func writeVars(vars ansible.Vars, plain bool, path, configPath string, from *load.Result) (err error) {
 	var data []byte
 	if plain {
 		data = jsonvalue.Object(vars)
@@ -71,6 +72,9 @@ func writeVars(vars ansible.Vars, plain bool, path string, from *load.Result) (e
 	if path == "" || path == "-" {
 		return emit(data)
 	}
+	if configPath != "" && textfile.Absolute(path) == textfile.Absolute(configPath) {
+		return fault.Hint(fault.Usage("%s is the config file, which tfout never writes", path), "name another file, such as tf.json")
+	}
 	if isTerraforms(path, from) {
 		return fault.Hint(fault.Usage("%s is a state or Terraform code, which tfout never writes", path), "name another file, such as tf.json")
 	}
@@ -80,9 +84,22 @@ func writeVars(vars ansible.Vars, plain bool, path string, from *load.Result) (e
 	return nil
 }
 
+// hasTerraformName leaves out .tfvars.json, which is a way to hand outputs to the next stack.
+func hasTerraformName(path string) bool {
+	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".backup"), ".json")
+	isJSON := strings.HasSuffix(strings.ToLower(path), ".json")
+	switch filepath.Ext(name) {
+	case ".tf", ".tofu", ".hcl", ".tftest", ".tofutest", ".tfbackend":
+		return true
+	case ".tfstate":
+		return !isJSON
+	}
+	return false
+}
+
 // isTerraforms goes by the name, the content, and whether the file was one of the sources.
 func isTerraforms(path string, from *load.Result) bool {
-	if slices.Contains([]string{".tfstate", ".tf", ".tofu"}, filepath.Ext(path)) {
+	if hasTerraformName(path) || hasTerraformName(textfile.Absolute(path)) {
 		return true
 	}
 	target, err := os.Stat(path)

@@ -63,7 +63,7 @@ func NetworkError(err error) error {
 // with a token in it.
 func withoutQuotation(err error) error {
 	before, _, quotes := strings.Cut(err.Error(), `"`)
-	if !quotes || errors.Unwrap(err) != nil || errors.Is(err, backends.ErrDenied) || errors.Is(err, backends.ErrTemporary) {
+	if !quotes || fault.HintOf(err) != "" || errors.Is(err, backends.ErrDenied) || errors.Is(err, backends.ErrTemporary) {
 		return err
 	}
 	return errors.New(strings.TrimRight(before, ": "))

@@ -1,0 +1,19 @@
+//go:build !linux
+
+package cli
+
+import (
+	"math"
+	"runtime"
+)
+
+// environmentLimits returns what the system allows a new program: for one variable, and for them all.
+func environmentLimits() (maxEntry, maxTotal int) {
+	if runtime.GOOS == "darwin" {
+		return math.MaxInt, 1 << 20
+	}
+	return math.MaxInt, math.MaxInt
+}
+
+// stdoutWasClosed cannot tell here, since the Go runtime opens /dev/null in place of a closed descriptor.
+func stdoutWasClosed() bool { return false }
