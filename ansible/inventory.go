@@ -3,6 +3,7 @@ package ansible
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tfout/tfout/internal/fault"
@@ -31,7 +32,7 @@ func (i Inventory) JSON() ([]byte, error) { return i.render(Vars.appendMarked) }
 func (i Inventory) UnmarkedJSON() ([]byte, error) { return i.render(Vars.appendUnmarked) }
 
 func (i Inventory) checkNames() error {
-	for _, name := range jsonvalue.SortedKeys(i.Groups) {
+	for _, name := range slices.Sorted(maps.Keys(i.Groups)) {
 		group := i.Groups[name]
 		if name == "_meta" {
 			return errors.New("a group cannot be named _meta")
@@ -56,7 +57,7 @@ func (i Inventory) render(appendVars func(Vars, []byte) ([]byte, error)) ([]byte
 	const usualHostSize = 512
 	text := append(make([]byte, 0, usualHostSize*len(i.Hosts)), `{"_meta":{"hostvars":{`...)
 	var err error
-	for at, name := range jsonvalue.SortedKeys(i.Hosts) {
+	for at, name := range slices.Sorted(maps.Keys(i.Hosts)) {
 		if at > 0 {
 			text = append(text, ',')
 		}
@@ -65,7 +66,7 @@ func (i Inventory) render(appendVars func(Vars, []byte) ([]byte, error)) ([]byte
 		}
 	}
 	text = append(text, "}}"...)
-	for _, name := range jsonvalue.SortedKeys(i.Groups) {
+	for _, name := range slices.Sorted(maps.Keys(i.Groups)) {
 		group := i.Groups[name]
 		// "hosts" is always there: Ansible takes a group without any of these keys for a host.
 		text = appendNames(fmt.Appendf(text, `,%s:{"hosts":`, jsonvalue.Quote(name)), group.Hosts)

@@ -6,11 +6,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/varname"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -33,7 +34,7 @@ type Rename struct{ Output, Variable string }
 // NewVars names the outputs: dashes become underscores, and a name that Ansible reserves gets tf_ in front. Two
 // that would share a name are an error.
 func NewVars(list []outputs.Output, options Options) (Vars, []Rename, error) {
-	top, inner := varname.For, varname.Identifier
+	top, inner := VariableName, identifier
 	if options.KeepNames {
 		top = func(name string) string { return name }
 		inner = top
@@ -154,7 +155,7 @@ func (v Vars) appendMarked(dst []byte) ([]byte, error) {
 
 // findKey returns the first variable whose name, or any key in whose value, matches. Keys come with their quotes.
 func (v Vars) findKey(matches func(quoted []byte) bool) (variable string, found bool) {
-	for _, name := range jsonvalue.SortedKeys(v) {
+	for _, name := range slices.Sorted(maps.Keys(v)) {
 		found = matches(jsonvalue.Quote(name))
 		jsonvalue.ReplaceStrings(v[name], func(quoted []byte, isKey bool) []byte {
 			found = found || isKey && matches(quoted)

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 const (
@@ -65,7 +65,7 @@ func (c Config) Object(name string) Config {
 }
 
 // Path expands a leading ~, and starts a relative path at the source's Dir. An empty path stays empty.
-func (c Config) Path(path string) string { return textfile.Resolve(c.dir, path) }
+func (c Config) Path(path string) string { return fileio.Resolve(c.dir, path) }
 
 // String keeps credentials out of a driver's debugging output.
 func (Config) String() string { return "backends.Config{...}" }

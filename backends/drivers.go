@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/suggest"
 )
 
 // listingTime bounds the listing that improves a "not found", so that the error itself is not held up.
@@ -33,7 +32,7 @@ func (ds Drivers) Find(backend string) (Driver, error) {
 		names = append(names, driver.Name)
 	}
 	return Driver{}, fault.Hint(fmt.Errorf("backend %q is not supported", backend),
-		"use `terraform state pull | tfout vars -`; tfout itself reads "+suggest.List(names))
+		"use `terraform state pull | tfout vars -`; tfout itself reads "+fault.List(names))
 }
 
 // ParseURL returns the source that a URL names, asking each driver in turn.
@@ -143,7 +142,7 @@ func explainMissing(ctx context.Context, driver Driver, config Config, err error
 	if listErr != nil || len(names) == 0 || config.InDefaultWorkspace() && !hasOthers {
 		return err
 	}
-	return fault.Hint(err, "workspaces that exist: "+suggest.List(names))
+	return fault.Hint(err, "workspaces that exist: "+fault.List(names))
 }
 
 // withCancellation reports the context's error in place of whatever a driver's SDK made of it.

@@ -3,6 +3,7 @@ package backends
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -10,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/suggest"
 )
 
 // Type is the type of a setting's value.
@@ -61,7 +60,7 @@ func Ignored(names ...string) []Setting {
 // resolve checks given against declared, and fills in from the environment. Parent prefixes nested names.
 func resolve(declared []Setting, given map[string]any, parent string) (Config, error) {
 	config := Config{values: map[string]any{}, given: map[string]bool{}}
-	for _, name := range jsonvalue.SortedKeys(given) {
+	for _, name := range slices.Sorted(maps.Keys(given)) {
 		// A pointer file lists every setting that its tool knows, so a null must not count as unknown.
 		if given[name] != nil && !slices.ContainsFunc(declared, func(s Setting) bool { return s.Name == name }) {
 			return config, unknownSetting(declared, parent, name)
@@ -101,7 +100,7 @@ func unknownSetting(declared []Setting, parent, name string) error {
 	for i, setting := range declared {
 		names[i] = setting.Name
 	}
-	return fault.Hint(fmt.Errorf("unknown setting %q", parent+name), suggest.Hint(name, names))
+	return fault.Hint(fmt.Errorf("unknown setting %q", parent+name), fault.Suggest(name, names))
 }
 
 func (c *Config) set(setting Setting, value any, origin, parent string) error {

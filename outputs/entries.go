@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/limit"
 )
 
 // This file turns each format's entry for one output into an Output.
@@ -32,7 +33,7 @@ func splitOutputs(raw []byte) (map[string][]byte, error) {
 
 func parseOutputs(entries map[string][]byte, parse func(entry []byte) (Output, error)) ([]Output, error) {
 	found := make([]Output, 0, len(entries))
-	for _, name := range jsonvalue.SortedKeys(entries) {
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		output, err := parse(entries[name])
 		if err != nil {
 			return nil, fmt.Errorf("output %q %w", name, err)
@@ -103,8 +104,8 @@ func tidy(output Output) (Output, error) {
 	if output.Value == nil {
 		return output, errors.New("has no value")
 	}
-	if jsonvalue.Depth(output.Value) > limit.Nesting {
-		return output, fmt.Errorf("is nested too deeply: the limit is %d levels", limit.Nesting)
+	if jsonvalue.Depth(output.Value) > fileio.MaxNesting {
+		return output, fmt.Errorf("is nested too deeply: the limit is %d levels", fileio.MaxNesting)
 	}
 	var err error
 	if output.Value, err = canonical(output.Value); err != nil {

@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/limit"
 )
 
 const (
@@ -64,8 +64,8 @@ func (d *document) readMember(name string) error {
 	}
 	// Each name costs memory too, whatever its value.
 	const overhead = 64
-	if d.kept += int64(len(name)) + overhead; d.kept > limit.Outputs.Bytes {
-		return limit.Outputs.Exceeded()
+	if d.kept += int64(len(name)) + overhead; d.kept > fileio.MaxOutputs.Bytes {
+		return fileio.MaxOutputs.Exceeded()
 	}
 	d.members[name] = nil
 	var err error
@@ -86,9 +86,9 @@ func (d *document) readMember(name string) error {
 }
 
 func (d *document) keep(name string) error {
-	size := limit.Outputs
+	size := fileio.MaxOutputs
 	if isWholeDocument(name) {
-		size = limit.Buffered
+		size = fileio.MaxBuffered
 	}
 	value, err := d.in.value(size)
 	if err != nil {

@@ -10,8 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/limit"
-	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 // scanner walks JSON as it arrives, holding no more than the value at hand.
@@ -20,7 +19,7 @@ type scanner struct {
 	source  *source
 	text    *bufio.Reader
 	// largest bounds the value being read, and delivered counts the bytes given to the decoder.
-	largest   limit.Size
+	largest   fileio.Limit
 	delivered int64
 	refusal   error
 }
@@ -43,12 +42,12 @@ func (s *source) Read(p []byte) (int, error) {
 }
 
 func newScanner(r io.Reader) (*scanner, error) {
-	s := &scanner{source: &source{Reader: r}, largest: limit.Outputs}
+	s := &scanner{source: &source{Reader: r}, largest: fileio.MaxOutputs}
 	var err error
-	if s.text, err = textfile.Decode(s.source); err != nil {
+	if s.text, err = fileio.Decode(s.source); err != nil {
 		return nil, s.explain(err)
 	}
-	head, err := textfile.Peek(s.text, sniffLength)
+	head, err := fileio.Peek(s.text, sniffLength)
 	if err != nil {
 		return nil, s.explain(err)
 	}
@@ -63,8 +62,8 @@ func newScanner(r io.Reader) (*scanner, error) {
 // Read feeds the decoder, which asks only when the value at hand is incomplete.
 func (s *scanner) Read(p []byte) (int, error) {
 	switch {
-	case s.delivered > limit.State.Bytes:
-		s.refusal = limit.State.Exceeded()
+	case s.delivered > fileio.MaxState.Bytes:
+		s.refusal = fileio.MaxState.Exceeded()
 	case s.delivered-s.offset() > s.largest.Bytes:
 		s.refusal = s.largest.Exceeded()
 	}
@@ -81,10 +80,10 @@ func (s *scanner) offset() int64 { return s.decoder.InputOffset() }
 func (s *scanner) peek() jsontext.Kind { return s.decoder.PeekKind() }
 
 // value returns the next value, which is valid until the scanner is next used.
-func (s *scanner) value(largest limit.Size) ([]byte, error) {
+func (s *scanner) value(largest fileio.Limit) ([]byte, error) {
 	s.largest = largest
 	value, err := s.decoder.ReadValue()
-	s.largest = limit.Outputs
+	s.largest = fileio.MaxOutputs
 	return value, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/suggest"
 )
 
 // Selection chooses among outputs. Each pattern is a name or a glob, and matches an output's Name, its FullName
@@ -99,7 +98,7 @@ func missing(pattern string, all []Output) error {
 	}
 	const neverStored = "Terraform stores no null or ephemeral output, and a new one only after an apply"
 	hint := neverStored
-	if suggestion := suggest.Hint(pattern, names); suggestion != "" {
+	if suggestion := fault.Suggest(pattern, names); suggestion != "" {
 		hint = suggestion + " (" + neverStored + ")"
 	}
 	if isGlob(pattern) {

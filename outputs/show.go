@@ -4,14 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/limit"
 )
 
 // showJSON reads what `terraform show -json` prints. terraform-json checks the format and reads the resources.
@@ -27,8 +28,8 @@ func (d *document) showJSON() (*State, error) {
 			values["root_module"] = value
 		}
 	}
-	if int64(len(rawOutputs)) > limit.Outputs.Bytes {
-		return nil, limit.Outputs.Exceeded()
+	if int64(len(rawOutputs)) > fileio.MaxOutputs.Bytes {
+		return nil, fileio.MaxOutputs.Exceeded()
 	}
 	var shown tfjson.State
 	shown.UseJSONNumber(true)
@@ -115,7 +116,7 @@ func markedPaths(marks any, path []string, found [][]string) [][]string {
 			found = markedPaths(element, append(path, strconv.Itoa(i)), found)
 		}
 	case map[string]any:
-		for _, key := range jsonvalue.SortedKeys(marks) {
+		for _, key := range slices.Sorted(maps.Keys(marks)) {
 			found = markedPaths(marks[key], append(path, key), found)
 		}
 	}

@@ -6,12 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/limit"
 )
 
 // Versions 1 to 3 share this layout: a list of modules, each with its own outputs and resources.
@@ -38,7 +39,7 @@ func (d *document) readModuleV3() error {
 		if name != "path" && name != "outputs" {
 			return d.skip()
 		}
-		value, err := d.in.value(limit.Outputs)
+		value, err := d.in.value(fileio.MaxOutputs)
 		switch {
 		case err != nil:
 			return err
@@ -81,7 +82,7 @@ func (d *document) readResourceV3(path []string, key string, held *heldValues) e
 		}
 		return d.stopIfDone()
 	}
-	value, err := d.in.value(limit.Outputs)
+	value, err := d.in.value(fileio.MaxOutputs)
 	switch {
 	case err != nil:
 		return err
@@ -132,7 +133,7 @@ func (d *document) visitResourceV3(path []string, key string, raw []byte) error 
 // unflatten rebuilds attributes from dotted keys, in which x.# counts a list or set and x.% a map.
 func unflatten(flat map[string]string) (json.RawMessage, error) {
 	for key := range flat {
-		if strings.Count(key, ".") > limit.Nesting {
+		if strings.Count(key, ".") > fileio.MaxNesting {
 			return nil, errors.New("an attribute is nested too deeply")
 		}
 	}
@@ -181,7 +182,7 @@ func nestCollection(flat map[string]string) any {
 		}
 		positions[key] = position
 	}
-	keys := jsonvalue.SortedKeys(members)
+	keys := slices.Sorted(maps.Keys(members))
 	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(positions[a], positions[b]) })
 	list := make([]any, len(keys))
 	for i, key := range keys {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/limit"
 )
 
 const mostHeld = 4 << 20
@@ -43,14 +43,14 @@ func (d *document) readResourceV4() error {
 		case name == "module" && streamed:
 			return fmt.Errorf(`resource %s.%s has "module" after its instances; sort the keys with jq -S`, resource.kind, resource.name)
 		case isField:
-			value, err := d.in.value(limit.Outputs)
+			value, err := d.in.value(fileio.MaxOutputs)
 			*field, _ = jsonvalue.String(value)
 			return err
 		case name != "instances", resource.kind != "" && !d.wants(resource.kind):
 			return d.skip()
 		}
 		return d.in.list(func() error {
-			instance, err := d.in.value(limit.Outputs)
+			instance, err := d.in.value(fileio.MaxOutputs)
 			if err == nil {
 				err = held.add("", instance)
 			}
@@ -160,8 +160,8 @@ type heldValues struct {
 
 func (h *heldValues) add(name string, value []byte) error {
 	const overhead = 64
-	if h.size += int64(len(name)+len(value)) + overhead; h.size > limit.Buffered.Bytes {
-		return limit.Buffered.Exceeded()
+	if h.size += int64(len(name)+len(value)) + overhead; h.size > fileio.MaxBuffered.Bytes {
+		return fileio.MaxBuffered.Exceeded()
 	}
 	h.names, h.values = append(h.names, name), append(h.values, bytes.Clone(value))
 	return nil

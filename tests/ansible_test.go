@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfout/tfout/internal/varname"
+	"github.com/tfout/tfout/ansible"
 )
 
 // eachAnsible runs a test in a fresh box for each version. Debian supplies 2.14, which conda-forge lacks.
@@ -152,15 +152,15 @@ from ansible import constants
 from ansible.vars.reserved import get_reserved_names
 from jinja2.defaults import DEFAULT_NAMESPACE
 print(*get_reserved_names(), *DEFAULT_NAMESPACE, *constants.RESTRICTED_RESULT_KEYS, *keyword.kwlist)`).ok().stdout)
-		candidates = append(candidates, varname.Reserved()...)
+		candidates = append(candidates, ansible.ReservedNames()...)
 		candidates = append(candidates, "ansible_host", "_ansible_x", "items", "keys", "changed", "failed", "msg", "rc", "warnings", "outputs", "results", "super", "caller")
 		values, shown, before := object{}, "", "{% for name in lookup('varnames', '.', wantlist=True) %}{{ name }} {% endfor %}"
 		for _, name := range candidates {
 			values[name] = "value of " + name
 		}
 		for _, name := range keysOf(values) {
-			shown += "{{ " + varname.For(name) + " }}\n"
-			if varname.For(name) == name {
+			shown += "{{ " + ansible.VariableName(name) + " }}\n"
+			if ansible.VariableName(name) == name {
 				before += fmt.Sprintf("{%% if (%s) is defined %%}%[1]s {%% endif %%}", name)
 			}
 		}
@@ -169,7 +169,7 @@ print(*get_reserved_names(), *DEFAULT_NAMESPACE, *constants.RESTRICTED_RESULT_KE
 		b.play("- hosts: all\n  roles: [show]", "-i", b.localHosts(1)).ok()
 		for name := range strings.FieldsSeq(b.read("names")) {
 			// ansible-core 2.21 took _task after the list was frozen, and the manual says so.
-			if varname.For(name) == name && name != "_task" {
+			if ansible.VariableName(name) == name && name != "_task" {
 				t.Errorf("%s already means something", name)
 			}
 		}

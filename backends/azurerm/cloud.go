@@ -10,9 +10,8 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
-	"github.com/tfout/tfout/internal/memo"
 )
 
 // environment is where one Azure cloud keeps its services.
@@ -48,7 +47,7 @@ func environmentOfHost(host string) string {
 
 func findEnvironment(ctx context.Context, client *http.Client, config backends.Config) (environment, error) {
 	if host := config.Text("metadata_host"); host != "" {
-		return memo.Do(ctx, memo.Key("azure cloud", host), func() (environment, error) { return describeCloud(ctx, client, host) })
+		return connect.Once(ctx, connect.Key("azure cloud", host), func() (environment, error) { return describeCloud(ctx, client, host) })
 	}
 	name := strings.ToLower(config.Text("environment"))
 	aliases := map[string]string{
@@ -75,7 +74,7 @@ func describeCloud(ctx context.Context, client *http.Client, host string) (envir
 		}
 	}
 	url := "https://" + strings.TrimSuffix(strings.TrimPrefix(host, "https://"), "/") + "/metadata/endpoints?api-version=2022-09-01"
-	err := httpx.Caller{Client: client}.GetJSON(ctx, url, &reply)
+	err := connect.Caller{Client: client}.GetJSON(ctx, url, &reply)
 	if errors.Is(err, backends.ErrNotFound) || err == nil && reply.Suffixes.Storage == "" {
 		err = errors.New("it does not describe an Azure cloud")
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 // The kinds of identity, as --verbose and errors name them.
@@ -126,7 +126,7 @@ func (who *identity) readFiles(config backends.Config) (err error) {
 		return fmt.Errorf("client_certificate is not base64: %w", err)
 	}
 	if path := config.Text("client_certificate_path"); path != "" && len(certificate) == 0 {
-		if certificate, err = textfile.ReadBytes(config.Path(path)); err != nil {
+		if certificate, err = fileio.ReadBytes(config.Path(path)); err != nil {
 			return fmt.Errorf("client_certificate_path: %w", err)
 		}
 	}
@@ -139,7 +139,7 @@ func valueOrFile(config backends.Config, name, path string) (string, error) {
 	if path == "" {
 		return value, nil
 	}
-	content, err := textfile.Read(config.Path(path))
+	content, err := fileio.ReadText(config.Path(path))
 	if err != nil {
 		return "", fmt.Errorf("reading %s from %w", name, err)
 	}

@@ -12,10 +12,9 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/memo"
 )
 
 // resourceManager makes the two calls that a reader needs, which do not justify linking the management SDK.
@@ -67,8 +66,8 @@ func (m resourceManager) call(ctx context.Context, action string) (accountReply,
 	group := m.config.Text("resource_group_name")
 	address := fmt.Sprintf("%s/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Storage/storageAccounts/%s%s?api-version=2023-01-01",
 		m.who.cloud.manager, url.PathEscape(subscription), url.PathEscape(group), m.config.Text("storage_account_name"), action)
-	reply, err := memo.Do(ctx, memo.Key("azure account", m.who, address), func() (reply accountReply, err error) {
-		caller := httpx.Caller{Client: m.client, Header: httpx.Bearer(token.Token)}
+	reply, err := connect.Once(ctx, connect.Key("azure account", m.who, address), func() (reply accountReply, err error) {
+		caller := connect.Caller{Client: m.client, Header: connect.Bearer(token.Token)}
 		if action == "" {
 			err = caller.GetJSON(ctx, address, &reply)
 		} else {
@@ -96,7 +95,7 @@ func (m resourceManager) subscription(ctx context.Context) (string, error) {
 	if m.who.kind != viaCLI {
 		return "", fault.Hint(fault.Usage("resource_group_name needs subscription_id"), "set ARM_SUBSCRIPTION_ID, or use_azuread_auth=true")
 	}
-	return memo.Do(ctx, "azure subscription", func() (string, error) {
+	return connect.Once(ctx, "azure subscription", func() (string, error) {
 		printed, err := exec.CommandContext(ctx, "az", "account", "show", "--output", "json").Output()
 		account, _ := jsonvalue.Decode(printed)
 		fields, _ := account.(map[string]any)

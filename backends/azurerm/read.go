@@ -19,8 +19,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
 )
 
 // connection is a container client, and the kind of credential that it holds.
@@ -42,7 +42,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 			EncryptionAlgorithm: new(blob.EncryptionAlgorithmTypeAES256),
 		}
 	}
-	store, err := connect(ctx, config)
+	store, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -56,11 +56,11 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 		}
 		return nil, err
 	}
-	return &backends.Stream{ReadCloser: httpx.Body(download.Body), Credential: store.credential}, nil
+	return &backends.Stream{ReadCloser: connect.Body(download.Body), Credential: store.credential}, nil
 }
 
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	store, err := connect(ctx, config)
+	store, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -84,9 +84,9 @@ func classify(err error) error {
 		if failed.ErrorCode == "InvalidAuthenticationInfo" {
 			return fault.New(backends.ErrDenied, "access denied (%s)", failed.ErrorCode)
 		}
-		return httpx.StatusError(failed.RawResponse, failed.ErrorCode)
+		return connect.StatusError(failed.RawResponse, failed.ErrorCode)
 	}
-	return httpx.NetworkError(err)
+	return connect.NetworkError(err)
 }
 
 // clientOptions turns the SDK's retries off, since the caller retries whole reads.
@@ -94,14 +94,14 @@ func clientOptions(client *http.Client) azcore.ClientOptions {
 	return azcore.ClientOptions{Transport: client, Retry: policy.RetryOptions{MaxRetries: -1}}
 }
 
-// connect takes the first way in that is configured, in Terraform's order.
-func connect(ctx context.Context, config backends.Config) (connection, error) {
+// dial takes the first way in that is configured, in Terraform's order.
+func dial(ctx context.Context, config backends.Config) (connection, error) {
 	account := config.Text("storage_account_name")
 	// The name becomes part of a host name, and so decides who receives the credential.
 	if !regexp.MustCompile(`^[a-z0-9]+$`).MatchString(account) {
 		return connection{}, fault.Usage("%q is not a storage account name, which has only lower-case letters and digits", account)
 	}
-	client, err := httpx.Client(ctx, httpx.Options{})
+	client, err := connect.Client(ctx, connect.Options{})
 	if err != nil {
 		return connection{}, err
 	}

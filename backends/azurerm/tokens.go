@@ -21,9 +21,8 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
-	"github.com/tfout/tfout/internal/memo"
 )
 
 // sharedTokens is an azcore.TokenCredential that signs in once a run for each identity and scope.
@@ -33,7 +32,7 @@ type sharedTokens struct {
 }
 
 func (s sharedTokens) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
-	return memo.Do(ctx, memo.Key("azure token", s.who, options.Scopes), func() (azcore.AccessToken, error) {
+	return connect.Once(ctx, connect.Key("azure token", s.who, options.Scopes), func() (azcore.AccessToken, error) {
 		watched := &watchedTransport{client: s.client, managedEndpoint: s.who.managedEndpoint}
 		credential, err := s.who.credential(watched)
 		var token azcore.AccessToken
@@ -121,7 +120,7 @@ func (who identity) requestAssertion(ctx context.Context, client *http.Client) (
 	}
 	address.RawQuery = query.Encode()
 	var reply struct{ Value, OIDCToken string }
-	caller := httpx.Caller{Client: client, Header: httpx.Bearer(who.requestToken)}
+	caller := connect.Caller{Client: client, Header: connect.Bearer(who.requestToken)}
 	if who.kind == viaPipelines {
 		err = caller.PostJSON(ctx, address.String(), nil, &reply)
 	} else {
@@ -149,9 +148,9 @@ func (t *watchedTransport) Do(request *http.Request) (*http.Response, error) {
 	}
 	response, err := t.client.Do(request) //nolint:gosec // The address is the user's own setting.
 	if err != nil {
-		t.failure = httpx.NetworkError(err)
+		t.failure = connect.NetworkError(err)
 	} else if response.StatusCode >= http.StatusBadRequest {
-		t.failure = httpx.StatusError(response, entraCode(response))
+		t.failure = connect.StatusError(response, entraCode(response))
 	}
 	return response, err
 }
@@ -169,7 +168,7 @@ func entraCode(response *http.Response) string {
 
 func (who identity) explain(err, requestFailure error) error {
 	if who.kind != viaCLI && who.kind != viaNothing {
-		return fault.Hint(httpx.CredentialError("signing in with "+who.kind, cmp.Or(requestFailure, err)),
+		return fault.Hint(connect.CredentialError("signing in with "+who.kind, cmp.Or(requestFailure, err)),
 			"check the tenant, the client ID and the credential")
 	}
 	cause, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(err.Error()), "AzureCLICredential: "), "\n")

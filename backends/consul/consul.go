@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
-	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 const workspaceMarker = "-env:"
@@ -74,13 +74,13 @@ func server(config backends.Config) (scheme, host, socket string) {
 }
 
 type store struct {
-	httpx.Caller
+	connect.Caller
 	base       string
 	query      url.Values
 	credential string
 }
 
-func connect(ctx context.Context, config backends.Config) (store, error) {
+func dial(ctx context.Context, config backends.Config) (store, error) {
 	scheme, host, socket := server(config)
 	if strings.Contains(config.Text("address"), "@") {
 		return store{}, fault.Usage("the address takes no user or password; use http_auth")
@@ -90,8 +90,8 @@ func connect(ctx context.Context, config backends.Config) (store, error) {
 		return store{}, fault.Mark(fault.ErrUsage, err)
 	}
 	options.Socket = socket
-	s := store{Caller: httpx.Caller{Header: http.Header{}}, base: scheme + "://" + host + "/v1/kv/", query: url.Values{}}
-	if s.Client, err = httpx.Client(ctx, options); err != nil {
+	s := store{Caller: connect.Caller{Header: http.Header{}}, base: scheme + "://" + host + "/v1/kv/", query: url.Values{}}
+	if s.Client, err = connect.Client(ctx, options); err != nil {
 		return s, fault.Mark(fault.ErrUsage, err)
 	}
 	for name, value := range map[string]string{"dc": config.Text("datacenter"), "ns": os.Getenv("CONSUL_NAMESPACE"), "partition": os.Getenv("CONSUL_PARTITION")} {
@@ -101,12 +101,12 @@ func connect(ctx context.Context, config backends.Config) (store, error) {
 	}
 	if login := config.Text("http_auth"); login != "" {
 		user, password, _ := strings.Cut(login, ":")
-		s.Header.Set("Authorization", httpx.BasicAuth(user, password))
+		s.Header.Set("Authorization", connect.BasicAuth(user, password))
 		s.credential = "basic authentication"
 	}
 	token := config.Text("access_token")
 	if path := os.Getenv("CONSUL_HTTP_TOKEN_FILE"); path != "" && !config.Given("access_token") {
-		stored, err := textfile.Read(path)
+		stored, err := fileio.ReadText(path)
 		if err != nil {
 			return s, fmt.Errorf("CONSUL_HTTP_TOKEN_FILE: %w", err)
 		}
@@ -119,11 +119,11 @@ func connect(ctx context.Context, config backends.Config) (store, error) {
 	return s, nil
 }
 
-func tlsOptions(config backends.Config) (options httpx.Options, err error) {
+func tlsOptions(config backends.Config) (options connect.Options, err error) {
 	read := func(paths ...string) (text string) {
 		for _, path := range paths {
 			if path != "" {
-				content, readErr := textfile.Read(config.Path(path))
+				content, readErr := fileio.ReadText(config.Path(path))
 				text, err = text+string(content)+"\n", errors.Join(err, readErr)
 			}
 		}
@@ -134,7 +134,7 @@ func tlsOptions(config backends.Config) (options httpx.Options, err error) {
 		authorities, _ = filepath.Glob(filepath.Join(folder, "*"))
 	}
 	verify, parseErr := strconv.ParseBool(os.Getenv("CONSUL_HTTP_SSL_VERIFY"))
-	options = httpx.Options{
+	options = connect.Options{
 		CA: read(authorities...), Certificate: read(config.Text("cert_file")), Key: read(config.Text("key_file")),
 		ServerName: os.Getenv("CONSUL_TLS_SERVER_NAME"), Insecure: parseErr == nil && !verify,
 	}
@@ -147,7 +147,7 @@ func (s store) url(key, mode string) string {
 }
 
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	s, err := connect(ctx, config)
+	s, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}

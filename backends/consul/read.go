@@ -11,8 +11,7 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/limit"
-	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 // manifest is what a large state leaves at its key.
@@ -25,11 +24,11 @@ type manifest struct {
 var errReplaced = fault.New(backends.ErrTemporary, "the state's chunks are incomplete or do not match their hash")
 
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
-	s, err := connect(ctx, config)
+	s, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := s.GetBytes(ctx, s.url(stateKey(config), "raw"), limit.Buffered)
+	stored, err := s.GetBytes(ctx, s.url(stateKey(config), "raw"), fileio.MaxBuffered)
 	if errors.Is(err, backends.ErrDenied) {
 		return nil, fault.Hint(err, "set CONSUL_HTTP_TOKEN to a token that may read keys with this prefix")
 	}
@@ -42,7 +41,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 			return nil, err
 		}
 	}
-	state, err := textfile.Unzip(stored)
+	state, err := fileio.Unzip(stored)
 	return &backends.Stream{ReadCloser: state, Credential: s.credential}, err
 }
 
@@ -50,23 +49,23 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 func (s store) join(ctx context.Context, chunked manifest) ([]byte, error) {
 	var joined []byte
 	for _, key := range chunked.Chunks {
-		chunk, err := s.GetBytes(ctx, s.url(strings.TrimPrefix(key, "/"), "raw"), limit.Outputs)
+		chunk, err := s.GetBytes(ctx, s.url(strings.TrimPrefix(key, "/"), "raw"), fileio.MaxOutputs)
 		switch {
 		case errors.Is(err, backends.ErrNotFound):
 			return nil, errReplaced
 		case err != nil:
 			return nil, err
-		case int64(len(joined)+len(chunk)) > limit.Buffered.Bytes:
-			return nil, limit.Buffered.Exceeded()
+		case int64(len(joined)+len(chunk)) > fileio.MaxBuffered.Bytes:
+			return nil, fileio.MaxBuffered.Exceeded()
 		}
 		joined = append(joined, chunk...)
 	}
 	sum := md5.New() //nolint:gosec // See the import.
-	state, err := textfile.Unzip(joined)
+	state, err := fileio.Unzip(joined)
 	if err == nil {
-		err = limit.Copy(sum, state, limit.State)
+		err = fileio.Copy(sum, state, fileio.MaxState)
 	}
-	if errors.Is(err, limit.ErrExceeded) {
+	if errors.Is(err, fileio.ErrTooLarge) {
 		return nil, err
 	}
 	if err != nil || hex.EncodeToString(sum.Sum(nil)) != chunked.Hash {

@@ -13,11 +13,10 @@ import (
 	"cloud.google.com/go/auth/credentials"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/memo"
-	"github.com/tfout/tfout/internal/textfile"
 )
 
 const (
@@ -40,30 +39,30 @@ type identity struct {
 
 type grant struct{ token, quotaProject, kind string }
 
-func connect(ctx context.Context, config backends.Config) (httpx.Caller, string, error) {
-	client, err := httpx.Client(ctx, httpx.Options{})
+func dial(ctx context.Context, config backends.Config) (connect.Caller, string, error) {
+	client, err := connect.Client(ctx, connect.Options{})
 	if err != nil {
-		return httpx.Caller{}, "", err
+		return connect.Caller{}, "", err
 	}
 	who := identity{
 		accessToken: config.Text("access_token"), keyFile: string(pathOrContents(config, "credentials")), universe: universe(config),
 		impersonated: config.Text("impersonate_service_account"), delegates: config.List("impersonate_service_account_delegates"),
 	}
-	granted, err := memo.Do(ctx, memo.Key("google token", who), func() (grant, error) { return who.signIn(ctx, client) })
+	granted, err := connect.Once(ctx, connect.Key("google token", who), func() (grant, error) { return who.signIn(ctx, client) })
 	return granted.caller(client), granted.kind, err
 }
 
-func (g grant) caller(client *http.Client) httpx.Caller {
-	header := httpx.Bearer(g.token)
+func (g grant) caller(client *http.Client) connect.Caller {
+	header := connect.Bearer(g.token)
 	if g.quotaProject != "" {
 		header.Set("X-Goog-User-Project", g.quotaProject)
 	}
-	return httpx.Caller{Client: client, Header: header}
+	return connect.Caller{Client: client, Header: header}
 }
 
 // pathOrContents returns the file that a setting names, or else the setting itself.
 func pathOrContents(config backends.Config, name string) []byte {
-	if contents, err := textfile.Read(config.Path(config.Text(name))); err == nil {
+	if contents, err := fileio.ReadText(config.Path(config.Text(name))); err == nil {
 		return contents
 	}
 	return []byte(config.Text(name))
@@ -82,10 +81,10 @@ func (who identity) signIn(ctx context.Context, client *http.Client) (grant, err
 		}
 		if refusal, ok := errors.AsType[*auth.Error](err); ok && refusal.Response != nil {
 			// Its own text quotes the whole reply.
-			err = httpx.StatusError(refusal.Response, "")
+			err = connect.StatusError(refusal.Response, "")
 		}
 		if err != nil {
-			return granted, fault.Hint(httpx.CredentialError("signing in with "+kind, err), "check the key, or run `gcloud auth application-default login`")
+			return granted, fault.Hint(connect.CredentialError("signing in with "+kind, err), "check the key, or run `gcloud auth application-default login`")
 		}
 		granted = grant{token: token.Value, kind: kind}
 		granted.quotaProject, _ = found.QuotaProjectID(ctx)
@@ -146,7 +145,7 @@ func fetchToken(ctx context.Context, found *auth.Credentials) (*auth.Token, erro
 }
 
 // impersonate makes its one request itself, since the library's package for it links gRPC and adds 15 MB.
-func (who identity) impersonate(ctx context.Context, caller httpx.Caller, kind string) (grant, error) {
+func (who identity) impersonate(ctx context.Context, caller connect.Caller, kind string) (grant, error) {
 	const accounts = "projects/-/serviceAccounts/"
 	delegates := []string{}
 	for _, delegate := range who.delegates {
@@ -155,7 +154,7 @@ func (who identity) impersonate(ctx context.Context, caller httpx.Caller, kind s
 	var reply struct{ AccessToken string }
 	address := "https://iamcredentials." + who.universe + "/v1/" + accounts + url.PathEscape(who.impersonated) + ":generateAccessToken"
 	if err := caller.PostJSON(ctx, address, jsonvalue.Encode(map[string]any{"scope": []string{readScope}, "delegates": delegates}), &reply); err != nil {
-		return grant{}, fault.Hint(httpx.CredentialError("impersonating "+who.impersonated, err), "used "+kind+"; it needs roles/iam.serviceAccountTokenCreator")
+		return grant{}, fault.Hint(connect.CredentialError("impersonating "+who.impersonated, err), "used "+kind+"; it needs roles/iam.serviceAccountTokenCreator")
 	}
 	return grant{token: reply.AccessToken, kind: kind + ", impersonating " + who.impersonated}, nil
 }

@@ -87,7 +87,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if config.Has("object") && config.Has("prefix") {
 		return nil, fault.Usage("prefix cannot be given beside an exact object")
 	}
-	caller, credential, err := connect(ctx, config)
+	caller, credential, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func addCustomerKey(header http.Header, config backends.Config) error {
 }
 
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	caller, _, err := connect(ctx, config)
+	caller, _, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
 )
 
 // Driver returns the http backend. It takes any http:// or https:// URL, so it goes last among drivers that do.
@@ -70,14 +70,14 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, err
 	}
-	client, err := httpx.Client(ctx, httpx.Options{
+	client, err := connect.Client(ctx, connect.Options{
 		CA: config.Text("client_ca_certificate_pem"), Certificate: config.Text("client_certificate_pem"), Key: config.Text("client_private_key_pem"),
 		Insecure: config.Bool("skip_cert_verification"),
 	})
 	if err != nil {
 		return nil, fault.Mark(fault.ErrUsage, err)
 	}
-	body, err := httpx.Caller{Client: client, Header: header}.Get(ctx, address.String())
+	body, err := connect.Caller{Client: client, Header: header}.Get(ctx, address.String())
 	if errors.Is(err, backends.ErrDenied) {
 		err = fault.Hint(err, "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD; on GitLab the password is a token with the api scope")
 	}
@@ -113,6 +113,6 @@ func authenticate(config backends.Config, address *url.URL) (header http.Header,
 	case header.Get("Authorization") != "":
 		return nil, "", fault.Usage("username and an Authorization header are both set; keep one")
 	}
-	header.Set("Authorization", httpx.BasicAuth(username, password))
+	header.Set("Authorization", connect.BasicAuth(username, password))
 	return header, "basic authentication", nil
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,16 +20,15 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
-	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 // cluster calls one API server. client-go itself shares connections, and an exec plugin's token, between equal
 // configurations.
 type cluster struct {
-	httpx.Caller
+	connect.Caller
 	// secrets is the URL of the namespace's Secrets.
 	secrets    string
 	credential string
@@ -36,7 +37,7 @@ type cluster struct {
 // client-go logs through a global, and has no other switch.
 var silenceLogs = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 
-func connect(ctx context.Context, config backends.Config) (cluster, error) {
+func dial(ctx context.Context, config backends.Config) (cluster, error) {
 	silenceLogs()
 	settings, err := baseConfig(config)
 	if err == nil {
@@ -53,16 +54,16 @@ func connect(ctx context.Context, config backends.Config) (cluster, error) {
 	if err != nil {
 		return cluster{}, fault.Usage("host is not a valid URL")
 	}
-	settings.Dial, settings.NextProtos = httpx.Dialer(ctx), []string{"http/1.1"}
+	settings.Dial, settings.NextProtos = connect.Dialer(ctx), []string{"http/1.1"}
 	transport, err := rest.TransportFor(settings)
 	if err != nil {
 		return cluster{}, fault.Mark(fault.ErrUsage, err)
 	}
-	client := httpx.Wrap(pluginFailures{transport})
+	client := connect.Wrap(pluginFailures{transport})
 	// The transport adds the credential to every request, wherever it goes.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return cluster{
-		Caller:     httpx.Caller{Client: client, Header: http.Header{"Accept": {"application/json"}}},
+		Caller:     connect.Caller{Client: client, Header: http.Header{"Accept": {"application/json"}}},
 		secrets:    strings.TrimSuffix(server.String(), "/") + "/api/v1/namespaces/" + url.PathEscape(namespace(config)) + "/secrets",
 		credential: describe(settings),
 	}, nil
@@ -130,10 +131,10 @@ func override(settings *rest.Config, config backends.Config) error {
 		command := plugin.Text("command")
 		if filepath.Base(command) != command {
 			working, _ := os.Getwd()
-			command = textfile.Resolve(working, plugin.Path(command))
+			command = fileio.Resolve(working, plugin.Path(command))
 		}
 		settings.ExecProvider = &api.ExecConfig{APIVersion: plugin.Text("api_version"), Command: command, Args: plugin.List("args")}
-		for _, name := range jsonvalue.SortedKeys(plugin.Map("env")) {
+		for _, name := range slices.Sorted(maps.Keys(plugin.Map("env"))) {
 			settings.ExecProvider.Env = append(settings.ExecProvider.Env, api.ExecEnvVar{Name: name, Value: plugin.Map("env")[name]})
 		}
 	}

@@ -8,14 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/limit"
-	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 // Driver returns the kubernetes backend.
@@ -73,7 +73,7 @@ type secret struct {
 // open gets each part by name, so that it needs no right to list. The gzip stream's own checksum says when the state
 // is complete, and that its parts are of one write.
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
-	api, err := connect(ctx, config)
+	api, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 			return nil, err
 		}
 	}
-	state, err := textfile.Unzip(packed)
+	state, err := fileio.Unzip(packed)
 	return &backends.Stream{ReadCloser: state, Credential: api.credential}, err
 }
 
@@ -101,16 +101,16 @@ func (c cluster) addParts(ctx context.Context, config backends.Config, packed []
 		switch {
 		case err != nil && !errors.Is(err, backends.ErrNotFound):
 			return nil, err
-		case int64(len(packed)) > limit.Buffered.Bytes:
-			return nil, limit.Buffered.Exceeded()
+		case int64(len(packed)) > fileio.MaxBuffered.Bytes:
+			return nil, fileio.MaxBuffered.Exceeded()
 		}
 		packed, lastSize = append(packed, part...), len(part)
 	}
-	state, err := textfile.Unzip(packed)
+	state, err := fileio.Unzip(packed)
 	if err == nil {
-		err = limit.Copy(io.Discard, state, limit.State)
+		err = fileio.Copy(io.Discard, state, fileio.MaxState)
 	}
-	if err != nil && !errors.Is(err, limit.ErrExceeded) {
+	if err != nil && !errors.Is(err, fileio.ErrTooLarge) {
 		err = fault.New(backends.ErrTemporary, "the state's Secrets are incomplete, or are from different writes")
 	}
 	return packed, err
@@ -129,12 +129,12 @@ func (c cluster) getPart(ctx context.Context, config backends.Config, name strin
 }
 
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	api, err := connect(ctx, config)
+	api, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 	selector := []string{"tfstate=true", "tfstateSecretSuffix=" + config.Text("secret_suffix")}
-	for _, label := range jsonvalue.SortedKeys(config.Map("labels")) {
+	for _, label := range slices.Sorted(maps.Keys(config.Map("labels"))) {
 		selector = append(selector, label+"="+config.Map("labels")[label])
 	}
 	// The names are all that is wanted, and not every state's contents.

@@ -17,9 +17,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
-	"github.com/tfout/tfout/internal/limit"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 // Driver returns the pg backend.
@@ -72,9 +72,9 @@ func parse(config backends.Config) (*pgconn.Config, error) {
 	for _, name := range []string{"binary_parameters", "disable_prepared_binary_result", "fallback_application_name"} {
 		delete(parsed.RuntimeParams, name)
 	}
-	parsed.RuntimeParams["application_name"] = cmp.Or(parsed.RuntimeParams["application_name"], httpx.UserAgent(""))
+	parsed.RuntimeParams["application_name"] = cmp.Or(parsed.RuntimeParams["application_name"], connect.UserAgent(""))
 	parsed.RuntimeParams["client_encoding"] = "UTF8"
-	parsed.MaxProtocolMessageBodyLen = int(limit.Buffered.Bytes)
+	parsed.MaxProtocolMessageBodyLen = int(fileio.MaxBuffered.Bytes)
 	return parsed, nil
 }
 
@@ -129,7 +129,7 @@ func classify(err error) error {
 	case !isRefusal && strings.Contains(err.Error(), "server refused TLS"):
 		return fault.Hint(errors.New("the server does not offer TLS"), "as with Terraform, add sslmode=disable to accept that")
 	case !isRefusal:
-		return httpx.NetworkError(err)
+		return connect.NetworkError(err)
 	}
 	described := fmt.Sprintf("%s, SQLSTATE %s", refusal.Message, refusal.Code)
 	switch class := refusal.Code[:min(2, len(refusal.Code))]; {

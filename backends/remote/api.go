@@ -5,19 +5,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/httpx"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/memo"
 )
 
 // service is one host's API, with a token for it.
 type service struct {
-	httpx.Caller
+	connect.Caller
 	base       *url.URL
 	credential string
 }
@@ -35,25 +36,25 @@ type item struct {
 	}
 }
 
-func connect(ctx context.Context, config backends.Config) (service, error) {
+func dial(ctx context.Context, config backends.Config) (service, error) {
 	host, given := hostname(config), config.Text("token")
-	return memo.Do(ctx, memo.Key("remote service", host, given), func() (service, error) {
+	return connect.Once(ctx, connect.Key("remote service", host, given), func() (service, error) {
 		token, origin := given, "the token setting"
-		client, err := httpx.Client(ctx, httpx.Options{})
+		client, err := connect.Client(ctx, connect.Options{})
 		if err == nil && token == "" {
 			token, origin, err = findToken(ctx, host)
 		}
 		if err != nil {
 			return service{}, err
 		}
-		s := service{Caller: httpx.Caller{Client: client, Header: httpx.Bearer(token)}, credential: origin}
+		s := service{Caller: connect.Caller{Client: client, Header: connect.Bearer(token)}, credential: origin}
 		s.Header.Set("Accept", "application/vnd.api+json, application/json")
 		s.base, err = discover(ctx, s.Caller, host)
 		return s, err
 	})
 }
 
-func discover(ctx context.Context, caller httpx.Caller, host string) (*url.URL, error) {
+func discover(ctx context.Context, caller connect.Caller, host string) (*url.URL, error) {
 	document := &url.URL{Scheme: "https", Host: host, Path: "/.well-known/terraform.json"}
 	var services map[string]any
 	if err := caller.GetJSON(ctx, document.String(), &services); err != nil && !errors.Is(err, backends.ErrNotFound) {
@@ -108,7 +109,7 @@ func (s service) list(ctx context.Context, address string, query url.Values) (it
 }
 
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	s, err := connect(ctx, config)
+	s, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +143,7 @@ func tagFilter(tags any) url.Values {
 		if _, wrapped := tags["type"].([]any); wrapped {
 			return tagFilter(tags["value"])
 		}
-		for i, key := range jsonvalue.SortedKeys(tags) {
+		for i, key := range slices.Sorted(maps.Keys(tags)) {
 			query.Set(fmt.Sprintf("filter[tagged][%d][key]", i), key)
 			query.Set(fmt.Sprintf("filter[tagged][%d][value]", i), jsonvalue.Text(jsonvalue.Encode(tags[key])))
 		}

@@ -28,7 +28,7 @@ func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*ba
 	if err != nil {
 		return nil, err
 	}
-	s, err := connect(ctx, config)
+	s, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}

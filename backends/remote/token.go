@@ -17,7 +17,7 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/tfconfig"
+	"github.com/tfout/tfout/internal/terraform/hcleval"
 )
 
 // findToken looks where Terraform and OpenTofu do, in their order, and says where it found it.
@@ -100,7 +100,7 @@ type cliConfig struct {
 }
 
 func (c *cliConfig) read(path, host string) error {
-	body, err := tfconfig.ParseFile(path)
+	body, err := hcleval.ParseFile(path)
 	if err != nil {
 		return err
 	}
@@ -111,11 +111,11 @@ func (c *cliConfig) read(path, host string) error {
 		if block.Type == "credentials" && !sameHost(block.Labels[0], host) {
 			continue
 		}
-		fields, err := tfconfig.FieldsOf(block.Body)
+		fields, err := hcleval.FieldsOf(block.Body)
 		if err != nil {
 			return err
 		}
-		values, err := (&tfconfig.Module{}).EvaluateAll(fields)
+		values, err := (&hcleval.Config{}).EvaluateAll(fields)
 		if err != nil {
 			return err
 		}

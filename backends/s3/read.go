@@ -12,9 +12,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/awsauth"
+	"github.com/tfout/tfout/internal/connect"
+	"github.com/tfout/tfout/internal/connect/awsauth"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
 )
 
 // bucket is a client that follows its bucket to the right region. Bucket names are global, so that cannot lead to
@@ -25,7 +25,7 @@ type bucket struct {
 	credential string
 }
 
-func connect(ctx context.Context, config backends.Config) (*bucket, error) {
+func dial(ctx context.Context, config backends.Config) (*bucket, error) {
 	endpoint, err := awsauth.Endpoint(config, "s3", "endpoint", endpointVariables...)
 	if err != nil {
 		return nil, fault.Mark(fault.ErrUsage, err)
@@ -66,7 +66,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err := addCustomerKey(input, config); err != nil {
 		return nil, err
 	}
-	store, err := connect(ctx, config)
+	store, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, explain(err, store.credential)
 	}
-	return &backends.Stream{ReadCloser: httpx.Body(object.Body), Credential: store.credential}, nil
+	return &backends.Stream{ReadCloser: connect.Body(object.Body), Credential: store.credential}, nil
 }
 
 func addCustomerKey(input *s3.GetObjectInput, config backends.Config) error {
@@ -113,7 +113,7 @@ func explain(sdkErr error, credential string) error {
 }
 
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	store, err := connect(ctx, config)
+	store, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}

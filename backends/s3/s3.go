@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/awsauth"
+	"github.com/tfout/tfout/internal/connect/awsauth"
 )
 
 var endpointVariables = []string{"AWS_ENDPOINT_URL_S3", "AWS_S3_ENDPOINT"}

@@ -15,7 +15,6 @@ import (
 	"github.com/tfout/tfout/backends/all"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/suggest"
 	"github.com/tfout/tfout/internal/version"
 	"github.com/tfout/tfout/outputs"
 )
@@ -142,7 +141,7 @@ func runBare(root *cobra.Command, args []string) error {
 		}
 	}
 	hint := "the commands are " + strings.Join(names, ", ")
-	if nearest := suggest.Nearest(args[0], names); nearest != "" {
+	if nearest := fault.Nearest(args[0], names); nearest != "" {
 		hint = fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return fault.Hint(fault.Usage("unknown command %q", args[0]), hint)

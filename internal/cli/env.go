@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tfout/tfout/internal/shell"
+	"github.com/tfout/tfout/internal/format"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -23,11 +23,11 @@ On failure a shell format prints one failing statement, so that eval fails too.`
   tfout env --format powershell | Out-String | Invoke-Expression
   tfout env --format github >> "$GITHUB_ENV"`,
 	}
-	name := command.Flags().String("format", shell.FormatNames()[0], "the `DIALECT`: "+strings.Join(shell.FormatNames(), ", "))
-	complete(command, "format", shell.FormatNames)
+	name := command.Flags().String("format", format.FormatNames()[0], "the `DIALECT`: "+strings.Join(format.FormatNames(), ", "))
+	complete(command, "format", format.FormatNames)
 	r := newReader(command, 0)
 	command.RunE = func(command *cobra.Command, sources []string) error {
-		format, err := shell.FindFormat(*name)
+		dialect, err := format.FindFormat(*name)
 		if err != nil {
 			return err
 		}
@@ -36,16 +36,16 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 			return err
 		}
 		// A dotenv file has other readers than a process's environment.
-		if format.Name != "dotenv" && !fitsInEnvironment(variables) {
+		if dialect.Name != "dotenv" && !fitsInEnvironment(variables) {
 			return tooLarge(variables)
 		}
-		script, err := format.Render(variables)
+		script, err := dialect.Render(variables)
 		if err != nil {
 			return err
 		}
 		// Outside Actions nothing reads these commands, and they would show the secrets.
-		if format.Name == shell.GitHub && os.Getenv("GITHUB_ACTIONS") == "true" {
-			fmt.Fprint(os.Stderr, shell.GitHubMasks(variables))
+		if dialect.Name == format.GitHub && os.Getenv("GITHUB_ACTIONS") == "true" {
+			fmt.Fprint(os.Stderr, format.GitHubMasks(variables))
 		}
 		notifyWithheld(withheld)
 		return emit(script)
@@ -53,7 +53,7 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 	return command
 }
 
-func (r *reader) variables(command *cobra.Command, sources []string, release bool) ([]shell.Variable, []outputs.Output, error) {
+func (r *reader) variables(command *cobra.Command, sources []string, release bool) ([]format.Variable, []outputs.Output, error) {
 	result, err := r.read(command, sources, release)
 	if err != nil {
 		return nil, nil, err
@@ -62,27 +62,27 @@ func (r *reader) variables(command *cobra.Command, sources []string, release boo
 	if err != nil {
 		return nil, nil, err
 	}
-	prefix := shell.DefaultPrefix
+	prefix := format.DefaultPrefix
 	if r.args.Given("prefix") {
 		prefix = r.args.Prefix
 	}
-	variables, err := shell.Variables(delivered, withheld, prefix)
+	variables, err := format.Variables(delivered, withheld, prefix)
 	return variables, withheld, err
 }
 
 // failEvaluation finds the format in the raw arguments, since the failure may be that they could not be parsed.
 func failEvaluation(args []string, status int) {
-	format := shell.Formats()[0]
+	dialect := format.Formats()[0]
 	for i, arg := range args {
 		name, joined := strings.CutPrefix(arg, "--format=")
 		if arg == "--format" && i+1 < len(args) {
 			name, joined = args[i+1], true
 		}
-		if found, err := shell.FindFormat(name); joined && err == nil {
-			format = found
+		if found, err := format.FindFormat(name); joined && err == nil {
+			dialect = found
 		}
 	}
 	if !isTerminal(os.Stdout) {
-		fmt.Fprint(os.Stdout, format.Failure(status))
+		fmt.Fprint(os.Stdout, dialect.Failure(status))
 	}
 }

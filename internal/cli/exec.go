@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/shell"
+	"github.com/tfout/tfout/internal/format"
 )
 
 // The statuses that a shell gives for a command that it cannot run, or cannot find.
@@ -73,7 +73,7 @@ func cannotRun(name string, cause error) error {
 }
 
 // environment drops inherited values of the same names, since programs differ on which of two they see.
-func environment(variables []shell.Variable) []string {
+func environment(variables []format.Variable) []string {
 	ours := map[string]bool{}
 	var added []string
 	for _, variable := range variables {
@@ -87,14 +87,14 @@ func environment(variables []shell.Variable) []string {
 	}), added...)
 }
 
-func tooLarge(variables []shell.Variable) error {
-	largest := slices.MaxFunc(variables, func(a, b shell.Variable) int { return cmp.Compare(len(a.Value), len(b.Value)) })
+func tooLarge(variables []format.Variable) error {
+	largest := slices.MaxFunc(variables, func(a, b format.Variable) int { return cmp.Compare(len(a.Value), len(b.Value)) })
 	return fault.Hint(fmt.Errorf("the environment is too large for this system; the largest output is %q, at %d bytes", largest.Output, len(largest.Value)),
 		"leave it out with --exclude, and read it with `tfout get`")
 }
 
 // fitsInEnvironment is false if a shell that had these variables could start no program.
-func fitsInEnvironment(variables []shell.Variable) bool {
+func fitsInEnvironment(variables []format.Variable) bool {
 	// Each entry ends in a NUL and has a pointer. Some room is left for a command's own arguments.
 	const pointerSize, argumentRoom = 8, 4 << 10
 	maxEntry, maxTotal := environmentLimits()

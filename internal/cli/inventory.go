@@ -3,20 +3,19 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/hosts"
+	"github.com/tfout/tfout/internal/inventory"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/module"
-	"github.com/tfout/tfout/internal/option"
-	"github.com/tfout/tfout/internal/suggest"
-	"github.com/tfout/tfout/internal/table"
+	"github.com/tfout/tfout/internal/plugin"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -34,7 +33,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 	list := command.Flags().Bool("list", false, "print the whole inventory, which is the default")
 	host := command.Flags().String("host", "", "print the variables of the host `NAME`")
 	explain := command.Flags().Bool("explain", false, "show each host's origin, and what was passed over, withheld or renamed")
-	r := newReader(command, option.VarsFlag|option.InventoryFlag)
+	r := newReader(command, config.VarsFlag|config.InventoryFlag)
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		oneHost := command.Flags().Changed("host")
 		if *list && oneHost || *explain && (*list || oneHost) {
@@ -45,9 +44,9 @@ hosts come from ansible_host resources, or else from the known machine types.
 			return err
 		}
 		if r.args.NeedsPlugin != nil && !*explain {
-			return fault.Hint(r.args.NeedsPlugin, "run `tfout install`, keep `plugin: "+option.InventoryPlugin+"` in a .yml file, and take away its execute bit")
+			return fault.Hint(r.args.NeedsPlugin, "run `tfout install`, keep `plugin: "+config.InventoryPlugin+"` in a .yml file, and take away its execute bit")
 		}
-		built, err := module.BuildInventory(&r.args, request, func(request load.Request) (*load.Result, error) { return r.load(command.Context(), request) })
+		built, err := plugin.BuildInventory(&r.args, request, func(request load.Request) (*load.Result, error) { return r.load(command.Context(), request) })
 		if err != nil {
 			return err
 		}
@@ -75,16 +74,16 @@ hosts come from ansible_host resources, or else from the known machine types.
 	return command
 }
 
-func hostJSON(built *hosts.Built, name string) ([]byte, error) {
+func hostJSON(built *inventory.Built, name string) ([]byte, error) {
 	vars, known := built.Inventory.Hosts[name]
 	if !known {
-		return nil, fault.Hint(fault.New(outputs.ErrNoOutput, "no host named %q", name), suggest.Hint(name, jsonvalue.SortedKeys(built.Inventory.Hosts)))
+		return nil, fault.Hint(fault.New(outputs.ErrNoOutput, "no host named %q", name), fault.Suggest(name, slices.Sorted(maps.Keys(built.Inventory.Hosts))))
 	}
 	return vars.JSON()
 }
 
 // emitInventory says nothing on stderr unless a person is there, since Ansible shows all of it as an error.
-func emitInventory(data []byte, built *hosts.Built) (err error) {
+func emitInventory(data []byte, built *inventory.Built) (err error) {
 	data = append(data, '\n')
 	if isTerminal(os.Stdout) {
 		if data, err = jsonvalue.Indent(data[:len(data)-1]); err != nil {
@@ -94,13 +93,13 @@ func emitInventory(data []byte, built *hosts.Built) (err error) {
 	if err := emit(data); err != nil || !isTerminal(os.Stderr) {
 		return err
 	}
-	for _, warning := range module.RenameWarnings(built.Renamed) {
+	for _, warning := range plugin.RenameWarnings(built.Renamed) {
 		notify(warning)
 	}
 	if len(built.Withheld) > 0 {
-		notify("withheld as sensitive: " + suggest.List(built.Withheld) + " (--sensitive releases them)")
+		notify("withheld as sensitive: " + fault.List(built.Withheld) + " (--sensitive releases them)")
 	}
-	if slices.ContainsFunc(built.PassedOver, func(skipped hosts.PassedOver) bool { return skipped.Missed }) {
+	if slices.ContainsFunc(built.PassedOver, func(skipped inventory.PassedOver) bool { return skipped.Missed }) {
 		notify("some hosts have no address and were passed over; --explain lists them")
 	}
 	if len(built.Inventory.Hosts) == 0 && built.UsedDefaults {
@@ -111,20 +110,20 @@ func emitInventory(data []byte, built *hosts.Built) (err error) {
 	return nil
 }
 
-func noHostAdvice(built *hosts.Built) []string {
+func noHostAdvice(built *inventory.Built) []string {
 	if len(built.AddressLike) == 0 {
 		return []string{"no hosts were found"}
 	}
 	name := built.AddressLike[0]
 	return []string{
-		"no hosts were found, but these outputs look like addresses: " + suggest.List(built.AddressLike),
+		"no hosts were found, but these outputs look like addresses: " + fault.List(built.AddressLike),
 		fmt.Sprintf("pass --hosts-from %s, or add to the config file: hosts: [{output: %s}]", name, name),
 	}
 }
 
-func explainInventory(built *hosts.Built, hasPluginKeys bool) string {
+func explainInventory(built *inventory.Built, hasPluginKeys bool) string {
 	groupsOf := map[string][]string{}
-	for _, name := range jsonvalue.SortedKeys(built.Inventory.Groups) {
+	for _, name := range slices.Sorted(maps.Keys(built.Inventory.Groups)) {
 		for _, host := range built.Inventory.Groups[name].Hosts {
 			groupsOf[host] = append(groupsOf[host], name)
 		}
@@ -136,7 +135,7 @@ func explainInventory(built *hosts.Built, hasPluginKeys bool) string {
 		return address
 	}
 	hostRows := [][]string{{"HOST", "ADDRESS", "GROUPS", "ORIGIN"}}
-	for _, name := range jsonvalue.SortedKeys(built.Inventory.Hosts) {
+	for _, name := range slices.Sorted(maps.Keys(built.Inventory.Hosts)) {
 		text := func(variable string) string { return jsonvalue.Text(built.Inventory.Hosts[name][variable]) }
 		hostRows = append(hostRows, []string{
 			name, text("ansible_host"), strings.Join(slices.Compact(groupsOf[name]), ", "), origin(text("tfout_state"), text("tfout_resource")),
@@ -154,17 +153,17 @@ func explainInventory(built *hosts.Built, hasPluginKeys bool) string {
 		variableRows = append(variableRows, []string{rename.Output, "renamed to " + rename.Variable})
 	}
 	mergedRows := [][]string{{"GROUP", "MERGES"}}
-	for _, name := range jsonvalue.SortedKeys(built.Merged) {
+	for _, name := range slices.Sorted(maps.Keys(built.Merged)) {
 		mergedRows = append(mergedRows, []string{name, strings.Join(built.Merged[name], ", ")})
 	}
 	var sections []string
 	if len(hostRows) == 1 {
-		sections = append(sections, table.Escape(strings.Join(noHostAdvice(built), "\n"), "\n")+"\n")
+		sections = append(sections, escapeControls(strings.Join(noHostAdvice(built), "\n"), "\n")+"\n")
 	}
 	// Nothing is shortened: a group's whole name is what the reader came for.
 	for _, rows := range [][][]string{hostRows, skippedRows, variableRows, mergedRows} {
 		if len(rows) > 1 {
-			sections = append(sections, table.Render(rows, 0))
+			sections = append(sections, renderTable(rows, 0))
 		}
 	}
 	if hasPluginKeys {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/table"
 )
 
 func listCommand() *cobra.Command {
@@ -78,9 +77,9 @@ func listState(state *load.Loaded, chosen []load.Output, prefix string, unmask b
 		details = append(details, fmt.Sprintf("serial %d", *state.Serial))
 	}
 	if state.Lineage != "" {
-		details = append(details, "lineage "+table.Escape(state.Lineage, ""))
+		details = append(details, "lineage "+escapeControls(state.Lineage, ""))
 	}
-	heading = strings.TrimSuffix(table.Escape(heading, "")+"\n"+strings.Join(details, ", "), "\n") + "\n\n"
+	heading = strings.TrimSuffix(escapeControls(heading, "")+"\n"+strings.Join(details, ", "), "\n") + "\n\n"
 	rows := [][]string{{"NAME", "TYPE", "VALUE"}}
 	for _, output := range chosen {
 		value := "<sensitive>"
@@ -92,7 +91,7 @@ func listState(state *load.Loaded, chosen []load.Output, prefix string, unmask b
 	if len(rows) == 1 {
 		return heading + "(no outputs)\n"
 	}
-	return heading + table.Render(rows, terminalWidth(os.Stdout))
+	return heading + renderTable(rows, terminalWidth(os.Stdout))
 }
 
 // shownValue keeps a string's quotes only where its ends would be invisible.

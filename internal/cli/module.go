@@ -8,22 +8,21 @@ import (
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/limit"
-	"github.com/tfout/tfout/internal/module"
-	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/plugin"
 )
 
 func readModuleCall(args []string) (ansible.Call, bool) {
 	if info, err := os.Stat(args[0]); len(args) != 1 || err != nil || !info.Mode().IsRegular() {
 		return ansible.Call{}, false
 	}
-	data, _ := textfile.Read(args[0])
+	data, _ := fileio.ReadText(args[0])
 	call, err := ansible.ParseCall(data)
 	return call, err == nil
 }
 
 func runModule(ctx context.Context, call ansible.Call) error {
-	return answer(func(server module.Server) ([]byte, error) { return server.Module(ctx, call) })
+	return answer(func(server plugin.Server) ([]byte, error) { return server.Module(ctx, call) })
 }
 
 // pluginCommand serves the collection, which sends its arguments on standard input to keep them out of the process
@@ -36,8 +35,8 @@ func pluginCommand() *cobra.Command {
 			if len(args) < 2 {
 				return fault.Usage("this command is for the Ansible collection")
 			}
-			return answer(func(server module.Server) ([]byte, error) {
-				input, err := limit.ReadAll(os.Stdin, limit.ConfigFile)
+			return answer(func(server plugin.Server) ([]byte, error) {
+				input, err := fileio.ReadAll(os.Stdin, fileio.MaxConfigFile)
 				if err != nil {
 					return nil, err
 				}
@@ -48,8 +47,8 @@ func pluginCommand() *cobra.Command {
 }
 
 // answer prints JSON whatever happens, since Ansible shows anything else raw.
-func answer(serve func(module.Server) ([]byte, error)) error {
-	server := module.Server{Loader: newLoader(), Warnings: &module.Warnings{}}
+func answer(serve func(plugin.Server) ([]byte, error)) error {
+	server := plugin.Server{Loader: newLoader(), Warnings: &plugin.Warnings{}}
 	reply, err := func() (reply []byte, err error) {
 		defer fault.Recover(&err)
 		return serve(server)

@@ -11,25 +11,25 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tfout/tfout/internal/document"
+	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/hosts"
+	"github.com/tfout/tfout/internal/inventory"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/module"
-	"github.com/tfout/tfout/internal/option"
+	"github.com/tfout/tfout/internal/plugin"
 	"github.com/tfout/tfout/outputs"
 )
 
 // reader is what every command that reads state shares: the flags, and the way from them to the outputs.
 type reader struct {
-	args    option.Args
+	args    config.Args
 	flags   []*optionFlag
 	verbose bool
 }
 
 // optionFlag gathers a flag's text. It is checked later, by the code that checks the same option in a file.
 type optionFlag struct {
-	option.Option
+	config.Option
 	values []any
 }
 
@@ -44,23 +44,23 @@ func (f *optionFlag) Set(text string) error {
 }
 
 // newReader adds the flags of a scope, after the command's own.
-func newReader(command *cobra.Command, scope option.Scope) *reader {
+func newReader(command *cobra.Command, scope config.Scope) *reader {
 	r := &reader{}
 	flags := command.Flags()
 	flags.SortFlags = false
-	for _, declared := range slices.Concat(option.In(scope), option.In(option.Flag)) {
+	for _, declared := range slices.Concat(config.In(scope), config.In(config.Flag)) {
 		flag := &optionFlag{Option: declared}
 		r.flags = append(r.flags, flag)
 		help := strings.TrimSuffix(declared.Help, ".")
 		help = strings.ToLower(help[:1]) + help[1:]
-		if declared.Kind == option.Bool {
+		if declared.Kind == config.Bool {
 			flags.Bool(declared.Flag(), false, help)
 		} else {
 			flags.Var(flag, declared.Flag(), help)
 		}
 	}
 	flags.BoolVar(&r.verbose, "verbose", false, "say on stderr what chose each state, and which credential read it")
-	complete(command, "address", hosts.Preferences)
+	complete(command, "address", inventory.Preferences)
 	complete(command, "backend", func() (names []string) {
 		for _, driver := range newLoader().Drivers {
 			names = append(names, driver.Name)
@@ -85,9 +85,9 @@ func (r *reader) request(command *cobra.Command, sources []string, release bool)
 		}
 		var value any = flag.values
 		switch flag.Kind {
-		case option.Bool:
+		case config.Bool:
 			value = command.Flags().Lookup(flag.Flag()).Value.String()
-		case option.Text:
+		case config.Text:
 			value = flag.values[len(flag.values)-1]
 		}
 		if err := r.args.Set(flag.Option, document.FromFlag("--"+flag.Flag(), value)); err != nil {
@@ -99,7 +99,7 @@ func (r *reader) request(command *cobra.Command, sources []string, release bool)
 			return load.Request{}, err
 		}
 	}
-	defaults := option.Defaults{Ambient: true, Release: release, Warn: notify}
+	defaults := config.Defaults{Ambient: true, Release: release, Warn: notify}
 	if r.verbose {
 		defaults.Trace = notify
 	}
@@ -144,6 +144,6 @@ func (r *reader) read(command *cobra.Command, sources []string, release bool) (*
 
 func notifyWithheld(withheld []outputs.Output) {
 	if len(withheld) > 0 {
-		notify(module.WithheldWarning(withheld, "--sensitive or --only NAME releases them"))
+		notify(plugin.WithheldWarning(withheld, "--sensitive or --only NAME releases them"))
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/table"
 )
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -29,7 +28,7 @@ func emit(data []byte) error {
 		return errors.New("writing to standard output: it is closed")
 	}
 	if isTerminal(os.Stdout) {
-		data = []byte(table.Escape(string(data), "\n\t"))
+		data = []byte(escapeControls(string(data), "\n\t"))
 	}
 	if _, err := os.Stdout.Write(data); err != nil {
 		return fmt.Errorf("writing to standard output: %w", fault.WithoutPath(err))
@@ -39,7 +38,7 @@ func emit(data []byte) error {
 
 func notify(message string) { printLine("tfout: " + message) }
 
-func printLine(line string) { fmt.Fprintln(os.Stderr, table.Escape(line, "")) }
+func printLine(line string) { fmt.Fprintln(os.Stderr, escapeControls(line, "")) }
 
 // showProgress draws a spinner once a read has taken long enough to notice. Stop erases it.
 func showProgress(what string) (stop func()) {

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/suggest"
 )
 
 // flagError does not repeat what follows an unknown flag's name, which may be a credential.
@@ -32,7 +31,7 @@ func flagError(command *cobra.Command, err error) error {
 	}
 	var names []string
 	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	if nearest := suggest.Nearest(name, names); nearest != "" {
+	if nearest := fault.Nearest(name, names); nearest != "" {
 		hint = "did you mean --" + nearest + "?"
 	}
 	return fault.Hint(fault.Usage("unknown flag %s%s", dashes, name), hint)

@@ -10,13 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfout/tfout/ansible"
-	"github.com/tfout/tfout/internal/atomicfile"
+	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/module"
-	"github.com/tfout/tfout/internal/option"
-	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/plugin"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -30,7 +29,7 @@ Sensitive outputs are withheld unless released.`,
 	}
 	path := command.Flags().StringP("output", "o", "", "replace `FILE` in one step, with mode 0600")
 	plain := command.Flags().Bool("plain", false, "leave names and strings alone, for a consumer other than Ansible")
-	r := newReader(command, option.VarsFlag)
+	r := newReader(command, config.VarsFlag)
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		if command.Flags().Changed("output") && *path == "" {
 			return fault.Usage("--output cannot be empty")
@@ -50,7 +49,7 @@ Sensitive outputs are withheld unless released.`,
 		if err := writeVars(vars, *plain, *path, r.args.ConfigPath, result); err != nil {
 			return err
 		}
-		for _, warning := range module.RenameWarnings(renames) {
+		for _, warning := range plugin.RenameWarnings(renames) {
 			notify(warning)
 		}
 		notifyWithheld(withheld)
@@ -72,13 +71,13 @@ func writeVars(vars ansible.Vars, plain bool, path, configPath string, from *loa
 	if path == "" || path == "-" {
 		return emit(data)
 	}
-	if configPath != "" && textfile.Absolute(path) == textfile.Absolute(configPath) {
+	if configPath != "" && fileio.Absolute(path) == fileio.Absolute(configPath) {
 		return fault.Hint(fault.Usage("%s is the config file, which tfout never writes", path), "name another file, such as tf.json")
 	}
 	if isTerraforms(path, from) {
 		return fault.Hint(fault.Usage("%s is a state or Terraform code, which tfout never writes", path), "name another file, such as tf.json")
 	}
-	if err := atomicfile.Write(path, data, 0o600); err != nil {
+	if err := fileio.Replace(path, data, 0o600); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
@@ -99,7 +98,7 @@ func hasTerraformName(path string) bool {
 
 // isTerraforms goes by the name, the content, and whether the file was one of the sources.
 func isTerraforms(path string, from *load.Result) bool {
-	if hasTerraformName(path) || hasTerraformName(textfile.Absolute(path)) {
+	if hasTerraformName(path) || hasTerraformName(fileio.Absolute(path)) {
 		return true
 	}
 	target, err := os.Stat(path)

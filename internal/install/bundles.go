@@ -13,8 +13,8 @@ import (
 	"regexp"
 
 	"github.com/tfout/tfout/ansible/collection"
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/textfile"
 )
 
 const moduleName = "load_terraform_vars"
@@ -82,7 +82,7 @@ func CollectionsPath(ctx context.Context) string {
 		}
 	}
 	paths = append(paths, filepath.Join(cmp.Or(os.Getenv("ANSIBLE_HOME"), "~/.ansible"), "collections"))
-	path := textfile.Resolve("", filepath.ToSlash(paths[0]))
+	path := fileio.Resolve("", filepath.ToSlash(paths[0]))
 	if filepath.Base(path) == "ansible_collections" {
 		return filepath.Dir(path)
 	}

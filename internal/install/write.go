@@ -6,14 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tfout/tfout/internal/atomicfile"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 // manifestName lists, in sha256sum's format, what tfout wrote into a folder. Only such files are ever replaced.
@@ -30,7 +30,7 @@ type Bundle struct {
 func (b Bundle) Write() (changes []string, err error) {
 	ours := b.readManifest()
 	var outdated []string
-	for _, name := range jsonvalue.SortedKeys(b.files) {
+	for _, name := range slices.Sorted(maps.Keys(b.files)) {
 		switch existing, err := os.ReadFile(b.path(name)); {
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return nil, err
@@ -42,7 +42,7 @@ func (b Bundle) Write() (changes []string, err error) {
 		outdated = append(outdated, name)
 	}
 	var current []string
-	for _, name := range jsonvalue.SortedKeys(b.files) {
+	for _, name := range slices.Sorted(maps.Keys(b.files)) {
 		current = append(current, entry(name, b.files[name]))
 	}
 	if len(outdated) == 0 && slices.Equal(ours, current) {
@@ -88,7 +88,7 @@ func (b Bundle) writeManifest(entries []string) error {
 func write(path string, content []byte, mode fs.FileMode) error {
 	err := os.MkdirAll(filepath.Dir(path), 0o755) //nolint:gosec // Plugins are not secret, and other users may run them.
 	if err == nil {
-		err = atomicfile.Write(path, content, mode)
+		err = fileio.Replace(path, content, mode)
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, fault.WithoutPath(err))

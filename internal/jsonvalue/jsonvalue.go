@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -77,7 +79,7 @@ func Object(members map[string]json.RawMessage) json.RawMessage {
 // AppendObject appends what Object returns.
 func AppendObject(dst []byte, members map[string]json.RawMessage) []byte {
 	dst = append(dst, '{')
-	for i, name := range SortedKeys(members) {
+	for i, name := range slices.Sorted(maps.Keys(members)) {
 		if i > 0 {
 			dst = append(dst, ',')
 		}

@@ -3,18 +3,7 @@ package jsonvalue
 import (
 	"bytes"
 	"iter"
-	"slices"
 )
-
-// SortedKeys returns the keys of m in order.
-func SortedKeys[V any](m map[string]V) []string {
-	keys := make([]string, 0, len(m))
-	for key := range m {
-		keys = append(keys, key)
-	}
-	slices.Sort(keys)
-	return keys
-}
 
 // The functions below scan JSON that a decoder has already validated. They find boundaries and check nothing,
 // which makes a second pass over a large state several times cheaper than decoding it again.

@@ -10,8 +10,7 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/suggest"
-	"github.com/tfout/tfout/internal/textfile"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 // This file looks at what settings that are shared by a whole call do to each of its states.
@@ -19,7 +18,7 @@ import (
 // identity is equal for two targets that are the same state.
 func (l Loader) identity(found target) string {
 	if found.Source.Backend == "local" {
-		return textfile.Absolute(found.location)
+		return fileio.Absolute(found.location)
 	}
 	identity, _ := l.Drivers.Identify(found.Source)
 	return identity
@@ -79,7 +78,7 @@ func writtenAlike(a, b State) bool {
 		if state.Source == "" || isURL(state.Source) {
 			return state.Source
 		}
-		return textfile.Absolute(textfile.Resolve(state.Dir, state.Source))
+		return fileio.Absolute(fileio.Resolve(state.Dir, state.Source))
 	}
 	return place(a) == place(b) && a.Backend == b.Backend && a.Workspace == b.Workspace &&
 		reflect.DeepEqual(a.Settings, b.Settings) && reflect.DeepEqual(a.Overrides, b.Overrides)
@@ -91,7 +90,7 @@ func (l Loader) describe(state State) string {
 	case state.Name != "":
 		return state.Name
 	case state.Source != "" && !isURL(state.Source):
-		return textfile.Resolve(state.Dir, state.Source)
+		return fileio.Resolve(state.Dir, state.Source)
 	}
 
 	if found, err := l.find(state); err == nil {
@@ -104,9 +103,9 @@ func (l Loader) describe(state State) string {
 // directory alone.
 func (l Loader) environmentWarning(j *job) string {
 	plain := j.state.withoutEnvironment()
-	dir := textfile.Resolve(j.state.Dir, j.state.Source)
+	dir := fileio.Resolve(j.state.Dir, j.state.Source)
 	if plain.InitArgs == j.state.InitArgs && plain.DataDir == j.state.DataDir || !isDir(dir) ||
-		textfile.Absolute(dir) == textfile.Absolute(".") || l.identityOf(plain) == l.identity(j.target) {
+		fileio.Absolute(dir) == fileio.Absolute(".") || l.identityOf(plain) == l.identity(j.target) {
 		return ""
 	}
 
@@ -137,7 +136,7 @@ func credentialWarnings(jobs []*job) (warnings []string) {
 		slices.Sort(hosts)
 		if len(slices.Compact(slices.Clone(hosts))) > 1 && os.Getenv(secret.variable) != "" {
 			warnings = append(warnings, fmt.Sprintf("%s is sent to several hosts (%s); give each state its own %s under "+
-				"`states` in a config file", secret.variable, suggest.List(hosts), secret.setting))
+				"`states` in a config file", secret.variable, fault.List(hosts), secret.setting))
 		}
 	}
 	return warnings

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/valuepath"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -54,7 +53,7 @@ func (r *Result) Index(among []Output) *Index {
 // Find returns the part of an output that a path such as app.db.hosts[0] names, as that output with the part for its
 // value. A state's name alone gives all its outputs as one map. Only what is asked for can clash.
 func (x *Index) Find(text string) (Output, error) {
-	path, err := valuepath.Parse(text)
+	path, err := jsonvalue.ParsePath(text)
 	if err != nil {
 		return Output{}, err
 	}
@@ -75,7 +74,7 @@ func (x *Index) Find(text string) (Output, error) {
 }
 
 // findOutput also returns how many steps of the path it took.
-func (x *Index) findOutput(path valuepath.Path) (Output, int, error) {
+func (x *Index) findOutput(path jsonvalue.Path) (Output, int, error) {
 	first := path[0].Key
 	name, steps := first, 1
 	matches, nested := x.byName[[2]string{"", first}], x.byName[[2]string{first, ""}]
@@ -124,6 +123,6 @@ func wholeState(nested []Output) (Output, error) {
 
 // Has reports whether a path starts with the name of a chosen output or state. Call it after Get.
 func (r *Result) Has(text string) bool {
-	path, err := valuepath.Parse(text)
+	path, err := jsonvalue.ParsePath(text)
 	return err == nil && r.index != nil && len(r.index.byName[[2]string{"", path[0].Key}])+len(r.index.byName[[2]string{path[0].Key, ""}]) > 0
 }

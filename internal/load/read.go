@@ -13,12 +13,11 @@ import (
 	"time"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/deadline"
-	"github.com/tfout/tfout/internal/encryption"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/httpx"
-	"github.com/tfout/tfout/internal/limit"
-	"github.com/tfout/tfout/internal/memo"
+	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/terraform/encryption"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -55,7 +54,7 @@ func (l Loader) Read(ctx context.Context, request Request) (*Result, error) {
 	for _, state := range request.States {
 		longest = max(longest, cmp.Or(state.Timeout, request.Timeout))
 	}
-	ctx, cancel := context.WithCancel(httpx.WithTimeLimit(memo.With(ctx), longest))
+	ctx, cancel := context.WithCancel(connect.WithTimeLimit(connect.WithRun(ctx), longest))
 	defer cancel()
 
 	finding := deadline.From(request.Started, max(longest, request.Timeout))
@@ -243,7 +242,7 @@ func (j *job) attempt(ctx context.Context, from target) (loaded Loaded, retry bo
 	loaded = Loaded{State: j.state, Location: from.location, Credential: stream.Credential}
 	err = loaded.parse(ctx, stream, from, j.newSink)
 	if err == nil && stream.Pipe {
-		err = limit.Copy(io.Discard, stream, limit.State)
+		err = fileio.Copy(io.Discard, stream, fileio.MaxState)
 	}
 	if closeErr := stream.Close(); closeErr != nil {
 		err = closeErr

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/discover"
+	"github.com/tfout/tfout/internal/terraform/workdir"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -36,7 +36,7 @@ type State struct {
 	// Origin and WorkspaceOrigin say which file, variable or flag gave the source and the workspace.
 	Origin, WorkspaceOrigin string
 	// OwnOverrides and OwnWorkspace are what the state's own entry says.
-	OwnOverrides []discover.Override
+	OwnOverrides []workdir.Override
 	OwnWorkspace string
 	// DisplacedPins are the lineages of a config file's states, when TFOUT_STATE put this one in their place.
 	DisplacedPins []Pin
@@ -49,7 +49,7 @@ type State struct {
 	// Dir is where relative paths start.
 	Dir string
 	// Shared overrides were given for the whole call, and Overrides for this state.
-	Shared, Overrides []discover.Override
+	Shared, Overrides []workdir.Override
 	// Workspace was asked for. AmbientWorkspace is TF_WORKSPACE, which never redirects a URL or a file.
 	Workspace, AmbientWorkspace string
 	// InitArgs is TF_CLI_ARGS_init and TF_CLI_ARGS, and DataDir is TF_DATA_DIR.

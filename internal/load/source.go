@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/discover"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/textfile"
-	"github.com/tfout/tfout/internal/tfconfig"
+	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/terraform/hcleval"
+	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
 // Stdin is the source that stands for standard input.
@@ -26,14 +25,14 @@ func isURL(source string) bool {
 
 // target is a state that has been found, and not yet read.
 type target struct {
-	discover.Found
+	workdir.Found
 	location string
 	// file is true when the source was a file's path or standard input.
 	file bool
 }
 
-func (l Loader) query(state State) discover.Query {
-	return discover.Query{
+func (l Loader) query(state State) workdir.Query {
+	return workdir.Query{
 		Drivers: l.Drivers, Overrides: slices.Concat(state.Shared, state.Overrides), Workspace: cmp.Or(state.Workspace, state.AmbientWorkspace),
 		InitArgs: state.InitArgs, DataDir: state.DataDir,
 	}
@@ -45,7 +44,7 @@ func (l Loader) find(state State) (target, error) {
 		return target{}, err
 	}
 	var err error
-	switch path := textfile.Resolve(state.Dir, state.Source); {
+	switch path := fileio.Resolve(state.Dir, state.Source); {
 	case state.Source == "":
 	case isURL(state.Source):
 		if source, err = l.Drivers.ParseURL(state.Source); err != nil {
@@ -73,7 +72,7 @@ func (l Loader) find(state State) (target, error) {
 	if err := l.override(&source, state); err != nil {
 		return target{}, err
 	}
-	return l.locate(discover.Found{Source: source, Module: &tfconfig.Module{}, ChosenBy: discover.Origins(l.query(state).Overrides)}, "")
+	return l.locate(workdir.Found{Source: source, Module: &hcleval.Config{}, ChosenBy: workdir.Origins(l.query(state).Overrides)}, "")
 }
 
 func exists(path string) bool {
@@ -89,7 +88,7 @@ func isDir(path string) bool {
 // findFile leaves the workspace and the overrides aside: only a pointer can take them, and content tells.
 func (l Loader) findFile(path string) (target, error) {
 	source := backends.Source{Backend: "local", Settings: map[string]any{"path": path}, Exact: true}
-	found, err := l.locate(discover.Found{Source: source, Module: &tfconfig.Module{}}, path)
+	found, err := l.locate(workdir.Found{Source: source, Module: &hcleval.Config{}}, path)
 	found.file = true
 	return found, err
 }
@@ -101,12 +100,12 @@ func (l Loader) override(source *backends.Source, state State) error {
 		return err
 	}
 	query := l.query(state)
-	settings, err := discover.Settings(query.Overrides, driver)
+	settings, err := workdir.Settings(query.Overrides, driver)
 	if err != nil {
 		return err
 	}
-	for _, name := range jsonvalue.SortedKeys(source.Settings) {
-		if given, clash := settings[name]; clash && !discover.SameValue(given, source.Settings[name]) {
+	for _, name := range slices.Sorted(maps.Keys(source.Settings)) {
+		if given, clash := settings[name]; clash && !workdir.SameValue(given, source.Settings[name]) {
 			return fault.Hint(fault.Usage("the source and the backend config have different values for %s", name),
 				"remove one, or name the state with --backend "+driver.Name+" and its settings alone")
 		}
@@ -120,7 +119,7 @@ func (l Loader) override(source *backends.Source, state State) error {
 }
 
 // locate checks a source's settings. Origin is what the user wrote, for when there is no location to name yet.
-func (l Loader) locate(found discover.Found, origin string) (target, error) {
+func (l Loader) locate(found workdir.Found, origin string) (target, error) {
 	location, err := l.Drivers.Locate(found.Source)
 	if err != nil && origin != "" {
 		err = fmt.Errorf("%s: %w", origin, err)
@@ -147,7 +146,7 @@ func (l Loader) checkOverrides(state State) error {
 	for _, override := range state.Shared {
 		isSecret := func(setting backends.Setting) bool { return setting.Secret && setting.Name == override.File }
 		for _, driver := range l.Drivers {
-			if slices.ContainsFunc(driver.Settings, isSecret) && !exists(textfile.Resolve(override.Dir, override.File)) {
+			if slices.ContainsFunc(driver.Settings, isSecret) && !exists(fileio.Resolve(override.Dir, override.File)) {
 				return fault.Hint(fault.Usage("backend setting %q has no value", override.File), "write KEY=VALUE, with no space")
 			}
 		}

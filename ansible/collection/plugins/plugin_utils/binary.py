@@ -19,7 +19,7 @@ try:
 except ImportError:  # Before ansible-core 2.22.
     register_secret = None
 
-# The twin of Protocol in the binary's internal/module/plugins.go.
+# The twin of Protocol in the binary's internal/plugin/plugins.go.
 PROTOCOL = "2"
 
 # `tfout install` fills this in.

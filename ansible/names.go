@@ -1,0 +1,47 @@
+package ansible
+
+import (
+	"slices"
+	"strings"
+)
+
+// ReservedNames returns the names that Ansible would hide or obey, beside those that start with ansible_ or
+// _ansible_. An output with such a name arrives as tf_NAME. The list is frozen: playbooks depend on both what is
+// in it and what is not.
+func ReservedNames() []string { return slices.Clone(reserved) }
+
+var reserved = []string{
+	// Ansible's magic variables.
+	"environment", "group_names", "groups", "hostvars", "inventory_dir", "inventory_file", "inventory_hostname",
+	"inventory_hostname_short", "item", "omit", "play_hosts", "playbook_dir", "role_name", "role_names", "role_path", "role_uuid", "vars",
+	// Set by the template module.
+	"template_destpath", "template_fullpath", "template_host", "template_mtime", "template_path", "template_run_date", "template_uid",
+	// Obeyed, or removed from facts.
+	"add_group", "add_host", "discovered_interpreter_python",
+	// Jinja's globals, with those that Ansible adds.
+	"cycler", "dict", "joiner", "lipsum", "lookup", "namespace", "now", "q", "query", "range", "undef",
+	// Words that Jinja never reads as a variable.
+	"False", "None", "True", "false", "none", "not", "self", "true",
+	// tfout's own, in an inventory.
+	"tfout_id", "tfout_ipv6", "tfout_passed_over", "tfout_private_ip", "tfout_public_ip", "tfout_resource", "tfout_state", "tfout_tags",
+	"tfout_withheld", "tfout_zone",
+}
+
+// VariableName returns the name under which Ansible can use an output.
+func VariableName(output string) string {
+	name := identifier(output)
+	if name == "" || '0' <= name[0] && name[0] <= '9' || strings.HasPrefix(strings.TrimLeft(name, "_"), "ansible_") || slices.Contains(reserved, name) {
+		return "tf_" + name
+	}
+	return name
+}
+
+// identifier replaces what a variable's name cannot hold. It is enough for a name that is nested in another variable.
+func identifier(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, name)
+}

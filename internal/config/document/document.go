@@ -1,0 +1,170 @@
+// Package document reads typed values from YAML or from a module's JSON arguments, so that both have the same keys,
+// the same leniency and the same errors. Errors give a position and never quote a value.
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+// mostNodes stops a file whose aliases multiply, or refer to themselves.
+const mostNodes = 200_000
+
+// Node is one value in a document.
+type Node struct {
+	node *yaml.Node
+	// label is the path of keys that leads here.
+	label string
+	// file is empty for a module's arguments.
+	file string
+}
+
+// Parse reads a YAML file. In its values, ${VAR} is expanded as each is read.
+func Parse(data []byte, file string) (Node, error) {
+	if countSeparators(data) > maxSeparators {
+		return Node{}, fault.Usage("%s is too large: the limit is %d keys and values", file, mostNodes)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	var root, next yaml.Node
+	err := decoder.Decode(&root)
+	if errors.Is(err, io.EOF) {
+		return Node{}, fault.Usage("%s is empty", file)
+	}
+	if err == nil {
+		if err = decoder.Decode(&next); err == nil {
+			return Node{}, fault.Usage("%s:%d: a second YAML document starts here", file, next.Line)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return Node{}, syntaxError(err, file)
+	}
+	budget := mostNodes
+	if !withinBudget(&root, &budget, 0) {
+		return Node{}, fault.Usage("%s is too large or too deeply nested once its aliases are expanded", file)
+	}
+	return Node{file: file}.child(root.Content[0], ""), nil
+}
+
+// maxSeparators is far more than mostNodes need, since commas in text count too.
+const maxSeparators = 3 * mostNodes
+
+// countSeparators spots a huge document before the parser has spent seconds and gigabytes on it.
+func countSeparators(data []byte) (count int) {
+	for _, separator := range []string{",", "[", "{", "- ", "-\t", "-\n", ": ", ":\t", ":\n", "? ", "?\t", "?\n"} {
+		count += bytes.Count(data, []byte(separator))
+	}
+	return count
+}
+
+func syntaxError(err error, file string) error {
+	text := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.Contains(text, "unknown anchor") {
+		// The anchor's name may be a password that starts with an asterisk.
+		text = "a value starts with * and names no anchor; put it in quotes"
+	}
+	if match := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(text); match != nil {
+		return fault.Usage("%s:%s: invalid YAML: %s", file, match[1], match[2])
+	}
+	return fault.Usage("%s: invalid YAML: %s", file, text)
+}
+
+func withinBudget(node *yaml.Node, budget *int, depth int) bool {
+	const deepest = 50
+	// Long text counts for more, since each alias of it is read again.
+	const bytesPerNode = 1 << 10
+	*budget -= 1 + len(node.Value)/bytesPerNode
+	if *budget < 0 || depth > deepest {
+		return false
+	}
+	if node.Alias != nil {
+		return withinBudget(node.Alias, budget, depth+1)
+	}
+	for _, child := range node.Content {
+		if !withinBudget(child, budget, depth+1) {
+			return false
+		}
+	}
+	return true
+}
+
+// FromJSON wraps a decoded JSON value. Nothing in it is expanded.
+func FromJSON(value any) Node { return Node{node: toYAML(value)} }
+
+// FromFlag wraps the values of a command-line flag or an environment variable.
+func FromFlag(label string, value any) Node { return Node{node: toYAML(value), label: label} }
+
+func toYAML(value any) *yaml.Node {
+	switch value := value.(type) {
+	case nil:
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+	case []any:
+		list := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, element := range value {
+			list.Content = append(list.Content, toYAML(element))
+		}
+		return list
+	case map[string]any:
+		mapping := &yaml.Node{Kind: yaml.MappingNode}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			mapping.Content = append(mapping.Content, toYAML(key), toYAML(value[key]))
+		}
+		return mapping
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: fmt.Sprint(value)}
+}
+
+func (n Node) child(node *yaml.Node, label string) Node {
+	for node.Alias != nil {
+		node = node.Alias
+	}
+	return Node{node: node, label: label, file: n.file}
+}
+
+// Position is the file and line, or the argument's name.
+func (n Node) Position() string {
+	if n.file == "" {
+		return n.label
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s:%d: %s", n.file, n.node.Line, n.label), ": ")
+}
+
+// Errorf returns a usage error at this node.
+func (n Node) Errorf(format string, args ...any) error {
+	if n.Position() == "" {
+		return fault.Usage(format, args...)
+	}
+	return fault.Usage("%s: %w", n.Position(), fmt.Errorf(format, args...))
+}
+
+// IsMap reports whether the node is a map.
+func (n Node) IsMap() bool { return n.node.Kind == yaml.MappingNode }
+
+// IsList reports whether the node is a list.
+func (n Node) IsList() bool { return n.node.Kind == yaml.SequenceNode }
+
+// IsBlank is true for null and for the empty string, which Ansible's versions give for the same template.
+func (n Node) IsBlank() bool {
+	return n.node.Kind == yaml.ScalarNode && (n.node.ShortTag() == "!!null" || n.node.Value == "")
+}
+
+// Unpacked reads a list or map that arrived as JSON text, as in a task's k=v form.
+func (n Node) Unpacked() Node {
+	text := []byte(strings.TrimSpace(n.node.Value))
+	if n.file != "" || len(text) == 0 || text[0] != '[' && text[0] != '{' || !json.Valid(text) {
+		return n
+	}
+	value, _ := jsonvalue.Decode(text)
+	return n.child(toYAML(value), n.label)
+}

@@ -1,0 +1,184 @@
+package document
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tfout/tfout/internal/fault"
+)
+
+// Text returns a scalar as it was written, so that 0123 and 1.10 keep their digits. Null is empty.
+func (n Node) Text() (string, error) {
+	switch tag := n.node.ShortTag(); {
+	case n.node.Kind != yaml.ScalarNode:
+		return "", n.Errorf("expected a single value")
+	case tag == "!!null":
+		return "", nil
+	case !strings.HasPrefix(tag, "!!"):
+		return "", fault.Hint(n.Errorf("YAML tags such as !vault are not supported"), "pass the value in a variable, as ${NAME}")
+	case n.file == "" || !strings.Contains(n.node.Value, "${"):
+		return n.node.Value, nil
+	}
+	return n.expand()
+}
+
+func (n Node) expand() (string, error) {
+	var err error
+	pattern := regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
+	expanded := pattern.ReplaceAllStringFunc(n.node.Value, func(match string) string {
+		name := strings.Trim(match, "${}")
+		switch value := os.Getenv(name); {
+		case match == "$${":
+			return "${"
+		case name == "":
+			err = fault.Hint(n.Errorf("a variable must be written ${NAME}"), "write $${ for a literal ${")
+		case value == "":
+			err = fault.Hint(n.Errorf("${%s} is unset or empty", name), "set it; a default in its place could read the wrong state")
+		default:
+			return value
+		}
+		return ""
+	})
+	return expanded, err
+}
+
+// RequiredText is Text for a key whose empty value is most likely an unset variable.
+func (n Node) RequiredText() (string, error) {
+	text, err := n.Text()
+	if err == nil && strings.TrimSpace(text) == "" {
+		err = fault.Hint(n.Errorf("cannot be empty"), "this is usually an unset variable; give it a value or leave it out")
+	}
+	return text, err
+}
+
+// Bool takes the words that Ansible does.
+func (n Node) Bool() (bool, error) {
+	text, err := n.Text()
+	switch word := strings.ToLower(text); {
+	case err != nil:
+		return false, err
+	case slices.Contains([]string{"true", "yes", "on", "y", "t", "1"}, word):
+		return true, nil
+	case slices.Contains([]string{"false", "no", "off", "n", "f", "0"}, word):
+		return false, nil
+	}
+	return false, n.Errorf("expected true or false")
+}
+
+// Items returns a list's items. Null has none, and any other value is a list of itself.
+func (n Node) Items() []Node {
+	if n.IsBlank() {
+		return nil
+	}
+	if !n.IsList() {
+		return []Node{n}
+	}
+	items := make([]Node, len(n.node.Content))
+	for i, item := range n.node.Content {
+		if items[i] = n.child(item, n.label); !strings.HasPrefix(n.label, "-") {
+			items[i].label = fmt.Sprintf("%s[%d]", n.label, i)
+		}
+	}
+	return items
+}
+
+// Texts returns the items as text, none of which may be empty.
+func (n Node) Texts() ([]string, error) {
+	var texts []string
+	for _, item := range n.Items() {
+		text, err := item.RequiredText()
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, text)
+	}
+	return texts, nil
+}
+
+// Member is one entry of a map.
+type Member struct {
+	Key string
+	Node
+}
+
+// Members returns a map's entries in order, with those merged in by << last. A key outside known is an error, unless
+// known is nil.
+func (n Node) Members(known []string) ([]Member, error) {
+	if !n.IsMap() {
+		return nil, n.Errorf("expected a map of keys and values")
+	}
+	var members, merged []Member
+	seen := map[string]bool{}
+	for pair := range slices.Chunk(n.node.Content, 2) {
+		key := n.child(pair[0], n.label)
+		name := key.node.Value
+		value := n.child(pair[1], strings.TrimPrefix(n.label+"."+name, "."))
+		switch {
+		case key.node.ShortTag() == "!!merge":
+			for _, item := range n.child(pair[1], n.label).Items() {
+				inherited, err := item.Members(known)
+				if err != nil {
+					return nil, err
+				}
+				merged = append(merged, inherited...)
+			}
+			continue
+		case seen[name]:
+			return nil, key.Errorf("%q appears twice", name)
+		case known != nil && !slices.Contains(known, name):
+			return nil, key.unknown(name, known)
+		}
+		seen[name], members = true, append(members, Member{name, value})
+	}
+	for _, member := range merged {
+		if !seen[member.Key] {
+			seen[member.Key], members = true, append(members, member)
+		}
+	}
+	return members, nil
+}
+
+func (n Node) unknown(name string, known []string) error {
+	noun := "key"
+	if n.file == "" {
+		noun = "argument"
+	}
+	// In {password:hunter2}, with no space after the colon, the value is part of the key.
+	if before, _, joined := strings.Cut(strings.ReplaceAll(name, "=", ":"), ":"); joined {
+		return fault.Hint(n.Errorf("unknown %s starting %q", noun, before), "write KEY: VALUE, with a space after the colon")
+	}
+	return fault.Hint(n.Errorf("unknown %s %q", noun, name), fault.Suggest(name, known))
+}
+
+// Value returns the node as nil, a string, a list or a map, for a backend to check.
+func (n Node) Value() (any, error) {
+	switch {
+	case n.IsList():
+		list := []any{}
+		for _, item := range n.Items() {
+			value, err := item.Value()
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, value)
+		}
+		return list, nil
+	case n.IsMap():
+		members, err := n.Members(nil)
+		values := map[string]any{}
+		for _, member := range members {
+			if err == nil {
+				values[member.Key], err = member.Value()
+			}
+		}
+		return values, err
+	case n.node.ShortTag() == "!!null":
+		return nil, nil
+	}
+	return n.Text()
+}

@@ -1,0 +1,65 @@
+package awsauth
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
+	"github.com/tfout/tfout/internal/fault"
+)
+
+// Response returns the reply that an SDK error came from, or nil if there was none.
+func Response(err error) *smithyhttp.Response {
+	if failed, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failed.Response != nil && failed.Response.Response != nil &&
+		failed.Response.StatusCode != 0 {
+		return failed.Response
+	}
+	return nil
+}
+
+// Classify turns an SDK error into one line of one of the backends' kinds.
+func Classify(err error) error {
+	response := Response(err)
+	if connect.IsNetwork(err) {
+		return connect.NetworkError(err)
+	}
+	if response == nil {
+		return err
+	}
+	var code string
+	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() != "UnknownError" {
+		code = api.ErrorCode()
+	}
+	return StatusError(response.Response, code)
+}
+
+// StatusError sorts a refusal by AWS's code for it, since many come with a plain 400.
+func StatusError(response *http.Response, code string) error {
+	if _, throttled := retry.DefaultThrottleErrorCodes[code]; throttled || code == "RequestTimeout" {
+		return fault.New(backends.ErrTemporary, "the server is busy or failing (%s)", code)
+	}
+	switch code {
+	case "ExpiredToken", "ExpiredTokenException", "InvalidToken", "InvalidTokenId", "AccessDeniedException", "UnrecognizedClientException":
+		return fault.New(backends.ErrDenied, "access denied (%s)", code)
+	}
+	return connect.StatusError(response, code)
+}
+
+func credentialError(what string, err error) error {
+	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
+		// The SDK's text would quote what the process printed.
+		return fault.New(backends.ErrDenied, "%s: the process failed, or printed no valid credentials", what)
+	}
+	err = connect.CredentialError(what, Classify(err))
+	if strings.Contains(what, "(SSO)") {
+		return fault.Hint(err, "run `aws sso login`")
+	}
+	return err
+}

@@ -1,0 +1,27 @@
+package connect
+
+import (
+	"context"
+	"testing"
+	"time"
+)
+
+func TestOneCallersTimeoutDoesNotFailAnother(t *testing.T) {
+	run := WithRun(t.Context())
+	short, cancel := context.WithTimeout(run, 50*time.Millisecond)
+	defer cancel()
+
+	started := make(chan struct{})
+	go func() {
+		_, _ = Once(short, "token", func() (string, error) {
+			close(started)
+			<-short.Done()
+			return "", short.Err()
+		})
+	}()
+	<-started
+
+	if got, err := Once(run, "token", func() (string, error) { return "signed in", nil }); got != "signed in" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

@@ -1,0 +1,37 @@
+package format
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+)
+
+// GitHub is the name of the format for $GITHUB_ENV.
+const GitHub = "github"
+
+func github() Format {
+	return Format{Name: GitHub, set: func(name, value string) string {
+		if !strings.ContainsAny(value, "\r\n") {
+			return name + "=" + value
+		}
+		// A value cannot hold its own hash, so it cannot end the block early and set another variable.
+		delimiter := fmt.Sprintf("tfout_%.16x", sha256.Sum256([]byte(value)))
+		return name + "<<" + delimiter + "\n" + value + "\n" + delimiter
+	}}
+}
+
+// GitHubMasks returns the workflow commands that hide each line of each secret from the log.
+func GitHubMasks(variables []Variable) string {
+	var commands strings.Builder
+	for _, variable := range variables {
+		if !variable.Sensitive {
+			continue
+		}
+		for _, line := range strings.FieldsFunc(variable.Value, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			if strings.TrimSpace(line) != "" {
+				commands.WriteString("::add-mask::" + strings.ReplaceAll(line, "%", "%25") + "\n")
+			}
+		}
+	}
+	return commands.String()
+}

@@ -1,0 +1,157 @@
+package inventory
+
+import (
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// addresses holds a host's best address of each kind.
+type addresses struct {
+	public, private, ipv6 string
+	// hidden names the fields whose best address was marked sensitive, and secrets holds the marked values.
+	hidden  []string
+	secrets secrets
+}
+
+var addressFields = []string{fieldPublicIP, fieldPrivateIP, fieldIPv6}
+
+func (a *addresses) field(name string) *string {
+	switch name {
+	case fieldPublicIP:
+		return &a.public
+	case fieldPrivateIP:
+		return &a.private
+	}
+	return &a.ipv6
+}
+
+func (a *addresses) of(field string) string { return *a.field(field) }
+
+// isOpen is false once a field has an address, or would have but for a mark.
+func (a *addresses) isOpen(field string) bool {
+	return a.of(field) == "" && !slices.Contains(a.hidden, field)
+}
+
+func (a *addresses) offer(field, address string) {
+	if a.isOpen(field) {
+		*a.field(field) = address
+	}
+}
+
+func (a *addresses) offerHidden(field string) {
+	if a.isOpen(field) {
+		a.hidden = append(a.hidden, field)
+	}
+}
+
+// add takes what a field holds, keeping what is already there. An IPv6 address counts as such in any field; an IPv4
+// address in the ipv6 field is a provider's mistake.
+func (a *addresses) add(field string, texts []string) {
+	for _, text := range texts {
+		for _, address := range guestAddresses(text) {
+			if address.Is6() {
+				a.offer(fieldIPv6, address.String())
+			} else if field != fieldIPv6 {
+				a.offer(field, address.String())
+			}
+		}
+	}
+}
+
+func (a *addresses) fillFrom(other addresses) {
+	for _, field := range addressFields {
+		a.offer(field, other.of(field))
+	}
+	for _, field := range other.hidden {
+		if field == fieldAddress {
+			a.hidden = append(a.hidden, field)
+		} else {
+			a.offerHidden(field)
+		}
+	}
+	a.secrets = append(a.secrets, other.secrets...)
+}
+
+func (a *addresses) read(s subject, from fields) {
+	for _, field := range addressFields {
+		for i, path := range from[field] {
+			a.add(field, s.texts(from[field][i:i+1]))
+			if s.hides(path) {
+				a.offerHidden(field)
+				a.secrets = append(a.secrets, s.hiddenTexts(path)...)
+			}
+		}
+	}
+}
+
+// hideCopies takes out an address that another attribute or resource has with a mark.
+func (a *addresses) hideCopies() {
+	for _, field := range addressFields {
+		if a.of(field) != "" && a.secrets.holds(a.of(field)) {
+			*a.field(field) = ""
+			a.offerHidden(field)
+		}
+	}
+}
+
+// order lists the fields to try. The others follow the preferred one, since a host that cannot be reached fails
+// loudly and one that is left out does not. fieldAddress is an output's address of unknown kind.
+func order(prefer string) []string {
+	switch prefer {
+	case "private":
+		return []string{fieldPrivateIP, fieldAddress, fieldPublicIP, fieldIPv6}
+	case "ipv6":
+		return []string{fieldIPv6, fieldPublicIP, fieldAddress, fieldPrivateIP}
+	}
+	return []string{fieldPublicIP, fieldAddress, fieldPrivateIP, fieldIPv6}
+}
+
+// guestAddresses returns the addresses in text that can be reached from elsewhere. It takes 10.0.0.5/24, [::1] and
+// Proxmox's ip=10.0.0.5/24,gw=10.0.0.1.
+func guestAddresses(text string) (found []netip.Addr) {
+	for part := range strings.SplitSeq(text, ",") {
+		part, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(part), "ip="), "ip6="), "/")
+		if address, err := netip.ParseAddr(strings.Trim(part, "[]")); err == nil && address.IsGlobalUnicast() {
+			found = append(found, address.Unmap())
+		}
+	}
+	return found
+}
+
+var hostName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.-]*$`) })
+
+// parseAddress reads an address that a user supplied: an IP address, one with its prefix length, or a DNS name, each
+// with an optional port. Loopback is allowed, since it may be the end of a tunnel.
+func parseAddress(text string) (address string, port int, ok bool) {
+	if prefix, err := netip.ParsePrefix(text); err == nil {
+		return prefix.Addr().String(), 0, prefix.IsSingleIP() || prefix.Masked() != prefix
+	}
+	if host, portText, err := net.SplitHostPort(text); err == nil {
+		if port, err = strconv.Atoi(portText); err != nil || port < 1 || port > 65535 {
+			return "", 0, false
+		}
+		text = host
+	}
+	if _, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
+		return strings.Trim(text, "[]"), port, true
+	}
+	_, err := strconv.ParseFloat(text, 64)
+	return text, port, err != nil && text != "true" && text != "false" && hostName().MatchString(text)
+}
+
+// namedAddress chooses among what a rule's own address path holds. A lone value is taken as it is; among several,
+// those that only the guest itself can reach are passed over.
+func namedAddress(texts []string) string {
+	for _, text := range texts {
+		address, _, ok := parseAddress(text)
+		if ip, err := netip.ParseAddr(address); ok && (len(texts) == 1 || err != nil || ip.IsGlobalUnicast()) {
+			return text
+		}
+	}
+	return ""
+}

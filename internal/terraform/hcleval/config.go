@@ -1,0 +1,215 @@
+// Package hcleval reads the little of a Terraform or OpenTofu configuration that says where its state is and how
+// it is encrypted. Its errors give a position and never quote the code, which may hold credentials.
+package hcleval
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
+)
+
+// Config is the Terraform configuration in one directory, as one of the two tools sees it. The zero value has no files.
+type Config struct {
+	dir string
+	// files has the override files last, since they apply last.
+	files []*file
+	// Workspace is what terraform.workspace evaluates to.
+	Workspace string
+	// InitArgs is what `terraform init` would take from the environment.
+	InitArgs string
+	scope    *scope
+
+	bytesRead, bytesParsed int64
+	budget                 budget
+}
+
+type file struct {
+	path     string
+	override bool
+	source   []byte
+	// blocks holds those that have been parsed, by type.
+	blocks map[string]hcl.Blocks
+}
+
+// Load returns a directory as OpenTofu sees it and, only if Terraform sees other files there, as Terraform does.
+func Load(dir string) (tofu, terraform *Config, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, nil, fault.WithoutPath(err)
+	}
+	names := map[string]bool{}
+	for _, entry := range entries {
+		names[entry.Name()] = true
+	}
+	tofu, terraform = &Config{dir: dir}, &Config{dir: dir}
+	for _, entry := range entries {
+		plain, isJSON := strings.CutSuffix(entry.Name(), ".json")
+		extension := filepath.Ext(plain)
+		if entry.IsDir() || strings.HasPrefix(plain, ".") || extension != ".tf" && extension != ".tofu" {
+			continue
+		}
+		stem := strings.TrimSuffix(plain, extension)
+		found := &file{path: filepath.Join(dir, entry.Name()), override: stem == "override" || strings.HasSuffix(stem, "_override")}
+		shadow := stem + ".tofu"
+		if isJSON {
+			shadow += ".json"
+		}
+		if extension == ".tf" {
+			terraform.files = append(terraform.files, found)
+		}
+		if extension == ".tofu" || !names[shadow] {
+			tofu.files = append(tofu.files, found)
+		}
+	}
+	tofu.sortFiles()
+	terraform.sortFiles()
+	if len(terraform.files) == 0 || slices.Equal(tofu.files, terraform.files) {
+		terraform = nil
+	}
+	return tofu, terraform, nil
+}
+
+func (c *Config) sortFiles() {
+	overrides := slices.DeleteFunc(slices.Clone(c.files), func(f *file) bool { return !f.override })
+	c.files = append(slices.DeleteFunc(c.files, func(f *file) bool { return f.override }), overrides...)
+}
+
+// HasFiles reports whether the directory holds any configuration.
+func (c *Config) HasFiles() bool { return len(c.files) > 0 }
+
+// Block is a backend or cloud block.
+type Block struct {
+	Type string
+	// Position is the file and line.
+	Position string
+	Fields   Fields
+}
+
+// Backend returns the block that is in force, or nil if there is none.
+func (c *Config) Backend() (*Block, error) {
+	var found *Block
+	schema := []hcl.BlockHeaderSchema{
+		{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"}, {Type: "state_store", LabelNames: []string{"type"}},
+	}
+	err := c.eachInTerraform(schema, func(block *hcl.Block, override bool) error {
+		if found != nil && !override {
+			return fmt.Errorf("two backends are configured, at %s and %s", found.Position, position(block.DefRange))
+		}
+		found = &Block{Type: block.Type, Position: position(block.DefRange)}
+		if block.Type == "backend" {
+			found.Type = block.Labels[0]
+		}
+		var err error
+		found.Fields, err = FieldsOf(block.Body)
+		return err
+	})
+	return found, err
+}
+
+// Encryption returns the bodies of the encryption blocks, in the order that they apply.
+func (c *Config) Encryption() (bodies []hcl.Body, err error) {
+	err = c.eachInTerraform([]hcl.BlockHeaderSchema{{Type: "encryption"}}, func(block *hcl.Block, _ bool) error {
+		bodies = append(bodies, block.Body)
+		return nil
+	})
+	return bodies, err
+}
+
+func (c *Config) eachInTerraform(schema []hcl.BlockHeaderSchema, visit func(block *hcl.Block, override bool) error) error {
+	mentions := func(source []byte) bool {
+		return bytes.Contains(source, []byte("terraform")) &&
+			slices.ContainsFunc(schema, func(s hcl.BlockHeaderSchema) bool { return bytes.Contains(source, []byte(s.Type)) })
+	}
+	return c.each(hcl.BlockHeaderSchema{Type: "terraform"}, mentions, func(terraform *hcl.Block, override bool) error {
+		content, _, diagnostics := terraform.Body.PartialContent(&hcl.BodySchema{Blocks: schema})
+		if diagnostics.HasErrors() {
+			return Error(diagnostics)
+		}
+		for _, block := range content.Blocks {
+			if err := visit(block, override); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// each visits the top-level blocks of one type. Parsing is the slow part, so only the blocks of that type are parsed,
+// and only in the files that mention it.
+func (c *Config) each(header hcl.BlockHeaderSchema, mentions func([]byte) bool, visit func(block *hcl.Block, override bool) error) error {
+	for _, f := range c.files {
+		if err := c.read(f); err != nil {
+			return err
+		}
+		if !mentions(f.source) {
+			continue
+		}
+
+		blocks, err := c.blocksIn(f, header)
+		if err != nil {
+			return err
+		}
+		for _, block := range blocks {
+			if err := visit(block, f.override); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Config) read(f *file) error {
+	if f.source != nil {
+		return nil
+	}
+
+	// Opening a pipe would wait for a writer.
+	if info, err := os.Stat(f.path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", f.path)
+	}
+	source, err := fileio.ReadText(f.path)
+	if err != nil {
+		return err
+	}
+
+	c.bytesRead += int64(len(source))
+	if c.bytesRead > fileio.MaxDirectory.Bytes {
+		return fileio.MaxDirectory.Exceeded()
+	}
+	f.source, f.blocks = source, map[string]hcl.Blocks{}
+	return nil
+}
+
+func (c *Config) blocksIn(f *file, header hcl.BlockHeaderSchema) (hcl.Blocks, error) {
+	if blocks, parsed := f.blocks[header.Type]; parsed {
+		return blocks, nil
+	}
+
+	var blocks hcl.Blocks
+	for _, part := range excerptsFor(header.Type, f.source, f.path) {
+		body, err := part.parse(f.path)
+		if err != nil {
+			return nil, err
+		}
+		c.bytesParsed += int64(len(part.source))
+		if c.bytesParsed > fileio.MaxParsedHCL.Bytes {
+			return nil, fmt.Errorf("%s: %w", f.path, fileio.MaxParsedHCL.Exceeded())
+		}
+
+		content, _, diagnostics := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{header}})
+		if diagnostics.HasErrors() {
+			return nil, Error(diagnostics)
+		}
+		blocks = append(blocks, content.Blocks...)
+	}
+	f.blocks[header.Type] = blocks
+	return blocks, nil
+}

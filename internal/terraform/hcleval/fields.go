@@ -1,0 +1,165 @@
+package hcleval
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfout/tfout/internal/fileio"
+)
+
+// Fields are a block's contents, not yet evaluated.
+type Fields map[string]Field
+
+// Field is an expression, or else a nested block.
+type Field struct {
+	Expression hcl.Expression
+	Nested     Fields
+}
+
+// FieldsOf reads a body without a schema, so that the drivers' declarations stay the only list of settings.
+func FieldsOf(body hcl.Body) (Fields, error) {
+	fields := Fields{}
+	native, isNative := body.(*hclsyntax.Body)
+	if !isNative {
+		attributes, diagnostics := body.JustAttributes()
+		if diagnostics.HasErrors() {
+			return nil, Error(diagnostics)
+		}
+		for name, attribute := range attributes {
+			fields[name] = Field{Expression: attribute.Expr}
+		}
+		return fields, nil
+	}
+	for name, attribute := range native.Attributes {
+		fields[name] = Field{Expression: attribute.Expr}
+	}
+	for _, block := range native.Blocks {
+		if _, seen := fields[block.Type]; seen {
+			return nil, fmt.Errorf("%s: %s appears twice", position(block.DefRange()), block.Type)
+		}
+		nested, err := FieldsOf(block.Body)
+		if err != nil {
+			return nil, err
+		}
+		fields[block.Type] = Field{Nested: nested}
+	}
+	return fields, nil
+}
+
+// Evaluate returns a field's value in the form that backends.Source takes.
+func (c *Config) Evaluate(field Field) (any, error) {
+	if field.Expression == nil {
+		return c.EvaluateAll(field.Nested)
+	}
+	value, err := c.evaluate(field.Expression)
+	if err != nil {
+		return nil, err
+	}
+	return plain(value), nil
+}
+
+// EvaluateAll evaluates every field.
+func (c *Config) EvaluateAll(fields Fields) (map[string]any, error) {
+	values := map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		var err error
+		if values[name], err = c.Evaluate(fields[name]); err != nil {
+			return nil, fmt.Errorf("cannot evaluate %s: %w", name, err)
+		}
+	}
+	return values, nil
+}
+
+// ReadSettings evaluates a .tfbackend file.
+func (c *Config) ReadSettings(path string) (map[string]any, error) {
+	source, err := fileio.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	// Most likely a failed redirection, after which the defaults would name another state.
+	if len(bytes.TrimSpace(source)) == 0 {
+		return nil, fmt.Errorf("%s is empty", path)
+	}
+	body, err := Parse(source, path)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := FieldsOf(body)
+	if err != nil {
+		return nil, err
+	}
+	return c.EvaluateAll(fields)
+}
+
+// ParseValue evaluates a constant, such as {role_arn="..."} on a command line.
+func ParseValue(text string) (any, error) {
+	value, err := parseConstant(text)
+	if err != nil {
+		return nil, err
+	}
+	return plain(value), nil
+}
+
+func parseConstant(text string) (cty.Value, error) {
+	if err := checkNativeDepth([]byte(text)); err != nil {
+		return cty.NilVal, err
+	}
+	if int64(len(text)) > fileio.MaxParsedHCL.Bytes {
+		return cty.NilVal, fileio.MaxParsedHCL.Exceeded()
+	}
+
+	expression, diagnostics := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
+	if !diagnostics.HasErrors() {
+		value, err := new(budget).constant(expression)
+		if err == nil || errors.Is(err, fileio.ErrTooLarge) {
+			return value, err
+		}
+	}
+	return cty.NilVal, errors.New(`not an HCL value such as {name="text"} or ["text"]`)
+}
+
+func plain(value cty.Value) any {
+	switch kind := value.Type(); {
+	case value.IsNull() || !value.IsKnown():
+		return nil
+	case kind == cty.String:
+		return value.AsString()
+	case kind == cty.Bool:
+		return value.True()
+	case kind == cty.Number:
+		return json.Number(value.AsBigFloat().Text('f', -1))
+	case kind.IsObjectType() || kind.IsMapType():
+		members := map[string]any{}
+		for name, member := range value.AsValueMap() {
+			// In the JSON syntax this key is a comment.
+			if name != "//" {
+				members[name] = plain(member)
+			}
+		}
+		return members
+	}
+	list := []any{}
+	for _, element := range value.AsValueSlice() {
+		list = append(list, plain(element))
+	}
+	return list
+}
+
+// Has reports whether a body has an attribute or a block of this name, whatever its labels.
+func Has(body hcl.Body, name string) bool {
+	native, isNative := body.(*hclsyntax.Body)
+	if !isNative {
+		attributes, _ := body.JustAttributes()
+		return attributes[name] != nil
+	}
+	return native.Attributes[name] != nil ||
+		slices.ContainsFunc(native.Blocks, func(block *hclsyntax.Block) bool { return block.Type == name })
+}

@@ -1,0 +1,171 @@
+package workdir
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/terraform/hcleval"
+)
+
+// Override is one --backend-config: a file, or else one setting.
+type Override struct {
+	File  string
+	Name  string
+	Value any
+	// Dir is where a relative File starts.
+	Dir string
+	// Origin is the flag, argument, file or variable that gave it.
+	Origin string
+}
+
+// Origins lists where the overrides came from, for --verbose.
+func Origins(overrides []Override) (origins []string) {
+	for _, override := range overrides {
+		origins = append(origins, strings.TrimSpace(override.Origin+" "+override.File))
+	}
+	return slices.Compact(origins)
+}
+
+// CheckName refuses what cannot be a setting's name. It quotes only the first word, since in password:SECRET the
+// rest is the value.
+func CheckName(name string) error {
+	word := leadingWord(name)
+	if word == name {
+		return nil
+	}
+	return fault.Hint(fault.Usage("a backend setting that starts %q has no valid name", word),
+		"write KEY=VALUE, or in YAML, KEY: VALUE with a space after the colon")
+}
+
+func leadingWord(text string) string {
+	return regexp.MustCompile(`^[\w.-]{0,40}`).FindString(text)
+}
+
+// ParseOverride reads KEY=VALUE or FILE, by Terraform's rule that a file's name has no equals sign.
+func ParseOverride(text, dir, origin string) (Override, error) {
+	name, value, isPair := strings.Cut(text, "=")
+	switch {
+	case name == "":
+		return Override{}, fault.Usage("a backend setting is KEY=VALUE or a file, and cannot be empty")
+	case isPair:
+		return Override{Name: strings.TrimSpace(name), Value: value, Origin: origin}, CheckName(strings.TrimSpace(name))
+	}
+	return Override{File: text, Dir: dir, Origin: origin}, nil
+}
+
+// overlay is what a list of overrides comes to.
+type overlay struct {
+	settings map[string]any
+	// fromFiles is the part that files supplied.
+	fromFiles map[string]any
+}
+
+// Settings evaluates overrides for a source that has no directory. The last value of a setting wins.
+func Settings(overrides []Override, driver backends.Driver) (map[string]any, error) {
+	result, err := evaluateOverrides(overrides, driver, &hcleval.Config{}, "")
+	return result.settings, err
+}
+
+func evaluateOverrides(overrides []Override, driver backends.Driver, module *hcleval.Config, moduleDir string) (overlay, error) {
+	result := overlay{settings: map[string]any{}, fromFiles: map[string]any{}}
+	for _, override := range overrides {
+		if override.File != "" {
+			path := override.path(moduleDir)
+			if !exists(path) && isMistypedPair(override.File) {
+				return result, fault.Hint(fault.Usage("the backend config that starts %q is neither KEY=VALUE nor a file", leadingWord(override.File)),
+					"write KEY=VALUE; the rest is not shown, since it may be a password")
+			}
+			settings, err := module.ReadSettings(path)
+			if err != nil {
+				return result, fault.Usage("backend config: %w", err)
+			}
+			maps.Copy(result.settings, settings)
+			maps.Copy(result.fromFiles, settings)
+			continue
+		}
+		value, err := override.value(driver)
+		if err != nil {
+			return result, fault.Usage("backend setting %q: %w", override.Name, err)
+		}
+		result.settings[override.Name] = value
+	}
+	return result, nil
+}
+
+// isMistypedPair is true for text that is less like a path than like KEY:VALUE, a URL or JSON.
+func isMistypedPair(text string) bool {
+	text = strings.TrimPrefix(text, filepath.VolumeName(text))
+	first, _, _ := strings.Cut(filepath.ToSlash(text), "/")
+	return strings.ContainsAny(first, `: "'{`)
+}
+
+// path also looks in the Terraform directory, which is where `terraform -chdir` would.
+func (o Override) path(moduleDir string) string {
+	path := fileio.Resolve(o.Dir, o.File)
+	if _, err := os.Stat(path); err != nil && moduleDir != "" {
+		if inModule := fileio.Resolve(moduleDir, o.File); exists(inModule) {
+			return inModule
+		}
+	}
+	return path
+}
+
+// value reads the text of a list, map or object as HCL, and leaves any other text literal.
+func (o Override) value(driver backends.Driver) (any, error) {
+	text, isText := o.Value.(string)
+	at := slices.IndexFunc(driver.Settings, func(s backends.Setting) bool { return s.Name == o.Name })
+	if !isText || text == "" || at < 0 {
+		return o.Value, nil
+	}
+	switch kind := driver.Settings[at].Type; {
+	case kind == backends.Map, kind == backends.Object, kind == backends.List && strings.HasPrefix(text, "["):
+		return hcleval.ParseValue(text)
+	}
+	return text, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// SameValue compares settings as a backend would see them: "true" is true, and null is absent.
+func SameValue(a, b any) bool { return normalize(a) == normalize(b) }
+
+func normalize(value any) string {
+	var parts []string
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case []any:
+		for _, element := range value {
+			parts = append(parts, normalize(element))
+		}
+	case map[string]any:
+		// A pointer wraps a value of no fixed type, such as a cloud block's tags.
+		if inner, wrapped := value["value"]; wrapped && value["type"] != nil && len(value) == 2 {
+			return normalize(inner)
+		}
+		for name, member := range value {
+			if text := normalize(member); text != "" {
+				parts = append(parts, name+"="+text)
+			}
+		}
+	default:
+		return fmt.Sprintf("%q", fmt.Sprint(value))
+	}
+	// A pointer sorts sets, and may store a nested block as a list of one.
+	slices.Sort(parts)
+	if len(parts) < 2 {
+		return strings.Join(parts, "")
+	}
+	return "(" + strings.Join(parts, ",") + ")"
+}
