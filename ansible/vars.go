@@ -85,8 +85,8 @@ func (n *namer) claim(parent, name string, convert func(string) string, kind str
 	case !taken && variable != name:
 		n.renames = append(n.renames, Rename{parent + name, parent + variable})
 	case taken && (earlier != owner || kind == "output") && n.clash == nil:
-		n.clash = fault.Hint(fmt.Errorf("%s and %s would both be the variable %s", earlier, owner, parent+variable),
-			"rename one, or leave one out with --exclude")
+		n.clash = fault.HintWith(fmt.Errorf("%s and %s would both be the variable %s", earlier, owner, parent+variable),
+			"rename one, or leave one out with %s", fault.Named("exclude"))
 	}
 	n.owners[parent+variable] = owner
 	return variable
@@ -138,31 +138,33 @@ func (v Vars) appendMarked(dst []byte) ([]byte, error) {
 	}
 
 	if name, found := v.findKey(isTemplate); found {
-		return nil, fault.Hint(
+		return nil, fault.HintWith(
 			fmt.Errorf("%q holds a key with Jinja in it, which Ansible before 2.19 would evaluate", name),
-			"a key cannot be marked as text here; rename it, leave the output out with --exclude, "+
-				"or use the action plugin or the inventory plugin")
+			"a key cannot be marked as text here; rename it, leave the output out with %s, "+
+				"or use the action plugin or the inventory plugin", fault.Named("exclude"))
 	}
 
-	marked := jsonvalue.ReplaceStrings(text[len(dst):], func(quoted []byte, _ bool) []byte {
-		if !isTemplate(quoted) {
-			return quoted
+	object := bytes.Clone(text[len(dst):])
+	text, copied := text[:len(dst)], 0
+	for literal := range jsonvalue.Strings(object) {
+		if isTemplate(literal.Quoted) {
+			text = fmt.Appendf(text, `%s{"__ansible_unsafe":%s}`, object[copied:literal.Offset], literal.Quoted)
+			copied = literal.Offset + len(literal.Quoted)
 		}
-		return fmt.Appendf(nil, `{"__ansible_unsafe":%s}`, quoted)
-	})
-	return append(text[:len(dst)], marked...), nil
+	}
+	return append(text, object[copied:]...), nil
 }
 
 // findKey returns the first variable whose name, or any key in whose value, matches. Keys come with their quotes.
 func (v Vars) findKey(matches func(quoted []byte) bool) (variable string, found bool) {
 	for _, name := range slices.Sorted(maps.Keys(v)) {
-		found = matches(jsonvalue.Quote(name))
-		jsonvalue.ReplaceStrings(v[name], func(quoted []byte, isKey bool) []byte {
-			found = found || isKey && matches(quoted)
-			return nil
-		})
-		if found {
+		if matches(jsonvalue.Quote(name)) {
 			return name, true
+		}
+		for literal := range jsonvalue.Strings(v[name]) {
+			if literal.IsKey && matches(literal.Quoted) {
+				return name, true
+			}
 		}
 	}
 	return "", false
@@ -188,7 +190,7 @@ func (v Vars) refuseMarkers(object []byte, marker string) error {
 	if !found {
 		return nil
 	}
-	return fault.Hint(
+	return fault.HintWith(
 		fmt.Errorf("%q holds a key that starts with %s, which Ansible would take for its own", name, marker[1:]),
-		"leave it out with --exclude, or use `tfout get` or `tfout vars --plain`")
+		"leave it out with %s, or use `tfout get` or `tfout vars --plain`", fault.Named("exclude"))
 }

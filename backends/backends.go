@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"github.com/tfout/tfout/internal/fault"
 )
 
 // The kinds of failure, for errors.Is.
@@ -19,6 +21,14 @@ var (
 	// may have been replaced in between.
 	ErrTemporary = errors.New("temporary failure")
 )
+
+// WithHint adds what the user can do about err, without changing its text. Secrets are redacted from it too.
+func WithHint(err error, hint string) error { return fault.Hint(err, hint) }
+
+// WithRetryAfter marks err as ErrTemporary, and asks that the next attempt wait at least this long.
+func WithRetryAfter(err error, delay time.Duration) error {
+	return fault.RetryAfter(fault.Mark(ErrTemporary, err), delay)
+}
 
 // Source says where one state is.
 type Source struct {
@@ -33,13 +43,17 @@ type Source struct {
 	Dir string
 	// Exact is set when a URL or path named the object, and not a Terraform configuration.
 	Exact bool
+	// Env holds the variables that stand in for settings. Nil is the process's environment. The cloud SDKs' own
+	// credential chains always read the process's.
+	Env map[string]string
 }
 
 // Driver is one type of backend. Its functions must be safe for concurrent use, and must not change the store.
 type Driver struct {
 	Name     string
 	Settings []Setting
-	// Locate names the state for people, workspace included, with no secret and no network access.
+	// Locate names the state for people, workspace included, with no secret and no network access. Without it,
+	// the state is named by its backend and workspace.
 	Locate func(Config) string
 	// Open starts reading the state. Errors, also those of the stream, should match one of the kinds above
 	// where one fits. A stream that ends early must fail and not just end. Open makes one attempt.

@@ -1,13 +1,13 @@
 package backends
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 )
@@ -26,6 +26,7 @@ type Config struct {
 	Exact     bool
 
 	dir     string
+	env     environ.Env
 	values  map[string]any
 	given   map[string]bool
 	secrets []string
@@ -60,9 +61,15 @@ func (c Config) Value(name string) any { return c.values[name] }
 // Object returns the fields of an Object setting.
 func (c Config) Object(name string) Config {
 	nested := get[Config](c, name)
-	nested.dir = c.dir
+	nested.dir, nested.env = c.dir, c.env
 	return nested
 }
+
+// Getenv returns a variable of the source's environment, for one that stands in for no setting.
+func (c Config) Getenv(name string) string { return c.env.Get(name) }
+
+// Environ returns the whole of that environment, as NAME=VALUE.
+func (c Config) Environ() []string { return c.env.Entries() }
 
 // Path expands a leading ~, and starts a relative path at the source's Dir. An empty path stays empty.
 func (c Config) Path(path string) string { return fileio.Resolve(c.dir, path) }
@@ -107,23 +114,24 @@ func (c *Config) addSecrets(value any) {
 	}
 }
 
-type redacted struct {
-	text  string
-	cause error
-}
-
-func (r redacted) Error() string { return r.text }
-func (r redacted) Unwrap() error { return r.cause }
-
 // redact is the last line of defence, against an SDK or a server that echoes what it was given.
 func (c Config) redact(err error) error {
 	if err == nil {
 		return nil
 	}
-	text, hint := err.Error(), fault.HintOf(err)
-	longestFirst := slices.SortedFunc(slices.Values(c.secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, secret := range longestFirst {
-		text, hint = strings.ReplaceAll(text, secret, "(redacted)"), strings.ReplaceAll(hint, secret, "(redacted)")
+
+	hidden := fault.Reword(err, c.redactText(err.Error()))
+	advice := fault.AdviceOf(err)
+	if advice == nil {
+		return hidden
 	}
-	return fault.Hint(redacted{text, err}, hint)
+	return fault.WithAdvice(hidden, func(spell fault.Speller) string { return c.redactText(advice(spell)) })
+}
+
+func (c Config) redactText(text string) string {
+	longestFirst := slices.SortedFunc(slices.Values(c.secrets), func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range longestFirst {
+		text = strings.ReplaceAll(text, secret, "(redacted)")
+	}
+	return text
 }

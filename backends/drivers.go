@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 )
 
@@ -32,7 +33,7 @@ func (ds Drivers) Find(backend string) (Driver, error) {
 		names = append(names, driver.Name)
 	}
 	return Driver{}, fault.Hint(fmt.Errorf("backend %q is not supported", backend),
-		"use `terraform state pull | tfout vars -`; tfout itself reads "+fault.List(names))
+		"use `terraform state pull | tfout vars -`; tfout itself reads "+strings.Join(slices.Sorted(slices.Values(names)), ", "))
 }
 
 // ParseURL returns the source that a URL names, asking each driver in turn.
@@ -51,8 +52,9 @@ func (ds Drivers) ParseURL(text string) (Source, error) {
 	}
 	// The rest of the URL may hold a password.
 	scheme, _, _ := strings.Cut(text, "://")
-	return Source{}, fault.Hint(fault.Usage("no backend reads %s:// URLs", scheme),
-		"use s3://, azurerm://, gs://, remote:// or https://, or --backend TYPE with --backend-config")
+	return Source{}, fault.HintWith(fault.Usage("no backend reads %s:// URLs", scheme),
+		"use s3://, azurerm://, gs://, remote:// or https://, or %s with %s",
+		fault.Option{Name: "backend", Value: "TYPE"}, fault.Named("backend_config"))
 }
 
 // Locate checks a source's settings and names its state for people, with no secret in the name.
@@ -61,7 +63,7 @@ func (ds Drivers) Locate(source Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return driver.Locate(config), nil
+	return driver.locate(config), nil
 }
 
 // Identify returns text that is equal for two sources that name the same state. Unlike a location it tells servers
@@ -73,8 +75,12 @@ func (ds Drivers) Identify(source Source) (string, error) {
 	}
 
 	identity := sha256.New()
-	fmt.Fprintf(identity, "%q", driver.Locate(config))
+	fmt.Fprintf(identity, "%q", driver.locate(config))
 	config.writeServer(identity, driver.Settings)
+	if driver.Locate == nil {
+		// Then any setting may be what tells two states apart.
+		fmt.Fprintf(identity, "%q", source.Settings)
+	}
 	return hex.EncodeToString(identity.Sum(nil)), nil
 }
 
@@ -100,7 +106,11 @@ func (ds Drivers) configure(source Source) (Driver, Config, error) {
 	if name := source.Workspace; url.PathEscape(name) != name || name == "." || name == ".." {
 		return driver, Config{}, fault.Usage("%q is not a valid workspace name", name)
 	}
-	config, err := resolve(driver.Settings, source.Settings, "")
+	env := environ.Env(source.Env)
+	if env == nil {
+		env = environ.FromProcess()
+	}
+	config, err := resolve(driver.Settings, source.Settings, env, "")
 	if err != nil {
 		return driver, config, fault.Usage("%s backend: %w", driver.Name, err)
 	}
@@ -108,10 +118,24 @@ func (ds Drivers) configure(source Source) (Driver, Config, error) {
 	return driver, config, nil
 }
 
+func (d Driver) locate(config Config) string {
+	switch {
+	case d.Locate != nil:
+		return d.Locate(config)
+	case config.InDefaultWorkspace():
+		return d.Name + " backend"
+	}
+	return d.Name + " backend, workspace " + config.Workspace
+}
+
 func open(ctx context.Context, driver Driver, config Config) (*Stream, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	if driver.Open == nil {
+		return nil, fmt.Errorf("the %s driver has no Open function", driver.Name)
+	}
+
 	stream, err := driver.Open(ctx, config)
 	if err != nil {
 		return nil, withCancellation(ctx, err)

@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 // Type is the type of a setting's value.
@@ -58,8 +58,8 @@ func Ignored(names ...string) []Setting {
 }
 
 // resolve checks given against declared, and fills in from the environment. Parent prefixes nested names.
-func resolve(declared []Setting, given map[string]any, parent string) (Config, error) {
-	config := Config{values: map[string]any{}, given: map[string]bool{}}
+func resolve(declared []Setting, given map[string]any, env environ.Env, parent string) (Config, error) {
+	config := Config{values: map[string]any{}, given: map[string]bool{}, env: env}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		// A pointer file lists every setting that its tool knows, so a null must not count as unknown.
 		if given[name] != nil && !slices.ContainsFunc(declared, func(s Setting) bool { return s.Name == name }) {
@@ -74,7 +74,7 @@ func resolve(declared []Setting, given map[string]any, parent string) (Config, e
 		value, origin := given[setting.Name], fmt.Sprintf("setting %q", parent+setting.Name)
 		config.given[setting.Name] = value != nil
 		for _, variable := range setting.Env {
-			if text := os.Getenv(variable); text != "" && (value == nil || value == "") {
+			if text := env.Get(variable); text != "" && (value == nil || value == "") {
 				value, origin = text, variable
 			}
 		}
@@ -89,8 +89,9 @@ func resolve(declared []Setting, given map[string]any, parent string) (Config, e
 		}
 	}
 	if len(missing) > 0 {
-		return config, fault.Hint(fmt.Errorf("no value for %s", strings.Join(missing, ", ")),
-			"pass --backend-config FILE or --backend-config "+missing[0]+"=VALUE, as for `terraform init`")
+		return config, fault.HintWith(fmt.Errorf("no value for %s", strings.Join(missing, ", ")),
+			"pass %s or %s, as for `terraform init`",
+			fault.Option{Name: "backend_config", Value: "FILE"}, fault.BackendSetting(missing[0], "VALUE"))
 	}
 	return config, nil
 }
@@ -100,7 +101,7 @@ func unknownSetting(declared []Setting, parent, name string) error {
 	for i, setting := range declared {
 		names[i] = setting.Name
 	}
-	return fault.Hint(fmt.Errorf("unknown setting %q", parent+name), fault.Suggest(name, names))
+	return fault.Hint(fmt.Errorf("unknown setting %q", parent+name), fault.SuggestKey(name, names))
 }
 
 func (c *Config) set(setting Setting, value any, origin, parent string) error {
@@ -128,7 +129,7 @@ func (c *Config) set(setting Setting, value any, origin, parent string) error {
 		}
 		var fields map[string]any
 		if fields, ok = value.(map[string]any); ok {
-			nested, err := resolve(setting.Fields, fields, parent+setting.Name+".")
+			nested, err := resolve(setting.Fields, fields, c.env, parent+setting.Name+".")
 			if err != nil {
 				return err
 			}
@@ -146,13 +147,11 @@ func (c *Config) set(setting Setting, value any, origin, parent string) error {
 }
 
 func asString(value any) (string, bool) {
-	// A larger float64 has already lost digits.
-	const largestExact = 1<<53 - 1
 	switch value := value.(type) {
 	case string, bool, int, json.Number:
 		return fmt.Sprint(value), true
 	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64), math.Abs(value) <= largestExact
+		return jsonvalue.FloatText(value)
 	}
 	return "", false
 }

@@ -21,8 +21,8 @@ func splitOutputs(raw []byte) (map[string][]byte, error) {
 		return nil, errOutputsShape
 	}
 	entries := map[string][]byte{}
-	for quoted, entry := range jsonvalue.Members(raw) {
-		name := string(jsonvalue.Name(quoted))
+	for key, entry := range jsonvalue.Members(raw) {
+		name := string(key)
 		if _, seen := entries[name]; seen {
 			return nil, fmt.Errorf("damaged state: output %q appears twice", name)
 		}
@@ -49,8 +49,8 @@ func allAreOutputs(members map[string][]byte) bool {
 	for _, member := range members {
 		var hasValue, hasFlag bool
 		for name, value := range jsonvalue.Members(member) {
-			hasValue = hasValue || string(name) == `"value"`
-			hasFlag = hasFlag || string(name) == `"sensitive"` && (value[0] == 't' || value[0] == 'f')
+			hasValue = hasValue || string(name) == "value"
+			hasFlag = hasFlag || string(name) == "sensitive" && (value[0] == 't' || value[0] == 'f')
 		}
 		if !hasValue || !hasFlag {
 			return false
@@ -64,7 +64,7 @@ func parseOutputV4(entry []byte) (Output, error) {
 	var sensitive json.RawMessage
 	for name, value := range jsonvalue.Members(entry) {
 		var field *json.RawMessage
-		switch string(jsonvalue.Name(name)) {
+		switch string(name) {
 		case "value":
 			field = &output.Value
 		case "type":
@@ -75,7 +75,7 @@ func parseOutputV4(entry []byte) (Output, error) {
 			continue
 		}
 		if *field != nil {
-			return output, fmt.Errorf("has %s twice", name)
+			return output, fmt.Errorf("has %q twice", name)
 		}
 		*field = value
 	}

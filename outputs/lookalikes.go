@@ -33,6 +33,8 @@ func refuseNonJSON(head []byte) error {
 	switch {
 	case len(head) == 0:
 		return ErrEmpty
+	case starts("{\x00"), starts("\x00{"):
+		return lookalike("UTF-16 without a byte-order mark", "save it as UTF-8")
 	case starts("{"), len(text) == 0 && len(head) == sniffLength:
 		return nil
 	case len(text) == 0:
@@ -56,7 +58,7 @@ func refuseNonJSON(head []byte) error {
 	case starts("# This file is maintained automatically"), starts(`provider "registry.`):
 		return lookalike("a dependency lock file, not a state", "pass its directory instead")
 	case slices.ContainsFunc([]string{"#!/usr/bin/env -S tfout", "plugin:", "states:", "source:", "workspace:", "hosts:"}, starts):
-		return lookalike("a config file, not a state", "pass it with --config")
+		return fault.HintWith(errors.New("this is a config file, not a state"), "pass it with %s", fault.Named("config"))
 	case starts("terraform {"), starts(`resource "`), starts(`output "`), starts(`variable "`), starts(`provider "`):
 		return lookalike("Terraform code, not a state", "pass its directory instead")
 	}

@@ -60,17 +60,23 @@ func TestEveryFormatAsPeopleSaveIt(t *testing.T) {
 		"CRLF":     func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")) },
 		"sorted":   func(data []byte) []byte { return must(json.MarshalIndent(decode(data), "", "\t")) },
 		"UTF-16LE": utf16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 without a mark": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 	}
 	for _, pattern := range []string{"t*all-types.*", "synthetic-*", "*destroyed.*", "*deposed.*"} {
-		for _, path := range must(filepath.Glob("../testdata/states/" + pattern)) {
+		paths := must(filepath.Glob("../testdata/states/" + pattern))
+		if len(paths) == 0 {
+			t.Errorf("no file matches %s", pattern)
+		}
+		for _, path := range paths {
 			name := filepath.Base(path)
 			stem, _, _ := strings.Cut(name, ".")
 			for form, save := range forms {
-				state, err := outputs.Read(iotest.OneByteReader(bytes.NewReader(save(fixture(name)))), outputs.Options{})
-				if err != nil || !reflect.DeepEqual(asPrinted(state), decode(fixture(stem+".output.json"))) {
-					t.Errorf("%s, %s: %v", name, form, err)
-				}
+				t.Run(name+" "+form, func(t *testing.T) {
+					saved := iotest.OneByteReader(bytes.NewReader(save(fixture(name))))
+					state, err := outputs.Read(saved, outputs.Options{})
+					if err != nil || !reflect.DeepEqual(asPrinted(state), decode(fixture(stem+".output.json"))) {
+						t.Errorf("got %v, %v", state, err)
+					}
+				})
 			}
 		}
 	}
@@ -111,6 +117,7 @@ var refused = map[string]string{
 	`{"version":5,"outputs":{}}`:                                                     "version 5 is newer",
 	`{"format_version":"2.0"}`:                                                       "format version",
 	`{"outputs":{"a":{"value":"SECRET"}}}`:                                           `no "version"`,
+	"{\x00\"\x00v\x00":                                                               "UTF-16 without a byte-order mark",
 	`["SECRET"]`:                                                                     "not a JSON object",
 	header + `"outputs":{"a":{"value":1},"\u0061":{"value":2}}}`:                     `output "a" appears twice`,
 	header + `"outputs":{},"outputs":{}}`:                                            "appears twice",

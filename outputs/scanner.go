@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -167,7 +168,9 @@ func (s *scanner) explain(err error) error {
 	if hasConflictMarker(append(bytes.Clone(s.decoder.UnreadBuffer()), ahead...)) {
 		return errConflict
 	}
-	if syntax.Err != nil && syntax.Err.Error() == "exceeded max depth" {
+	// The decoder gives up at this depth, with an error that has no type of its own.
+	const decoderMaxDepth = 10_000
+	if strings.Count(string(syntax.JSONPointer), "/") >= decoderMaxDepth-1 {
 		return fmt.Errorf("nested too deeply at byte %d", syntax.ByteOffset)
 	}
 	return fault.Hint(fmt.Errorf("damaged state: invalid JSON at byte %d", syntax.ByteOffset), restoreHint)

@@ -22,9 +22,9 @@ func (d *document) showJSON() (*State, error) {
 	values := map[string]json.RawMessage{}
 	for name, value := range jsonvalue.Members(d.members["values"]) {
 		switch {
-		case string(name) == `"outputs"`:
+		case string(name) == "outputs":
 			rawOutputs = value
-		case string(name) == `"root_module"` && d.options.Visit != nil:
+		case string(name) == "root_module" && d.options.Visit != nil:
 			values["root_module"] = value
 		}
 	}
@@ -61,7 +61,7 @@ func (d *document) showJSON() (*State, error) {
 func parseShownOutput(entry []byte) (Output, error) {
 	members := map[string]json.RawMessage{"value": json.RawMessage("null")}
 	for name, value := range jsonvalue.Members(entry) {
-		members[string(jsonvalue.Name(name))] = value
+		members[string(name)] = value
 	}
 	return parseOutputV4(jsonvalue.Object(members))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
-const mostHeld = 4 << 20
+const maxHeldBytes = 4 << 20
 
 // resourceV4 is what a resource's instances share.
 type resourceV4 struct {
@@ -56,7 +56,7 @@ func (d *document) readResourceV4() error {
 			}
 			// Instances wait for the end of their resource, since a key that says whose they are may follow them. Many
 			// cannot wait, and go as soon as all but "module", which the root module lacks, are known.
-			if err == nil && held.size > mostHeld && resource.kind != "" && resource.name != "" && resource.mode != "" {
+			if err == nil && held.size > maxHeldBytes && resource.kind != "" && resource.name != "" && resource.mode != "" {
 				streamed, err = true, d.visitHeldV4(resource, &held)
 			}
 			return err
@@ -83,7 +83,7 @@ func (d *document) visitInstanceV4(shared resourceV4, instance []byte) error {
 	var index []byte
 	var err error
 	for name, value := range jsonvalue.Members(instance) {
-		switch string(jsonvalue.Name(name)) {
+		switch string(name) {
 		case "index_key":
 			index = value
 		case "deposed":
@@ -102,7 +102,7 @@ func (d *document) visitInstanceV4(shared resourceV4, instance []byte) error {
 			resource.Sensitive, err = sensitivePathsV4(value)
 		}
 		if err != nil {
-			return fmt.Errorf("damaged state: resource %s.%s has a malformed %s", shared.kind, shared.name, name)
+			return fmt.Errorf("damaged state: resource %s.%s has a malformed %q", shared.kind, shared.name, name)
 		}
 	}
 	resource.Address = address(shared.module, resource.Data, shared.kind, shared.name, index)

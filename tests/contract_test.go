@@ -71,7 +71,7 @@ func (c contract) run(t *testing.T) {
 				t.Fatalf("got %v, want only %v", err, kind)
 			}
 		}
-		text := fmt.Sprintf("%v %+v %s", err, err, fault.HintOf(err))
+		text := fmt.Sprintf("%v %+v %s", err, err, fault.HintOf(err, fault.AsFlag))
 		for _, secret := range []string{canary, base64.StdEncoding.EncodeToString([]byte(canary)), c.credential, "\n"} {
 			if secret != "" && strings.Contains(text, secret) {
 				t.Errorf("%q is in %s", secret, text)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
@@ -59,7 +58,7 @@ func findEnvironment(ctx context.Context, client *http.Client, config backends.C
 		return found, fault.Hint(fault.Usage("unknown Azure environment %q", name), "use public, usgovernment or china, or set metadata_host")
 	}
 	if name == "" {
-		found.login = cmp.Or(os.Getenv("AZURE_AUTHORITY_HOST"), found.login)
+		found.login = cmp.Or(config.Getenv("AZURE_AUTHORITY_HOST"), found.login)
 	}
 	return found, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
@@ -42,6 +41,8 @@ type identity struct {
 	token                              string
 	requestURL, requestToken, pipeline string
 	managedEndpoint                    string
+	// isPipelinesOwnURL is true when requestURL is the one that Azure DevOps gave the job.
+	isPipelinesOwnURL bool
 }
 
 // findIdentity takes the first identity that is configured, in Terraform's order. If that one is refused, no other
@@ -64,7 +65,7 @@ func findIdentity(config backends.Config, cloud environment) (identity, error) {
 	case useOIDC && who.token != "":
 		who.kind = viaOIDC
 	case canRequest && who.pipeline != "":
-		who.kind = viaPipelines
+		who.kind, who.isPipelinesOwnURL = viaPipelines, who.requestURL == config.Getenv(pipelinesURLVariable)
 	case canRequest:
 		who.kind = viaGitHub
 	case config.Bool("use_msi"):
@@ -82,10 +83,10 @@ func findIdentity(config backends.Config, cloud environment) (identity, error) {
 
 func fallbackIdentity(config backends.Config, cloud environment) identity {
 	who := identity{kind: viaNothing, cloud: cloud}
-	switch hasApplication := os.Getenv("AZURE_CLIENT_ID") != "" && os.Getenv("AZURE_TENANT_ID") != ""; {
-	case hasApplication && cmp.Or(os.Getenv("AZURE_CLIENT_SECRET"), os.Getenv("AZURE_CLIENT_CERTIFICATE_PATH")) != "":
+	switch hasApplication := config.Getenv("AZURE_CLIENT_ID") != "" && config.Getenv("AZURE_TENANT_ID") != ""; {
+	case hasApplication && cmp.Or(config.Getenv("AZURE_CLIENT_SECRET"), config.Getenv("AZURE_CLIENT_CERTIFICATE_PATH")) != "":
 		who.kind = viaEnvironment
-	case hasApplication && os.Getenv(federatedFileVariable) != "":
+	case hasApplication && config.Getenv(federatedFileVariable) != "":
 		who.kind = viaWorkload
 	case config.Bool("use_cli") || !config.Has("use_cli"):
 		who.kind = viaCLI
@@ -107,15 +108,15 @@ func (who *identity) readFiles(config backends.Config) (err error) {
 	tokenFile := config.Text("oidc_token_file_path")
 	if config.Bool("use_aks_workload_identity") {
 		for variable, field := range map[string]*string{"AZURE_CLIENT_ID": &who.client, "AZURE_TENANT_ID": &who.tenant} {
-			if value := os.Getenv(variable); value != "" && *field != "" && value != *field {
+			if value := config.Getenv(variable); value != "" && *field != "" && value != *field {
 				return fmt.Errorf("%s, which the AKS workload identity uses, contradicts the backend's settings", variable)
 			}
-			*field = cmp.Or(*field, os.Getenv(variable))
+			*field = cmp.Or(*field, config.Getenv(variable))
 		}
 	}
 	if config.Bool("use_aks_workload_identity") || config.Bool("use_oidc") {
 		if !config.Has("oidc_token") {
-			tokenFile = cmp.Or(tokenFile, os.Getenv(federatedFileVariable))
+			tokenFile = cmp.Or(tokenFile, config.Getenv(federatedFileVariable))
 		}
 		if who.token, err = valueOrFile(config, "oidc_token", tokenFile); err != nil {
 			return err

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
 	"strings"
 
@@ -32,9 +31,9 @@ type connection struct {
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
 	options := &blob.DownloadStreamOptions{}
 	if encoded := config.Text("customer_provided_key"); encoded != "" {
-		key, err := base64.StdEncoding.DecodeString(encoded)
-		if err != nil || len(key) != 32 {
-			return nil, fault.Usage("customer_provided_key must be 32 bytes in base64")
+		key, err := connect.CustomerKey("customer_provided_key", encoded)
+		if err != nil {
+			return nil, err
 		}
 		sum := sha256.Sum256(key)
 		options.CPKInfo = &blob.CPKInfo{
@@ -51,7 +50,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 		switch err = classify(err); {
 		case errors.Is(err, backends.ErrNotFound):
 			err = fault.Hint(err, "check the container, the key and the workspace")
-		case errors.Is(err, backends.ErrDenied) && fault.HintOf(err) == "":
+		case errors.Is(err, backends.ErrDenied) && fault.AdviceOf(err) == nil:
 			err = fault.Hint(err, "used "+store.credential+"; an Entra ID identity needs the Storage Blob Data Reader role")
 		}
 		return nil, err
@@ -84,7 +83,11 @@ func classify(err error) error {
 		if failed.ErrorCode == "InvalidAuthenticationInfo" {
 			return fault.New(backends.ErrDenied, "access denied (%s)", failed.ErrorCode)
 		}
-		return connect.StatusError(failed.RawResponse, failed.ErrorCode)
+		return connect.NewStatusError(failed.RawResponse, failed.ErrorCode)
+	}
+	if fault.AdviceOf(err) != nil {
+		// From signing in, and already worded.
+		return err
 	}
 	return connect.NetworkError(err)
 }
@@ -101,7 +104,7 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 	if !regexp.MustCompile(`^[a-z0-9]+$`).MatchString(account) {
 		return connection{}, fault.Usage("%q is not a storage account name, which has only lower-case letters and digits", account)
 	}
-	client, err := connect.Client(ctx, connect.Options{})
+	client, err := connect.Client(ctx, config, connect.Options{})
 	if err != nil {
 		return connection{}, err
 	}
@@ -121,7 +124,7 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 			return connection{}, err
 		}
 	}
-	if text := connectionStringFor(account); text != "" && !hasSecret && !who.fromTerraform && !config.Bool("use_azuread_auth") {
+	if text := connectionStringFor(config, account); text != "" && !hasSecret && !who.fromTerraform && !config.Bool("use_azuread_auth") {
 		return route.withConnectionString(text)
 	}
 	manager := resourceManager{config: config, client: client, who: who}
@@ -190,8 +193,8 @@ func (r route) withConnectionString(text string) (connection, error) {
 }
 
 // connectionStringFor returns the variable only if it is for this account, so that it cannot lead to another state.
-func connectionStringFor(account string) string {
-	text := os.Getenv(connectionStringVariable)
+func connectionStringFor(config backends.Config, account string) string {
+	text := config.Getenv(connectionStringVariable)
 	fields := map[string]string{}
 	for field := range strings.SplitSeq(text, ";") {
 		name, value, _ := strings.Cut(field, "=")

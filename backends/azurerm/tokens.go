@@ -11,7 +11,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
 	"strings"
 
@@ -70,7 +69,7 @@ func (who identity) credential(transport *watchedTransport) (azcore.TokenCredent
 		return withAssertion(func(context.Context) (string, error) { return who.token, nil })
 	case viaPipelines, viaGitHub:
 		// azidentity has no provider for GitHub, and takes the Azure DevOps URL only from this variable.
-		if who.kind == viaPipelines && who.requestURL == os.Getenv(pipelinesURLVariable) {
+		if who.isPipelinesOwnURL {
 			return azidentity.NewAzurePipelinesCredential(who.tenant, who.client, who.pipeline, who.requestToken,
 				&azidentity.AzurePipelinesCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: noDiscovery})
 		}
@@ -150,7 +149,7 @@ func (t *watchedTransport) Do(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		t.failure = connect.NetworkError(err)
 	} else if response.StatusCode >= http.StatusBadRequest {
-		t.failure = connect.StatusError(response, entraCode(response))
+		t.failure = connect.NewStatusError(response, entraCode(response))
 	}
 	return response, err
 }

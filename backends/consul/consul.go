@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -23,19 +22,18 @@ const workspaceMarker = "-env:"
 
 // Driver returns the consul backend.
 func Driver() backends.Driver {
-	env := func(name string) []string { return []string{name} }
 	return backends.Driver{
 		Name: "consul",
 		Settings: append([]backends.Setting{
 			{Name: "path", Required: true, Help: "The default workspace's key; others are at `PATH-env:WORKSPACE`."},
-			{Name: "address", Env: env("CONSUL_HTTP_ADDR"), Help: "`HOST:PORT`, a URL or `unix://PATH`; default `127.0.0.1:8500`."},
+			{Name: "address", Env: []string{"CONSUL_HTTP_ADDR"}, Help: "`HOST:PORT`, a URL or `unix://PATH`; default `127.0.0.1:8500`."},
 			{Name: "scheme", Help: "`http` or `https`; the default follows `CONSUL_HTTP_SSL`."},
 			{Name: "datacenter", Server: true, Help: "Default: the agent's. `CONSUL_NAMESPACE` and `CONSUL_PARTITION` apply too."},
-			{Name: "access_token", Env: env("CONSUL_HTTP_TOKEN"), Secret: true, Help: "An ACL token. `CONSUL_HTTP_TOKEN_FILE` beats the variable."},
-			{Name: "http_auth", Env: env("CONSUL_HTTP_AUTH"), Secret: true, Help: "`USER[:PASSWORD]` for basic authentication."},
-			{Name: "ca_file", Env: env("CONSUL_CACERT"), Help: "The CA. `CONSUL_CAPATH`, `CONSUL_TLS_SERVER_NAME` and `CONSUL_HTTP_SSL_VERIFY` apply too."},
-			{Name: "cert_file", Env: env("CONSUL_CLIENT_CERT"), Help: "A client certificate."},
-			{Name: "key_file", Env: env("CONSUL_CLIENT_KEY"), Help: "Its key."},
+			{Name: "access_token", Env: []string{"CONSUL_HTTP_TOKEN"}, Secret: true, Help: "An ACL token. `CONSUL_HTTP_TOKEN_FILE` beats the variable."},
+			{Name: "http_auth", Env: []string{"CONSUL_HTTP_AUTH"}, Secret: true, Help: "`USER[:PASSWORD]` for basic authentication."},
+			{Name: "ca_file", Env: []string{"CONSUL_CACERT"}, Help: "The CA. `CONSUL_CAPATH`, `CONSUL_TLS_SERVER_NAME` and `CONSUL_HTTP_SSL_VERIFY` apply too."},
+			{Name: "cert_file", Env: []string{"CONSUL_CLIENT_CERT"}, Help: "A client certificate."},
+			{Name: "key_file", Env: []string{"CONSUL_CLIENT_KEY"}, Help: "Its key."},
 		}, backends.Ignored("gzip", "lock")...),
 		Locate: func(config backends.Config) string {
 			_, host, _ := server(config)
@@ -57,7 +55,7 @@ func stateKey(config backends.Config) string {
 // server returns a socket's path only for a unix:// address.
 func server(config backends.Config) (scheme, host, socket string) {
 	scheme = "http"
-	if secure, _ := strconv.ParseBool(os.Getenv("CONSUL_HTTP_SSL")); secure {
+	if secure, _ := strconv.ParseBool(config.Getenv("CONSUL_HTTP_SSL")); secure {
 		scheme = "https"
 	}
 	scheme, host = cmp.Or(config.Text("scheme"), scheme), cmp.Or(config.Text("address"), "127.0.0.1:8500")
@@ -91,10 +89,10 @@ func dial(ctx context.Context, config backends.Config) (store, error) {
 	}
 	options.Socket = socket
 	s := store{Caller: connect.Caller{Header: http.Header{}}, base: scheme + "://" + host + "/v1/kv/", query: url.Values{}}
-	if s.Client, err = connect.Client(ctx, options); err != nil {
+	if s.Client, err = connect.Client(ctx, config, options); err != nil {
 		return s, fault.Mark(fault.ErrUsage, err)
 	}
-	for name, value := range map[string]string{"dc": config.Text("datacenter"), "ns": os.Getenv("CONSUL_NAMESPACE"), "partition": os.Getenv("CONSUL_PARTITION")} {
+	for name, value := range map[string]string{"dc": config.Text("datacenter"), "ns": config.Getenv("CONSUL_NAMESPACE"), "partition": config.Getenv("CONSUL_PARTITION")} {
 		if value != "" {
 			s.query.Set(name, value)
 		}
@@ -105,7 +103,7 @@ func dial(ctx context.Context, config backends.Config) (store, error) {
 		s.credential = "basic authentication"
 	}
 	token := config.Text("access_token")
-	if path := os.Getenv("CONSUL_HTTP_TOKEN_FILE"); path != "" && !config.Given("access_token") {
+	if path := config.Getenv("CONSUL_HTTP_TOKEN_FILE"); path != "" && !config.Given("access_token") {
 		stored, err := fileio.ReadText(path)
 		if err != nil {
 			return s, fmt.Errorf("CONSUL_HTTP_TOKEN_FILE: %w", err)
@@ -130,13 +128,13 @@ func tlsOptions(config backends.Config) (options connect.Options, err error) {
 		return text
 	}
 	authorities := []string{config.Text("ca_file")}
-	if folder := os.Getenv("CONSUL_CAPATH"); folder != "" && !config.Has("ca_file") {
+	if folder := config.Getenv("CONSUL_CAPATH"); folder != "" && !config.Has("ca_file") {
 		authorities, _ = filepath.Glob(filepath.Join(folder, "*"))
 	}
-	verify, parseErr := strconv.ParseBool(os.Getenv("CONSUL_HTTP_SSL_VERIFY"))
+	verify, parseErr := strconv.ParseBool(config.Getenv("CONSUL_HTTP_SSL_VERIFY"))
 	options = connect.Options{
 		CA: read(authorities...), Certificate: read(config.Text("cert_file")), Key: read(config.Text("key_file")),
-		ServerName: os.Getenv("CONSUL_TLS_SERVER_NAME"), Insecure: parseErr == nil && !verify,
+		ServerName: config.Getenv("CONSUL_TLS_SERVER_NAME"), Insecure: parseErr == nil && !verify,
 	}
 	return options, err
 }

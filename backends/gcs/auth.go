@@ -40,7 +40,7 @@ type identity struct {
 type grant struct{ token, quotaProject, kind string }
 
 func dial(ctx context.Context, config backends.Config) (connect.Caller, string, error) {
-	client, err := connect.Client(ctx, connect.Options{})
+	client, err := connect.Client(ctx, config, connect.Options{})
 	if err != nil {
 		return connect.Caller{}, "", err
 	}
@@ -81,7 +81,7 @@ func (who identity) signIn(ctx context.Context, client *http.Client) (grant, err
 		}
 		if refusal, ok := errors.AsType[*auth.Error](err); ok && refusal.Response != nil {
 			// Its own text quotes the whole reply.
-			err = connect.StatusError(refusal.Response, "")
+			err = connect.NewStatusError(refusal.Response, "")
 		}
 		if err != nil {
 			return granted, fault.Hint(connect.CredentialError("signing in with "+kind, err), "check the key, or run `gcloud auth application-default login`")

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
 )
 
@@ -21,23 +22,22 @@ const suffix = ".tfstate"
 
 // Driver returns the gcs backend. Its URLs are gs://BUCKET/OBJECT.
 func Driver() backends.Driver {
-	env := func(names ...string) []string { return names }
 	return backends.Driver{
 		Name: "gcs",
 		Settings: append([]backends.Setting{
 			{Name: "bucket", Required: true, Help: "The bucket."},
 			{Name: "prefix", Help: "Each workspace is at `PREFIX/WORKSPACE.tfstate`."},
 			{Name: "object", Help: "tfout's own: the exact object, in place of `prefix`. Other workspaces are beside it."},
-			{Name: "access_token", Env: env("GOOGLE_OAUTH_ACCESS_TOKEN"), Secret: true, Help: "An OAuth token; beats `credentials`."},
-			{Name: "credentials", Env: env("GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"), Secret: true,
+			{Name: "access_token", Env: []string{"GOOGLE_OAUTH_ACCESS_TOKEN"}, Secret: true, Help: "An OAuth token; beats `credentials`."},
+			{Name: "credentials", Env: []string{"GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"}, Secret: true,
 				Help: "A key file's path or its JSON; the default is application default credentials."},
-			{Name: "impersonate_service_account", Env: env("GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"),
+			{Name: "impersonate_service_account", Env: []string{"GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"},
 				Help: "A service account to act as."},
 			{Name: "impersonate_service_account_delegates", Type: backends.List, Help: "The accounts in between."},
-			{Name: "encryption_key", Env: env("GOOGLE_ENCRYPTION_KEY"), Secret: true, Help: "A customer-supplied key in base64, or a file of it."},
-			{Name: "storage_custom_endpoint", Server: true, Env: env("GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"),
+			{Name: "encryption_key", Env: []string{"GOOGLE_ENCRYPTION_KEY"}, Secret: true, Help: "A customer-supplied key in base64, or a file of it."},
+			{Name: "storage_custom_endpoint", Server: true, Env: []string{"GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"},
 				Help: "The API's URL, as in `https://HOST/storage/v1/`."},
-			{Name: "universe_domain", Server: true, Env: env("GOOGLE_BACKEND_UNIVERSE_DOMAIN"), Help: "Default `googleapis.com`."},
+			{Name: "universe_domain", Server: true, Env: []string{"GOOGLE_BACKEND_UNIVERSE_DOMAIN"}, Help: "Default `googleapis.com`."},
 		}, backends.Ignored("kms_encryption_key")...),
 		Locate:     func(config backends.Config) string { return "gs://" + config.Text("bucket") + "/" + objectName(config) },
 		Open:       open,
@@ -102,7 +102,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 		return nil, fault.Hint(err, "used "+credential+"; it needs storage.objects.get")
 	case errors.Is(err, backends.ErrNotFound):
 		return nil, fault.Hint(err, "check the bucket, the prefix and the workspace")
-	case strings.Contains(err.Error(), "HTTP 400"):
+	case connect.StatusOf(err).Status == http.StatusBadRequest:
 		return nil, fault.Hint(err, "encryption_key must be the key that the object was stored with, or unset if there was none")
 	}
 	return nil, err
@@ -113,9 +113,9 @@ func addCustomerKey(header http.Header, config backends.Config) error {
 		return nil
 	}
 	encoded := strings.TrimSpace(string(pathOrContents(config, "encryption_key")))
-	key, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil || len(key) != 32 {
-		return fault.Usage("encryption_key must be 32 bytes in base64, or a file that holds them")
+	key, err := connect.CustomerKey("encryption_key, or the file that it names,", encoded)
+	if err != nil {
+		return err
 	}
 	sum := sha256.Sum256(key)
 	header.Set("X-Goog-Encryption-Algorithm", "AES256")

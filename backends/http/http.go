@@ -70,7 +70,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, err
 	}
-	client, err := connect.Client(ctx, connect.Options{
+	client, err := connect.Client(ctx, config, connect.Options{
 		CA: config.Text("client_ca_certificate_pem"), Certificate: config.Text("client_certificate_pem"), Key: config.Text("client_private_key_pem"),
 		Insecure: config.Bool("skip_cert_verification"),
 	})

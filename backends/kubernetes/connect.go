@@ -55,11 +55,16 @@ func dial(ctx context.Context, config backends.Config) (cluster, error) {
 		return cluster{}, fault.Usage("host is not a valid URL")
 	}
 	settings.Dial, settings.NextProtos = connect.Dialer(ctx), []string{"http/1.1"}
+	settings.Wrap(func(next http.RoundTripper) http.RoundTripper { return networkFailures{next} })
 	transport, err := rest.TransportFor(settings)
 	if err != nil {
 		return cluster{}, fault.Mark(fault.ErrUsage, err)
 	}
-	client := connect.Wrap(pluginFailures{transport})
+	if settings.ExecProvider != nil {
+		transport = pluginFailures{transport}
+	}
+
+	client := connect.Wrap(transport, connect.UserAgent(config))
 	// The transport adds the credential to every request, wherever it goes.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return cluster{
@@ -159,12 +164,26 @@ func describe(settings *rest.Config) string {
 	return "no credential"
 }
 
-// pluginFailures rewords a failed exec plugin, whose error may quote what it printed.
+// networkFailures is the innermost transport. It gives its errors a type, which client-go's do not have.
+type networkFailures struct{ next http.RoundTripper }
+
+var errNetwork = errors.New("the request was sent and failed")
+
+func (t networkFailures) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err != nil {
+		return nil, fault.Mark(errNetwork, err)
+	}
+	return response, nil
+}
+
+// pluginFailures is the outermost. A request that failed without being sent failed in the exec plugin, whose error
+// may quote what it printed.
 type pluginFailures struct{ next http.RoundTripper }
 
 func (t pluginFailures) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(request)
-	if err != nil && strings.HasPrefix(err.Error(), "getting credentials") {
+	if err != nil && !errors.Is(err, errNetwork) {
 		err = fault.New(backends.ErrDenied, "the exec plugin is missing, failed, or printed no valid credential")
 	}
 	return response, err

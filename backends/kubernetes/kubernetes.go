@@ -20,28 +20,27 @@ import (
 
 // Driver returns the kubernetes backend.
 func Driver() backends.Driver {
-	env := func(name string) []string { return []string{name} }
 	return backends.Driver{
 		Name: "kubernetes",
 		Settings: append([]backends.Setting{
 			{Name: "secret_suffix", Required: true, Help: "The Secret is `tfstate-WORKSPACE-SUFFIX`."},
-			{Name: "namespace", Env: env("KUBE_NAMESPACE"), Help: "Default `default`, whatever the kubeconfig says."},
+			{Name: "namespace", Env: []string{"KUBE_NAMESPACE"}, Help: "Default `default`, whatever the kubeconfig says."},
 			{Name: "labels", Type: backends.Map, Help: "Narrow the list of workspaces."},
-			{Name: "in_cluster_config", Server: true, Type: backends.Bool, Env: env("KUBE_IN_CLUSTER_CONFIG"), Help: "Use the pod's service account."},
-			{Name: "config_path", Server: true, Env: env("KUBE_CONFIG_PATH"), Help: "A kubeconfig. As in Terraform, `KUBECONFIG` is not read."},
-			{Name: "config_paths", Server: true, Type: backends.List, Env: env("KUBE_CONFIG_PATHS"), Help: "Several kubeconfigs."},
-			{Name: "config_context", Server: true, Env: env("KUBE_CTX"), Help: "The context."},
-			{Name: "config_context_auth_info", Env: env("KUBE_CTX_AUTH_INFO"), Help: "The kubeconfig's user."},
-			{Name: "config_context_cluster", Server: true, Env: env("KUBE_CTX_CLUSTER"), Help: "The kubeconfig's cluster."},
-			{Name: "host", Server: true, Env: env("KUBE_HOST"), Help: "The API server."},
-			{Name: "token", Env: env("KUBE_TOKEN"), Secret: true, Help: "A bearer token."},
-			{Name: "username", Env: env("KUBE_USER"), Help: "The user for basic authentication."},
-			{Name: "password", Env: env("KUBE_PASSWORD"), Secret: true, Help: "The password."},
-			{Name: "insecure", Type: backends.Bool, Env: env("KUBE_INSECURE"), Help: "Do not verify TLS certificates."},
-			{Name: "client_certificate", Env: env("KUBE_CLIENT_CERT_DATA"), Help: "A client certificate, as PEM text."},
-			{Name: "client_key", Env: env("KUBE_CLIENT_KEY_DATA"), Secret: true, Help: "Its key, as PEM text."},
-			{Name: "cluster_ca_certificate", Env: env("KUBE_CLUSTER_CA_CERT_DATA"), Help: "The CA, as PEM text."},
-			{Name: "proxy_url", Env: env("KUBE_PROXY_URL"), Secret: true, Help: "A proxy."},
+			{Name: "in_cluster_config", Server: true, Type: backends.Bool, Env: []string{"KUBE_IN_CLUSTER_CONFIG"}, Help: "Use the pod's service account."},
+			{Name: "config_path", Server: true, Env: []string{"KUBE_CONFIG_PATH"}, Help: "A kubeconfig. As in Terraform, `KUBECONFIG` is not read."},
+			{Name: "config_paths", Server: true, Type: backends.List, Env: []string{"KUBE_CONFIG_PATHS"}, Help: "Several kubeconfigs."},
+			{Name: "config_context", Server: true, Env: []string{"KUBE_CTX"}, Help: "The context."},
+			{Name: "config_context_auth_info", Env: []string{"KUBE_CTX_AUTH_INFO"}, Help: "The kubeconfig's user."},
+			{Name: "config_context_cluster", Server: true, Env: []string{"KUBE_CTX_CLUSTER"}, Help: "The kubeconfig's cluster."},
+			{Name: "host", Server: true, Env: []string{"KUBE_HOST"}, Help: "The API server."},
+			{Name: "token", Env: []string{"KUBE_TOKEN"}, Secret: true, Help: "A bearer token."},
+			{Name: "username", Env: []string{"KUBE_USER"}, Help: "The user for basic authentication."},
+			{Name: "password", Env: []string{"KUBE_PASSWORD"}, Secret: true, Help: "The password."},
+			{Name: "insecure", Type: backends.Bool, Env: []string{"KUBE_INSECURE"}, Help: "Do not verify TLS certificates."},
+			{Name: "client_certificate", Env: []string{"KUBE_CLIENT_CERT_DATA"}, Help: "A client certificate, as PEM text."},
+			{Name: "client_key", Env: []string{"KUBE_CLIENT_KEY_DATA"}, Secret: true, Help: "Its key, as PEM text."},
+			{Name: "cluster_ca_certificate", Env: []string{"KUBE_CLUSTER_CA_CERT_DATA"}, Help: "The CA, as PEM text."},
+			{Name: "proxy_url", Env: []string{"KUBE_PROXY_URL"}, Secret: true, Help: "A proxy."},
 			{Name: "exec", Type: backends.Object, Help: "A program that supplies the credential.", Fields: []backends.Setting{
 				{Name: "api_version", Required: true, Help: "Such as `client.authentication.k8s.io/v1`."},
 				{Name: "command", Required: true, Help: "The program."},
@@ -96,7 +95,9 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 }
 
 func (c cluster) addParts(ctx context.Context, config backends.Config, packed []byte) ([]byte, error) {
-	for number, fullSize, lastSize := 1, len(packed), len(packed); lastSize == fullSize; number++ {
+	// Every part but the last is as large as the first.
+	fullSize := len(packed)
+	for number := 1; ; number++ {
 		part, err := c.getPart(ctx, config, fmt.Sprintf("%s-part-%d", secretName(config), number))
 		switch {
 		case err != nil && !errors.Is(err, backends.ErrNotFound):
@@ -104,7 +105,11 @@ func (c cluster) addParts(ctx context.Context, config backends.Config, packed []
 		case int64(len(packed)) > fileio.MaxBuffered.Bytes:
 			return nil, fileio.MaxBuffered.Exceeded()
 		}
-		packed, lastSize = append(packed, part...), len(part)
+
+		packed = append(packed, part...)
+		if len(part) != fullSize {
+			break
+		}
 	}
 	state, err := fileio.Unzip(packed)
 	if err == nil {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,14 +64,14 @@ func parse(config backends.Config) (*pgconn.Config, error) {
 			"write postgres://USER:PASSWORD@HOST/DATABASE with the password percent-encoded")
 	}
 	// Terraform's driver requires TLS unless told otherwise. This one would fall back to plain text.
-	if !strings.Contains(text, "sslmode") && os.Getenv("PGSSLMODE") == "" && parsed.TLSConfig != nil {
+	if !strings.Contains(text, "sslmode") && config.Getenv("PGSSLMODE") == "" && parsed.TLSConfig != nil {
 		parsed.Fallbacks = slices.DeleteFunc(parsed.Fallbacks, func(fallback *pgconn.FallbackConfig) bool { return fallback.TLSConfig == nil })
 	}
 	// These are options of Terraform's driver, which a server would refuse.
 	for _, name := range []string{"binary_parameters", "disable_prepared_binary_result", "fallback_application_name"} {
 		delete(parsed.RuntimeParams, name)
 	}
-	parsed.RuntimeParams["application_name"] = cmp.Or(parsed.RuntimeParams["application_name"], connect.UserAgent(""))
+	parsed.RuntimeParams["application_name"] = cmp.Or(parsed.RuntimeParams["application_name"], connect.UserAgent(config).Header(""))
 	parsed.RuntimeParams["client_encoding"] = "UTF8"
 	parsed.MaxProtocolMessageBodyLen = int(fileio.MaxBuffered.Bytes)
 	return parsed, nil
@@ -105,9 +104,9 @@ func query(ctx context.Context, config backends.Config, sql string, args ...[]by
 	if err != nil {
 		return nil, "", err
 	}
-	conn, err := pgconn.ConnectConfig(ctx, parsed)
+	conn, err := dial(ctx, parsed)
 	if err != nil {
-		return nil, "", classify(err)
+		return nil, "", err
 	}
 	defer conn.Close(ctx)
 	// A transaction, and not a connection parameter, since poolers refuse those.
@@ -125,10 +124,7 @@ func query(ctx context.Context, config backends.Config, sql string, args ...[]by
 
 func classify(err error) error {
 	refusal, isRefusal := errors.AsType[*pgconn.PgError](err)
-	switch {
-	case !isRefusal && strings.Contains(err.Error(), "server refused TLS"):
-		return fault.Hint(errors.New("the server does not offer TLS"), "as with Terraform, add sslmode=disable to accept that")
-	case !isRefusal:
+	if !isRefusal {
 		return connect.NetworkError(err)
 	}
 	described := fmt.Sprintf("%s, SQLSTATE %s", refusal.Message, refusal.Code)

@@ -11,8 +11,12 @@ import (
 	"strconv"
 	"strings"
 
+	svchost "github.com/hashicorp/terraform-svchost"
+	"github.com/hashicorp/terraform-svchost/disco"
+
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
@@ -37,37 +41,49 @@ type item struct {
 }
 
 func dial(ctx context.Context, config backends.Config) (service, error) {
-	host, given := hostname(config), config.Text("token")
-	return connect.Once(ctx, connect.Key("remote service", host, given), func() (service, error) {
-		token, origin := given, "the token setting"
-		client, err := connect.Client(ctx, connect.Options{})
-		if err == nil && token == "" {
-			token, origin, err = findToken(ctx, host)
-		}
+	host, err := parseHost(hostname(config))
+	if err != nil {
+		return service{}, fault.Usage("hostname is not a valid host name")
+	}
+
+	return connect.Once(ctx, connect.Key("remote service", host, config.Text("token")), func() (service, error) {
+		token, err := findToken(config, host)
 		if err != nil {
 			return service{}, err
 		}
-		s := service{Caller: connect.Caller{Client: client, Header: connect.Bearer(token)}, credential: origin}
-		s.Header.Set("Accept", "application/vnd.api+json, application/json")
-		s.base, err = discover(ctx, s.Caller, host)
-		return s, err
+		client, err := connect.Client(ctx, config, connect.Options{})
+		if err != nil {
+			return service{}, err
+		}
+
+		caller := connect.Caller{Client: client, Header: connect.Bearer(token.value)}
+		caller.Header.Set("Accept", "application/vnd.api+json, application/json")
+		base, err := discover(ctx, caller, host)
+		return service{Caller: caller, base: base, credential: token.origin}, err
 	})
 }
 
-func discover(ctx context.Context, caller connect.Caller, host string) (*url.URL, error) {
-	document := &url.URL{Scheme: "https", Host: host, Path: "/.well-known/terraform.json"}
+// parseHost also takes a name in punycode, which is the only way to write one in a variable's name.
+func parseHost(written string) (svchost.Hostname, error) {
+	return svchost.ForComparison(svchost.ForDisplay(written))
+}
+
+// discover fetches the host's document itself, since disco's own client has other retries and no context.
+func discover(ctx context.Context, caller connect.Caller, host svchost.Hostname) (*url.URL, error) {
 	var services map[string]any
-	if err := caller.GetJSON(ctx, document.String(), &services); err != nil && !errors.Is(err, backends.ErrNotFound) {
+	err := caller.GetJSON(ctx, "https://"+host.String()+"/.well-known/terraform.json", &services)
+	if err != nil && !errors.Is(err, backends.ErrNotFound) {
 		return nil, fmt.Errorf("service discovery: %w", err)
 	}
+
+	discovery := disco.New()
+	discovery.ForceHostServices(host, services)
 	for _, id := range []string{"tfe.v2", "tfe.v2.1", "tfe.v2.2", "state.v2"} {
-		if path, ok := services[id].(string); ok {
-			if base, err := document.Parse(strings.TrimSuffix(path, "/") + "/"); err == nil && base.Scheme == "https" {
-				return base, nil
-			}
+		if base, err := discovery.DiscoverServiceURL(host, id); err == nil && base.Scheme == "https" {
+			return base.JoinPath("/"), nil
 		}
 	}
-	return nil, fmt.Errorf("%s does not offer Terraform's remote state API over https", host)
+	return nil, fmt.Errorf("%s does not offer Terraform's remote state API over https", host.ForDisplay())
 }
 
 func (s service) url(segments ...string) string {
@@ -131,7 +147,7 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 
 func tagFilter(tags any) url.Values {
 	query := url.Values{}
-	switch tags := tags.(type) {
+	switch tags := jsonvalue.Unwrap(tags).(type) {
 	case []any:
 		var names []string
 		for _, tag := range tags {
@@ -139,10 +155,6 @@ func tagFilter(tags any) url.Values {
 		}
 		query.Set("search[tags]", strings.Join(names, ","))
 	case map[string]any:
-		// Terraform's pointer stores the value beside its type.
-		if _, wrapped := tags["type"].([]any); wrapped {
-			return tagFilter(tags["value"])
-		}
 		for i, key := range slices.Sorted(maps.Keys(tags)) {
 			query.Set(fmt.Sprintf("filter[tagged][%d][key]", i), key)
 			query.Set(fmt.Sprintf("filter[tagged][%d][value]", i), jsonvalue.Text(jsonvalue.Encode(tags[key])))

@@ -7,12 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
@@ -120,7 +121,7 @@ func (s service) listOutputs(ctx context.Context, workspaceID string) ([]item, e
 		}
 	}
 	// Until a new state is processed, this answers 503.
-	if errors.Is(err, backends.ErrTemporary) && strings.Contains(err.Error(), "HTTP 503") && fault.DelayOf(err) == 0 {
+	if connect.StatusOf(err).Status == http.StatusServiceUnavailable && fault.DelayOf(err) == 0 {
 		err = errNotReady
 	}
 	return listed, err

@@ -89,7 +89,9 @@ func cloudWorkspace(config backends.Config) (string, error) {
 }
 
 // errNoneSelected counts as not found, so that it comes with the list of workspaces.
-var errNoneSelected = fault.Hint(fault.New(backends.ErrNotFound, "no workspace is selected, and this backend has no default one"), "pass --workspace")
+var errNoneSelected = fault.HintWith(
+	fault.New(backends.ErrNotFound, "no workspace is selected, and this backend has no default one"),
+	"pass %s", fault.Named("workspace"))
 
 func onlyWorkspace(config backends.Config) (string, error) {
 	name := config.Object("workspaces").Text("name")

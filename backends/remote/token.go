@@ -2,125 +2,148 @@ package remote
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"golang.org/x/net/idna"
+	svchost "github.com/hashicorp/terraform-svchost"
+	"github.com/hashicorp/terraform-svchost/auth"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
 )
 
-// findToken looks where Terraform and OpenTofu do, in their order, and says where it found it.
-func findToken(ctx context.Context, host string) (token, origin string, err error) {
-	for _, entry := range os.Environ() {
+// token is an API token, and where it was found.
+type token struct{ value, origin string }
+
+const tokenVariablePrefix = "TF_TOKEN_"
+
+// findToken looks where Terraform and OpenTofu do, in their order.
+func findToken(config backends.Config, host svchost.Hostname) (token, error) {
+	if config.Has("token") {
+		return token{config.Text("token"), "the token setting"}, nil
+	}
+	if found := tokenFromVariables(config, host); found.value != "" {
+		return found, nil
+	}
+
+	var stored cliConfig
+	for _, path := range cliConfigFiles(config) {
+		if err := stored.read(path, host); err != nil {
+			return token{}, fmt.Errorf("looking for a token: %w", err)
+		}
+	}
+	if stored.token.value != "" {
+		return stored.token, nil
+	}
+	if stored.helper != "" {
+		found, err := stored.askHelper(configDir(config), host)
+		if found.value != "" || err != nil {
+			return found, err
+		}
+	}
+
+	variable := tokenVariablePrefix + strings.NewReplacer("-", "__", ".", "_").Replace(host.String())
+	return token{}, fault.Hint(
+		fault.New(backends.ErrDenied, "no token for %s: tried the token setting, %s, the CLI's configuration files "+
+			"and a credentials helper", host.ForDisplay(), variable),
+		"run `terraform login "+host.ForDisplay()+"`, or set "+variable)
+}
+
+func tokenFromVariables(config backends.Config, host svchost.Hostname) token {
+	decode := strings.NewReplacer("__", "-", "_", ".").Replace
+	for _, entry := range config.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		if encoded, ok := strings.CutPrefix(name, "TF_TOKEN_"); ok && value != "" && sameHost(strings.NewReplacer("__", "-", "_", ".").Replace(encoded), host) {
-			return value, name, nil
+		encoded, isToken := strings.CutPrefix(name, tokenVariablePrefix)
+		if isToken && value != "" && isHost(decode(encoded), host) {
+			return token{value, name}
 		}
 	}
-	var found cliConfig
-	for _, path := range cliConfigFiles() {
-		if err := found.read(path, host); err != nil {
-			return "", "", fmt.Errorf("looking for a token: %w", err)
-		}
-	}
-	if found.token != "" {
-		return found.token, "the token in " + found.origin, nil
-	}
-	if found.helper != "" {
-		if token, err = found.askHelper(ctx, host); token != "" || err != nil {
-			return token, "the credentials helper " + found.helper, err
-		}
-	}
-	variable := "TF_TOKEN_" + strings.NewReplacer("-", "__", ".", "_").Replace(host)
-	return "", "", fault.Hint(fault.New(backends.ErrDenied, "no token for %s: tried the token setting, %s, the CLI's configuration files and a credentials helper", host, variable),
-		"run `terraform login "+host+"`, or set "+variable)
+	return token{}
 }
 
-func sameHost(a, b string) bool {
-	normal := func(host string) string {
-		name, port, _ := strings.Cut(strings.TrimSuffix(host, ":443"), ":")
-		ascii, _ := idna.Lookup.ToASCII(name)
-		return cmp.Or(ascii, name) + ":" + port
-	}
-	return normal(a) == normal(b)
+func isHost(written string, host svchost.Hostname) bool {
+	parsed, err := parseHost(written)
+	return err == nil && parsed == host
 }
 
-func configDir() string {
+func configDir(config backends.Config) string {
 	if runtime.GOOS == "windows" {
-		return filepath.Join(os.Getenv("APPDATA"), "terraform.d")
+		return filepath.Join(config.Getenv("APPDATA"), "terraform.d")
 	}
-	home, _ := os.UserHomeDir()
-	own := filepath.Join(home, ".terraform.d")
-	if _, err := os.Stat(own); err != nil && os.Getenv("XDG_CONFIG_HOME") != "" {
-		return filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "opentofu")
+
+	own := filepath.Join(config.Getenv("HOME"), ".terraform.d")
+	if xdg := config.Getenv("XDG_CONFIG_HOME"); xdg != "" && !fileio.Exists(own) {
+		return filepath.Join(xdg, "opentofu")
 	}
 	return own
 }
 
 // cliConfigFiles returns the files that exist, the weakest first.
-func cliConfigFiles() []string {
-	paths := []string{cmp.Or(os.Getenv("TF_CLI_CONFIG_FILE"), os.Getenv("TERRAFORM_CONFIG"))}
-	if paths[0] == "" {
-		home, _ := os.UserHomeDir()
-		paths = []string{filepath.Join(home, ".terraformrc"), filepath.Join(home, ".tofurc")}
-		if runtime.GOOS == "windows" {
-			paths = []string{filepath.Join(os.Getenv("APPDATA"), "terraform.rc"), filepath.Join(os.Getenv("APPDATA"), "tofu.rc")}
-		} else if xdg := os.Getenv("XDG_CONFIG_HOME"); xdg != "" {
-			paths = slices.Insert(paths, 0, filepath.Join(xdg, "opentofu", "tofurc"))
+func cliConfigFiles(config backends.Config) []string {
+	var paths []string
+	if chosen := cmp.Or(config.Getenv("TF_CLI_CONFIG_FILE"), config.Getenv("TERRAFORM_CONFIG")); chosen != "" {
+		paths = []string{chosen}
+	} else {
+		paths = defaultCLIConfigFiles(config)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return !fileio.Exists(path) })
+}
+
+func defaultCLIConfigFiles(config backends.Config) (paths []string) {
+	if runtime.GOOS == "windows" {
+		data := config.Getenv("APPDATA")
+		paths = append(paths, filepath.Join(data, "terraform.rc"), filepath.Join(data, "tofu.rc"))
+	} else {
+		if xdg := config.Getenv("XDG_CONFIG_HOME"); xdg != "" {
+			paths = append(paths, filepath.Join(xdg, "opentofu", "tofurc"))
 		}
-		entries, _ := os.ReadDir(configDir())
-		for _, entry := range entries {
-			if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".tfrc") {
-				paths = append(paths, filepath.Join(configDir(), entry.Name()))
-			}
+		home := config.Getenv("HOME")
+		paths = append(paths, filepath.Join(home, ".terraformrc"), filepath.Join(home, ".tofurc"))
+	}
+
+	entries, _ := os.ReadDir(configDir(config))
+	for _, entry := range entries {
+		if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".tfrc") {
+			paths = append(paths, filepath.Join(configDir(config), entry.Name()))
 		}
 	}
-	return slices.DeleteFunc(paths, func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil
-	})
+	return paths
 }
 
 // cliConfig is what the CLI's configuration says about one host.
 type cliConfig struct {
-	token, origin string
-	helper        string
-	helperArgs    []string
+	token      token
+	helper     string
+	helperArgs []string
 }
 
-func (c *cliConfig) read(path, host string) error {
+func (c *cliConfig) read(path string, host svchost.Hostname) error {
 	body, err := hcleval.ParseFile(path)
 	if err != nil {
 		return err
 	}
+
 	content, _, _ := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 		{Type: "credentials", LabelNames: []string{"host"}}, {Type: "credentials_helper", LabelNames: []string{"name"}},
 	}})
 	for _, block := range content.Blocks {
-		if block.Type == "credentials" && !sameHost(block.Labels[0], host) {
+		if block.Type == "credentials" && !isHost(block.Labels[0], host) {
 			continue
 		}
-		fields, err := hcleval.FieldsOf(block.Body)
+		values, err := hcleval.Standalone(nil).EvaluateBody(block.Body)
 		if err != nil {
 			return err
 		}
-		values, err := (&hcleval.Config{}).EvaluateAll(fields)
-		if err != nil {
-			return err
-		}
-		if token, ok := values["token"].(string); ok {
-			c.token, c.origin = token, path
+
+		if value, ok := values["token"].(string); ok {
+			c.token = token{value, "the token in " + path}
 		}
 		if block.Type == "credentials_helper" {
 			c.helper, c.helperArgs = block.Labels[0], nil
@@ -133,8 +156,8 @@ func (c *cliConfig) read(path, host string) error {
 	return nil
 }
 
-func (c *cliConfig) askHelper(ctx context.Context, host string) (string, error) {
-	name, plugins := "terraform-credentials-"+c.helper, filepath.Join(configDir(), "plugins")
+func (c *cliConfig) askHelper(configDir string, host svchost.Hostname) (token, error) {
+	name, plugins := "terraform-credentials-"+c.helper, filepath.Join(configDir, "plugins")
 	var programs []string
 	for _, dir := range []string{plugins, filepath.Join(plugins, runtime.GOOS+"_"+runtime.GOARCH)} {
 		for _, ending := range []string{"", ".exe", "_v*"} {
@@ -143,12 +166,20 @@ func (c *cliConfig) askHelper(ctx context.Context, host string) (string, error) 
 		}
 	}
 	if len(programs) == 0 {
-		return "", fault.New(backends.ErrDenied, "the credentials helper %s is not in %s", name, plugins)
+		return token{}, fault.New(backends.ErrDenied, "the credentials helper %s is not in %s", name, plugins)
 	}
-	printed, err := exec.CommandContext(ctx, programs[len(programs)-1], append(c.helperArgs, "get", host)...).Output() //nolint:gosec // The user's own helper.
-	var reply struct{ Token string }
-	if err != nil || json.Unmarshal(printed, &reply) != nil {
-		return "", fault.New(backends.ErrDenied, "the credentials helper %s failed, or printed no valid reply", name)
+
+	program, err := filepath.Abs(programs[len(programs)-1])
+	if err != nil {
+		return token{}, err
 	}
-	return reply.Token, nil
+	credentials, err := auth.HelperProgramCredentialsSource(program, c.helperArgs...).ForHost(host)
+	if err != nil {
+		// The library's error quotes what the helper printed.
+		return token{}, fault.New(backends.ErrDenied, "the credentials helper %s failed, or printed no valid reply", name)
+	}
+	if credentials == nil {
+		return token{}, nil
+	}
+	return token{credentials.Token(), "the credentials helper " + c.helper}, nil
 }

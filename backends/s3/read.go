@@ -86,9 +86,9 @@ func addCustomerKey(input *s3.GetObjectInput, config backends.Config) error {
 	if !config.Has("sse_customer_key") || !config.Bool("encrypt") && !implied {
 		return nil
 	}
-	key, err := base64.StdEncoding.DecodeString(config.Text("sse_customer_key"))
-	if err != nil || len(key) != 32 {
-		return fault.Usage("sse_customer_key must be 32 bytes in base64")
+	key, err := connect.CustomerKey("sse_customer_key", config.Text("sse_customer_key"))
+	if err != nil {
+		return err
 	}
 	sum := md5.Sum(key) //nolint:gosec // See the import.
 	input.SSECustomerAlgorithm = aws.String("AES256")
@@ -99,15 +99,17 @@ func addCustomerKey(input *s3.GetObjectInput, config backends.Config) error {
 
 func explain(sdkErr error, credential string) error {
 	err := awsauth.Classify(sdkErr)
+	refusal := connect.StatusOf(err)
+	isRedirect := http.StatusMultipleChoices <= refusal.Status && refusal.Status < http.StatusBadRequest
 	switch {
 	case errors.Is(err, backends.ErrNotFound):
 		return fault.Hint(err, "check the bucket, the key and the workspace")
 	case errors.Is(err, backends.ErrDenied):
 		return fault.Hint(err, "used "+credential+"; it needs s3:GetObject, and without s3:ListBucket a missing state is denied too")
-	case strings.Contains(err.Error(), "InvalidRequest"):
+	case refusal.Code == "InvalidRequest":
 		return fault.Hint(err, "an object stored with SSE-C needs sse_customer_key and encrypt=true")
-	case strings.Contains(err.Error(), "AuthorizationHeaderMalformed"), strings.Contains(err.Error(), "Redirect"):
-		return fault.Hint(err, "pass the bucket's region, as in --backend-config region=eu-west-1")
+	case refusal.Code == "AuthorizationHeaderMalformed", isRedirect:
+		return fault.HintWith(err, "pass the bucket's region, as in %s", fault.BackendSetting("region", "eu-west-1"))
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tfout/tfout/internal/cli"
+	"github.com/tfout/tfout/internal/environ"
 	_ "github.com/tfout/tfout/internal/prefault"
 )
 
@@ -20,6 +21,7 @@ const grace = 300 * time.Millisecond
 func main() {
 	// net/http and some SDKs write to the standard logger, and Ansible shows any stderr as an error.
 	log.SetOutput(io.Discard)
+
 	ctx, cancel := context.WithCancel(context.Background())
 	finished := make(chan struct{})
 	// Beside the work, since subscribing starts two threads.
@@ -32,8 +34,11 @@ func main() {
 		}
 		dieOf(received)
 	}()
-	status := cli.Run(ctx, os.Args[1:])
-	if close(finished); ctx.Err() != nil {
+
+	status := cli.Run(ctx, os.Args[1:], environ.FromProcess())
+	close(finished)
+	if ctx.Err() != nil {
+		// The goroutine above ends the process, with the signal.
 		select {}
 	}
 	os.Exit(status)

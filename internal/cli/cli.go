@@ -5,16 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/backends/all"
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/version"
 	"github.com/tfout/tfout/outputs"
 )
@@ -36,16 +34,19 @@ type exitError struct {
 func (e exitError) Unwrap() error { return e.error }
 
 // Run runs a command line, and returns its exit status.
-func Run(ctx context.Context, args []string) int {
-	command, err := execute(ctx, args)
+func Run(ctx context.Context, args []string, env environ.Env) int {
+	command, err := execute(ctx, args, env)
 	if err == nil {
 		return 0
 	}
+
 	status := statusOf(err)
-	if exit, ok := errors.AsType[exitError](err); status != statusInterrupted && (!ok || exit.error != nil) {
-		notify(fault.Scrub(err.Error()))
-		if hint := fault.HintOf(err); hint != "" {
-			printLine("hint: " + fault.Scrub(hint))
+	exit, hasOwnStatus := errors.AsType[exitError](err)
+	isSilent := status == statusInterrupted || hasOwnStatus && exit.error == nil
+	if !isSilent {
+		notify(err.Error())
+		if hint := fault.HintOf(err, fault.AsFlag); hint != "" {
+			printLine("hint: " + hint)
 		}
 	}
 	if command != nil && command.Name() == "env" {
@@ -54,12 +55,12 @@ func Run(ctx context.Context, args []string) int {
 	return status
 }
 
-func execute(ctx context.Context, args []string) (command *cobra.Command, err error) {
+func execute(ctx context.Context, args []string, env environ.Env) (command *cobra.Command, err error) {
 	defer fault.Recover(&err)
 	if len(args) > 0 && (args[0] == "--list" || args[0] == "--host" || strings.HasPrefix(args[0], "--host=")) {
 		args = append([]string{"inventory"}, args...)
 	}
-	root := NewRoot(args...)
+	root := NewRoot(env, args...)
 	root.SetArgs(args)
 	command, _, _ = root.Find(args)
 	return command, root.ExecuteContext(ctx)
@@ -82,10 +83,17 @@ func statusOf(err error) int {
 	return statusFailure
 }
 
-func newLoader() load.Loader { return load.Loader{Drivers: all.Drivers()} }
+// commands lists what builds each command, in the order of --help.
+var commands = []struct {
+	name  string
+	build func(environ.Env) *cobra.Command
+}{
+	{"list", listCommand}, {"get", getCommand}, {"vars", varsCommand}, {"env", envCommand}, {"exec", execCommand},
+	{"inventory", inventoryCommand}, {"install", installCommand}, {"plugin", pluginCommand},
+}
 
 // NewRoot returns the tree of commands. If args start with one's name it has only that one, which is quicker to build.
-func NewRoot(args ...string) *cobra.Command {
+func NewRoot(env environ.Env, args ...string) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "tfout",
@@ -103,25 +111,27 @@ Exit status: 1 failure, 2 usage, 3 not found, 4 access denied.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          cobra.ArbitraryArgs,
-		RunE:          runBare,
+		RunE:          func(root *cobra.Command, args []string) error { return runBare(root, args, env) },
 	}
 	// Not through a cobra template: text/template makes the linker keep every method of every SDK, which adds 10 MB.
 	root.Flags().Bool("version", false, "print the version")
 	root.SetFlagErrorFunc(flagError)
 	root.SetUsageFunc(printUsage)
-	names := []string{"list", "get", "vars", "env", "exec", "inventory", "install", "plugin"}
-	for i, build := range []func() *cobra.Command{
-		listCommand, getCommand, varsCommand, envCommand, execCommand, inventoryCommand, installCommand, pluginCommand,
-	} {
-		if len(args) == 0 || args[0] == names[i] || !slices.Contains(names, args[0]) {
-			root.AddCommand(build())
+
+	for _, command := range commands {
+		if len(args) > 0 && args[0] == command.name {
+			root.AddCommand(command.build(env))
+			return root
 		}
+	}
+	for _, command := range commands {
+		root.AddCommand(command.build(env))
 	}
 	return root
 }
 
 // runBare handles a call without a command, which is how Ansible starts a binary module.
-func runBare(root *cobra.Command, args []string) error {
+func runBare(root *cobra.Command, args []string, env environ.Env) error {
 	if asked, _ := root.Flags().GetBool("version"); asked {
 		return emit([]byte("tfout " + version.Full() + "\n"))
 	}
@@ -129,9 +139,9 @@ func runBare(root *cobra.Command, args []string) error {
 		return root.Help()
 	}
 	if call, ok := readModuleCall(args); ok {
-		return runModule(root.Context(), call)
+		return runModule(root.Context(), call, env)
 	}
-	if _, err := os.Stat(args[0]); err == nil || strings.Contains(args[0], "://") {
+	if fileio.Exists(args[0]) || strings.Contains(args[0], "://") {
 		return fault.Hint(fault.Usage("a command must come before the source"), "try `tfout list SOURCE`")
 	}
 	var names []string

@@ -7,11 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/format"
-	"github.com/tfout/tfout/outputs"
 )
 
-func envCommand() *cobra.Command {
+func envCommand(env environ.Env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "env [SOURCE...]",
 		Short: "Print the outputs as environment variables for a shell",
@@ -23,28 +24,35 @@ On failure a shell format prints one failing statement, so that eval fails too.`
   tfout env --format powershell | Out-String | Invoke-Expression
   tfout env --format github >> "$GITHUB_ENV"`,
 	}
-	name := command.Flags().String("format", format.FormatNames()[0], "the `DIALECT`: "+strings.Join(format.FormatNames(), ", "))
-	complete(command, "format", format.FormatNames)
-	r := newReader(command, 0)
+	names := format.DialectNames()
+	name := command.Flags().String("format", names[0], "the `DIALECT`: "+strings.Join(names, ", "))
+	complete(command, "format", format.DialectNames)
+	r := newReader(command, env, config.Flag)
+
 	command.RunE = func(command *cobra.Command, sources []string) error {
-		dialect, err := format.FindFormat(*name)
+		dialect, err := format.FindDialect(*name)
 		if err != nil {
 			return err
 		}
-		variables, withheld, err := r.variables(command, sources, false)
+		a, c, err := r.configure(sources, withholding)
 		if err != nil {
 			return err
 		}
-		// A dotenv file has other readers than a process's environment.
-		if dialect.Name != "dotenv" && !fitsInEnvironment(variables) {
+		variables, withheld, err := a.Environment(command.Context(), c)
+		if err != nil {
+			return err
+		}
+
+		if len(variables) > 0 && !dialect.HasOtherReaders && !canStartPrograms(format.Apply(variables, env)) {
 			return tooLarge(variables)
 		}
 		script, err := dialect.Render(variables)
 		if err != nil {
 			return err
 		}
+
 		// Outside Actions nothing reads these commands, and they would show the secrets.
-		if dialect.Name == format.GitHub && os.Getenv("GITHUB_ACTIONS") == "true" {
+		if dialect.Name == format.GitHub && env.Get("GITHUB_ACTIONS") == "true" {
 			fmt.Fprint(os.Stderr, format.GitHubMasks(variables))
 		}
 		notifyWithheld(withheld)
@@ -53,35 +61,36 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 	return command
 }
 
-func (r *reader) variables(command *cobra.Command, sources []string, release bool) ([]format.Variable, []outputs.Output, error) {
-	result, err := r.read(command, sources, release)
-	if err != nil {
-		return nil, nil, err
+// canStartPrograms is false for an environment that is too large for the system to pass on.
+func canStartPrograms(env environ.Env) bool {
+	// Each entry ends in a NUL and has a pointer. Some room is left for a command's own arguments.
+	const pointerSize, argumentRoom = 8, 4 << 10
+	maxEntry, maxTotal := environmentLimits()
+
+	total := argumentRoom
+	for name, value := range env {
+		size := len(name) + len("=") + len(value) + 1
+		if size > maxEntry {
+			return false
+		}
+		total += size + pointerSize
 	}
-	delivered, withheld, err := result.Merged(false)
-	if err != nil {
-		return nil, nil, err
-	}
-	prefix := format.DefaultPrefix
-	if r.args.Given("prefix") {
-		prefix = r.args.Prefix
-	}
-	variables, err := format.Variables(delivered, withheld, prefix)
-	return variables, withheld, err
+	return total <= maxTotal
 }
 
 // failEvaluation finds the format in the raw arguments, since the failure may be that they could not be parsed.
 func failEvaluation(args []string, status int) {
-	dialect := format.Formats()[0]
+	dialect := format.Dialects()[0]
 	for i, arg := range args {
-		name, joined := strings.CutPrefix(arg, "--format=")
+		name, isFormat := strings.CutPrefix(arg, "--format=")
 		if arg == "--format" && i+1 < len(args) {
-			name, joined = args[i+1], true
+			name, isFormat = args[i+1], true
 		}
-		if found, err := format.FindFormat(name); joined && err == nil {
+		if found, err := format.FindDialect(name); isFormat && err == nil {
 			dialect = found
 		}
 	}
+
 	if !isTerminal(os.Stdout) {
 		fmt.Fprint(os.Stdout, dialect.Failure(status))
 	}

@@ -7,11 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/install"
 )
 
-func installCommand() *cobra.Command {
+func installCommand(env environ.Env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install [DIR]",
 		Short: "Install the Ansible collection, or one plugin into a project",
@@ -20,7 +21,7 @@ Ansible looks first. The plugins find this binary even if it is not on PATH.
 It can be run again, and overwrites nothing that it did not write.`,
 		Example: "  tfout install\n  tfout install --short-name playbooks\n  tfout install --module playbooks",
 	}
-	shortName := command.Flags().Bool("short-name", false, "write the action plugin alone, as DIR/action_plugins/load_terraform_vars.py")
+	shortName := command.Flags().Bool("short-name", false, "write the action plugin alone, into DIR/action_plugins")
 	asModule := command.Flags().Bool("module", false, "write the binary module alone, as DIR/library/load_terraform_vars")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		dir := strings.Join(args, "")
@@ -36,7 +37,7 @@ It can be run again, and overwrites nothing that it did not write.`,
 		case *asModule:
 			bundle, err = install.Module(cmp.Or(dir, "."))
 		case dir == "":
-			bundle, err = install.Collection(install.CollectionsPath(command.Context()))
+			bundle, err = install.Collection(install.CollectionsPath(command.Context(), env))
 		default:
 			bundle, err = install.Collection(dir)
 		}

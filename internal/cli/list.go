@@ -8,11 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/query"
 )
 
-func listCommand() *cobra.Command {
+func listCommand(env environ.Env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "list [SOURCE...]",
 		Short: "Show each state's outputs as a table, with secrets masked",
@@ -20,58 +23,37 @@ func listCommand() *cobra.Command {
 The layout is for people and may change. Only --sensitive unmasks secrets.`,
 		Example: "  tfout list\n  tfout list infra --workspace prod\n  tfout list s3://acme-state/network.tfstate",
 	}
-	r := newReader(command, 0)
+	r := newReader(command, env, config.Flag)
 	command.RunE = func(command *cobra.Command, sources []string) error {
-		result, err := r.read(command, sources, false)
+		a, c, err := r.configure(sources, withholding)
 		if err != nil {
 			return err
 		}
-		chosen, err := result.Chosen()
+		states, err := a.Read(command.Context(), c)
 		if err != nil {
 			return err
 		}
-		// A config file that releases secrets to playbooks must not put them on a screen.
+
+		// Only the flag, since a config file that releases secrets to playbooks must not put them on a screen.
 		unmask, _ := command.Flags().GetBool("sensitive")
-		byState := map[*load.Loaded][]load.Output{}
-		marked := markedValues(result.States)
-		for _, output := range chosen {
-			if !output.Sensitive && marked[string(output.Value)][strings.TrimPrefix(output.Name, output.From.Prefix)] {
-				output.Sensitive = true
-			}
-			byState[output.From] = append(byState[output.From], output)
-		}
-		sections := make([]string, len(result.States))
-		for i := range result.States {
-			sections[i] = listState(&result.States[i], byState[&result.States[i]], r.args.Prefix, unmask)
+		layout := listing{prefix: c.PrefixOr(""), unmask: unmask, width: terminalWidth(os.Stdout)}
+		byState := states.Selection.ByState()
+
+		var sections []string
+		for i, state := range states.Selection.States {
+			sections = append(sections, heading(state.Name, states.Loaded[i])+layout.table(byState[state]))
 		}
 		return emit([]byte(strings.Join(sections, "\n")))
 	}
 	return command
 }
 
-// markedValues holds the names of the sensitive outputs by value, since what one state calls sensitive stays so in
-// another that passes it on unmarked.
-func markedValues(states []load.Loaded) map[string]map[string]bool {
-	marked := map[string]map[string]bool{}
-	for _, state := range states {
-		for _, output := range state.Outputs {
-			if !output.Sensitive {
-				continue
-			}
-			if marked[string(output.Value)] == nil {
-				marked[string(output.Value)] = map[string]bool{}
-			}
-			marked[string(output.Value)][output.Name] = true
-		}
+func heading(name string, state load.Loaded) string {
+	title := state.Location
+	if name != "" {
+		title = name + " = " + title
 	}
-	return marked
-}
 
-func listState(state *load.Loaded, chosen []load.Output, prefix string, unmask bool) string {
-	heading := state.Location
-	if state.Name != "" {
-		heading = state.Name + " = " + heading
-	}
 	var details []string
 	if state.Serial != nil {
 		details = append(details, fmt.Sprintf("serial %d", *state.Serial))
@@ -79,19 +61,30 @@ func listState(state *load.Loaded, chosen []load.Output, prefix string, unmask b
 	if state.Lineage != "" {
 		details = append(details, "lineage "+escapeControls(state.Lineage, ""))
 	}
-	heading = strings.TrimSuffix(escapeControls(heading, "")+"\n"+strings.Join(details, ", "), "\n") + "\n\n"
+	return strings.TrimSuffix(escapeControls(title, "")+"\n"+strings.Join(details, ", "), "\n") + "\n\n"
+}
+
+// listing is how outputs are shown.
+type listing struct {
+	prefix string
+	unmask bool
+	width  int
+}
+
+func (l listing) table(chosen []query.Output) string {
+	if len(chosen) == 0 {
+		return "(no outputs)\n"
+	}
+
 	rows := [][]string{{"NAME", "TYPE", "VALUE"}}
 	for _, output := range chosen {
 		value := "<sensitive>"
-		if !output.Sensitive || unmask && !output.Withheld {
+		if !output.Sensitive || l.unmask && !output.Withheld {
 			value = shownValue(output.Value)
 		}
-		rows = append(rows, []string{prefix + output.FullName(), shortType(output.Type), value})
+		rows = append(rows, []string{l.prefix + output.FullName(), shortType(output.Type), value})
 	}
-	if len(rows) == 1 {
-		return heading + "(no outputs)\n"
-	}
-	return heading + renderTable(rows, terminalWidth(os.Stdout))
+	return renderTable(rows, l.width)
 }
 
 // shownValue keeps a string's quotes only where its ends would be invisible.

@@ -1,28 +1,25 @@
 package cli
 
 import (
-	"cmp"
-	"context"
-	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
-	"github.com/tfout/tfout/internal/config/document"
+	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/inventory"
-	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/plugin"
+	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/outputs"
 )
 
-// reader is what every command that reads state shares: the flags, and the way from them to the outputs.
+// reader is what every command that reads state shares: the flags, and the way from them to a Config.
 type reader struct {
-	args    config.Args
+	command *cobra.Command
+	env     environ.Env
 	flags   []*optionFlag
 	verbose bool
 }
@@ -44,11 +41,11 @@ func (f *optionFlag) Set(text string) error {
 }
 
 // newReader adds the flags of a scope, after the command's own.
-func newReader(command *cobra.Command, scope config.Scope) *reader {
-	r := &reader{}
+func newReader(command *cobra.Command, env environ.Env, scope config.Scope) *reader {
+	r := &reader{command: command, env: env}
 	flags := command.Flags()
 	flags.SortFlags = false
-	for _, declared := range slices.Concat(config.In(scope), config.In(config.Flag)) {
+	for _, declared := range slices.Concat(config.In(scope&^config.Flag), config.In(config.Flag)) {
 		flag := &optionFlag{Option: declared}
 		r.flags = append(r.flags, flag)
 		help := strings.TrimSuffix(declared.Help, ".")
@@ -60,9 +57,9 @@ func newReader(command *cobra.Command, scope config.Scope) *reader {
 		}
 	}
 	flags.BoolVar(&r.verbose, "verbose", false, "say on stderr what chose each state, and which credential read it")
-	complete(command, "address", inventory.Preferences)
+	complete(command, "address", hostrule.Preferences)
 	complete(command, "backend", func() (names []string) {
-		for _, driver := range newLoader().Drivers {
+		for _, driver := range app.New(env).Drivers {
 			names = append(names, driver.Name)
 		}
 		return names
@@ -77,73 +74,57 @@ func complete(command *cobra.Command, flag string, choices func() []string) {
 	})
 }
 
-// request turns the flags and the sources into work. Release says whether the command delivers secrets unasked.
-func (r *reader) request(command *cobra.Command, sources []string, release bool) (load.Request, error) {
+// What each command does with secrets unless it is told otherwise.
+var (
+	withholding = config.Defaults{Ambient: true}
+	delivering  = config.Defaults{Ambient: true, Release: true}
+)
+
+// configure returns the app, set up to report on stderr, and what the flags and sources ask of it.
+func (r *reader) configure(sources []string, defaults config.Defaults) (app.App, config.Config, error) {
+	a := app.New(r.env)
+	a.Warn = notify
+	switch {
+	case r.verbose:
+		a.Trace = trace
+	case isTerminal(os.Stderr) && r.env.Get("TERM") != "dumb":
+		a.OnRead = showProgress
+	}
+
+	call, err := config.FromFlags(r.flagValues(), sources)
+	if err != nil {
+		return a, config.Config{}, err
+	}
+	c, err := a.Configure(r.command.Context(), call, defaults)
+	if err == nil && c.ReadsStdin() && isTerminal(os.Stdin) {
+		err = fault.Hint(fault.Usage("standard input is a terminal"),
+			"pipe a state in, as in `terraform state pull | tfout list -`")
+	}
+	return a, c, err
+}
+
+// flagValues returns the flags that were given. Of one that takes a single value, the last counts.
+func (r *reader) flagValues() (values []config.FlagValue) {
 	for _, flag := range r.flags {
-		if !command.Flags().Changed(flag.Flag()) {
+		parsed := r.command.Flags().Lookup(flag.Flag())
+		if !parsed.Changed {
 			continue
 		}
+
 		var value any = flag.values
 		switch flag.Kind {
 		case config.Bool:
-			value = command.Flags().Lookup(flag.Flag()).Value.String()
+			value = parsed.Value.String()
 		case config.Text:
 			value = flag.values[len(flag.values)-1]
 		}
-		if err := r.args.Set(flag.Option, document.FromFlag("--"+flag.Flag(), value)); err != nil {
-			return load.Request{}, err
-		}
+		values = append(values, config.FlagValue{Option: flag.Option, Value: value})
 	}
-	for _, source := range sources {
-		if err := r.args.AddState(document.FromFlag("the command line", source)); err != nil {
-			return load.Request{}, err
-		}
-	}
-	defaults := config.Defaults{Ambient: true, Release: release, Warn: notify}
-	if r.verbose {
-		defaults.Trace = notify
-	}
-	request, err := r.args.Request(defaults)
-	if err == nil && request.ReadsStdin() && isTerminal(os.Stdin) {
-		err = fault.Hint(fault.Usage("standard input is a terminal"), "pipe a state in, as in `terraform state pull | tfout list -`")
-	}
-	return request, err
-}
-
-func (r *reader) load(ctx context.Context, request load.Request) (*load.Result, error) {
-	what := "state"
-	if len(request.States) > 1 {
-		what = strconv.Itoa(len(request.States)) + " states"
-	}
-	stop := func() {}
-	if !r.verbose {
-		stop = showProgress(what)
-	}
-	result, err := newLoader().Read(ctx, request)
-	stop()
-	if err == nil && r.verbose {
-		for _, state := range result.States {
-			notify(fmt.Sprintf("read %s (credential: %s)", state.Location, cmp.Or(state.Credential, "none")))
-		}
-	}
-	return result, err
-}
-
-// read is the whole way for a command that needs outputs alone.
-func (r *reader) read(command *cobra.Command, sources []string, release bool) (*load.Result, error) {
-	request, err := r.request(command, sources, release)
-	if err != nil {
-		return nil, err
-	}
-	result, err := r.load(command.Context(), request)
-	if err != nil {
-		return nil, err
-	}
-	return result, result.RequireOutputs(nil)
+	return values
 }
 
 func notifyWithheld(withheld []outputs.Output) {
 	if len(withheld) > 0 {
-		notify(plugin.WithheldWarning(withheld, "--sensitive or --only NAME releases them"))
+		notify(app.WithheldWarning(query.FullNames(withheld), "--sensitive or --only NAME releases them"))
 	}
 }

@@ -38,14 +38,19 @@ func emit(data []byte) error {
 
 func notify(message string) { printLine("tfout: " + message) }
 
-func printLine(line string) { fmt.Fprintln(os.Stderr, escapeControls(line, "")) }
+// trace does not scrub, since it names locations, which hold no secret and may look like a URL's query.
+func trace(message string) { fmt.Fprintln(os.Stderr, "tfout: "+escapeControls(message, "")) }
+
+func printLine(line string) { fmt.Fprintln(os.Stderr, escapeControls(fault.Scrub(line), "")) }
 
 // showProgress draws a spinner once a read has taken long enough to notice. Stop erases it.
-func showProgress(what string) (stop func()) {
+func showProgress(states int) (stop func()) {
 	const quiet, frame = 500 * time.Millisecond, 100 * time.Millisecond
-	if !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" {
-		return func() {}
+	what := "state"
+	if states > 1 {
+		what = fmt.Sprintf("%d states", states)
 	}
+
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)

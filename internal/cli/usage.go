@@ -15,14 +15,18 @@ import (
 // flagError does not repeat what follows an unknown flag's name, which may be a credential.
 func flagError(command *cobra.Command, err error) error {
 	hint := fmt.Sprintf("see `%s --help`", command.CommandPath())
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		// Only a boolean can be invalid here, since the other values are checked later.
+		return fault.Hint(fault.Usage("--%s: expected true or false", invalid.GetFlag().Name), hint)
+	}
+	if _, ok := errors.AsType[*pflag.InvalidSyntaxError](err); ok {
+		return fault.Hint(fault.Usage("bad flag syntax"), hint)
+	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
-		message, _, _ := strings.Cut(err.Error(), ": strconv")
-		if strings.HasPrefix(message, "bad flag syntax") {
-			message = "bad flag syntax"
-		}
-		return fault.Hint(fault.Usage("%s", message), hint)
+		return fault.Hint(fault.Mark(fault.ErrUsage, err), hint)
 	}
+
 	dashes, name := "--", unknown.GetSpecifiedName()
 	if letters := unknown.GetSpecifiedShortnames(); letters != "" {
 		// Terraform's own flags have one dash.

@@ -1,25 +1,16 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/fileio"
-	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/plugin"
-	"github.com/tfout/tfout/outputs"
+	"github.com/tfout/tfout/internal/format"
 )
 
-func varsCommand() *cobra.Command {
+func varsCommand(env environ.Env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "vars [SOURCE...]",
 		Short: "Print the outputs as one JSON object of Ansible variables",
@@ -29,93 +20,37 @@ Sensitive outputs are withheld unless released.`,
 	}
 	path := command.Flags().StringP("output", "o", "", "replace `FILE` in one step, with mode 0600")
 	plain := command.Flags().Bool("plain", false, "leave names and strings alone, for a consumer other than Ansible")
-	r := newReader(command, config.VarsFlag)
+	r := newReader(command, env, config.VarsFlag)
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		if command.Flags().Changed("output") && *path == "" {
 			return fault.Usage("--output cannot be empty")
 		}
-		result, err := r.read(command, sources, false)
+		naming, render := app.ForAnsible, format.AnsibleJSON
+		if *plain {
+			naming, render = app.AsInTerraform, format.PlainJSON
+		}
+
+		a, c, err := r.configure(sources, withholding)
 		if err != nil {
 			return err
 		}
-		delivered, withheld, err := result.Merged(false)
+		vars, err := a.Vars(command.Context(), c, naming)
 		if err != nil {
 			return err
 		}
-		vars, renames, err := ansible.NewVars(delivered, ansible.Options{Prefix: r.args.Prefix, Namespace: r.args.Namespace, KeepNames: *plain})
+		data, err := render(vars.Vars)
 		if err != nil {
 			return err
 		}
-		if err := writeVars(vars, *plain, *path, r.args.ConfigPath, result); err != nil {
+		if err := emitTo(*path, data, c, vars.Loaded); err != nil {
 			return err
 		}
-		for _, warning := range plugin.RenameWarnings(renames) {
+
+		for _, warning := range app.RenameWarnings(vars.Renamed) {
 			notify(warning)
 		}
-		notifyWithheld(withheld)
+		notifyWithheld(vars.Withheld)
 		return nil
 	}
 	return command
-}
-
-func writeVars(vars ansible.Vars, plain bool, path, configPath string, from *load.Result) (err error) {
-	var data []byte
-	if plain {
-		data = jsonvalue.Object(vars)
-	} else if data, err = vars.JSON(); err != nil {
-		return err
-	}
-	if data, err = jsonvalue.Indent(data); err != nil {
-		return err
-	}
-	if path == "" || path == "-" {
-		return emit(data)
-	}
-	if configPath != "" && fileio.Absolute(path) == fileio.Absolute(configPath) {
-		return fault.Hint(fault.Usage("%s is the config file, which tfout never writes", path), "name another file, such as tf.json")
-	}
-	if isTerraforms(path, from) {
-		return fault.Hint(fault.Usage("%s is a state or Terraform code, which tfout never writes", path), "name another file, such as tf.json")
-	}
-	if err := fileio.Replace(path, data, 0o600); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return nil
-}
-
-// hasTerraformName leaves out .tfvars.json, which is a way to hand outputs to the next stack.
-func hasTerraformName(path string) bool {
-	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".backup"), ".json")
-	isJSON := strings.HasSuffix(strings.ToLower(path), ".json")
-	switch filepath.Ext(name) {
-	case ".tf", ".tofu", ".hcl", ".tftest", ".tofutest", ".tfbackend":
-		return true
-	case ".tfstate":
-		return !isJSON
-	}
-	return false
-}
-
-// isTerraforms goes by the name, the content, and whether the file was one of the sources.
-func isTerraforms(path string, from *load.Result) bool {
-	if hasTerraformName(path) || hasTerraformName(fileio.Absolute(path)) {
-		return true
-	}
-	target, err := os.Stat(path)
-	if err != nil || !target.Mode().IsRegular() {
-		return false
-	}
-	for _, state := range from.States {
-		if source, err := os.Stat(state.Location); err == nil && os.SameFile(source, target) {
-			return true
-		}
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	encrypted := errors.New("encrypted")
-	state, err := outputs.Read(file, outputs.Options{Decrypt: func([]byte) ([]byte, error) { return nil, encrypted }})
-	return errors.Is(err, encrypted) || err == nil && state.Serial != nil && state.Lineage != ""
 }

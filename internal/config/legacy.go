@@ -11,12 +11,13 @@ import (
 	"github.com/tfout/tfout/internal/load"
 )
 
-// This file holds the arguments of the Python plugin that load_terraform_vars replaces. Its tasks often pass the
+// This file holds the arguments of the Python action that load_terraform_vars replaces. Its tasks often pass the
 // arguments of both clouds, with those of one left empty.
 
-type pluginArgument struct{ name, alias, backend, setting, help string }
+// legacyArgument stands for one setting of one backend.
+type legacyArgument struct{ name, alias, backend, setting, help string }
 
-var pluginArguments = []pluginArgument{
+var legacyArguments = []legacyArgument{
 	{name: "object", help: "The state's local path, or its key in the bucket or container."},
 	{"s3_bucket", "", "s3", "bucket", "The S3 bucket that holds object."},
 	{"aws_region", "", "s3", "region", "The bucket's region."},
@@ -25,60 +26,71 @@ var pluginArguments = []pluginArgument{
 	{"aws_secret_access_key", "", "s3", "secret_key", "The secret that goes with aws_access_key."},
 	{"storage_account_name", "", "azurerm", "storage_account_name", "The Azure storage account that holds object."},
 	{"container_name", "", "azurerm", "container_name", "The container in that account."},
-	{"resource_group", "resource_group_name", "azurerm", "resource_group_name", "The account's resource group, for fetching its key after az login."},
+	{
+		"resource_group", "resource_group_name", "azurerm", "resource_group_name",
+		"The account's resource group, for fetching its key after az login.",
+	},
 	{"subscription_id", "", "azurerm", "subscription_id", "The account's subscription."},
 }
 
-func pluginOptions() (options []Option) {
-	for _, argument := range pluginArguments {
-		options = append(options, Option{Name: argument.name, Alias: argument.alias, Kind: Text, Scope: arguments | Entry, Help: argument.help,
-			read: func(a *Args, node document.Node) error {
-				text, err := node.Text()
-				switch earlier := a.plugin[argument.name]; {
-				case err != nil || text == "":
-					return err
-				case earlier != "" && earlier != text:
-					return node.Errorf("differs from its other spelling")
-				case a.plugin == nil:
-					a.plugin = map[string]string{}
-				}
-				a.plugin[argument.name] = text
-				return nil
-			}})
+func legacyOptions() (options []Option) {
+	for _, argument := range legacyArguments {
+		options = append(options, Option{
+			Name: argument.name, Alias: argument.alias, Kind: Text, Scope: arguments | Entry, Help: argument.help,
+			read: argument.read,
+		})
 	}
 	return options
 }
 
-// applyPluginArguments sets a state's source from them, if they name one.
-func (a *Args) applyPluginArguments(state *load.State) error {
-	bucket, account, object := a.plugin["s3_bucket"], a.plugin["storage_account_name"], a.plugin["object"]
-	switch {
-	case !a.given["object"] && len(a.plugin) == 0:
-		return nil
-	case !a.given["object"]:
-		return fault.Hint(fmt.Errorf("%s goes with object", slices.Sorted(maps.Keys(a.plugin))[0]), "beside source, pass settings in backend_config")
-	case a.source != "" || a.backend != "":
-		return errors.New("object names the state, so source and backend cannot be given too")
-	case object == "":
-		return fault.Hint(errors.New("object cannot be empty"), "this is usually an unset variable")
-	case bucket != "" && account != "":
-		return errors.New("s3_bucket and storage_account_name are both set; a state is in one cloud")
-	case bucket != "":
-		state.Backend = "s3"
-	case account != "":
-		state.Backend = "azurerm"
-	case a.given["s3_bucket"] || a.given["storage_account_name"] || len(a.plugin) > 1:
-		return fault.Hint(errors.New("s3_bucket and storage_account_name are both empty or missing"),
-			"this is usually an unset variable; for a local file, give object alone")
-	default:
-		state.Source = object
-		return nil
+func (a legacyArgument) read(l *Layer, node document.Node) error {
+	text, err := node.Text()
+	if err != nil || text == "" {
+		return err
 	}
-	state.Settings = map[string]any{"key": object}
-	for _, argument := range pluginArguments {
-		if value := a.plugin[argument.name]; argument.backend == state.Backend && value != "" {
-			state.Settings[argument.setting] = value
+	if earlier := l.legacy[a.name]; earlier != "" && earlier != text {
+		return node.Errorf("differs from its other spelling")
+	}
+
+	if l.legacy == nil {
+		l.legacy = map[string]string{}
+	}
+	l.legacy[a.name] = text
+	return nil
+}
+
+func (l *Layer) hasLegacyArguments() bool { return l.has("object") || len(l.legacy) > 0 }
+
+// legacySource returns the state that the arguments name.
+func (l *Layer) legacySource() (load.Spec, error) {
+	bucket, account, object := l.legacy["s3_bucket"], l.legacy["storage_account_name"], l.legacy["object"]
+	switch {
+	case !l.has("object"):
+		return load.Spec{}, fault.Hint(fmt.Errorf("%s goes with object", slices.Sorted(maps.Keys(l.legacy))[0]),
+			"beside source, pass settings in backend_config")
+	case l.source != "" || l.backend != "":
+		return load.Spec{}, errors.New("object names the state, so source and backend cannot be given too")
+	case object == "":
+		return load.Spec{}, fault.Hint(errors.New("object cannot be empty"), fault.UnsetVariable)
+	case bucket != "" && account != "":
+		return load.Spec{}, errors.New("s3_bucket and storage_account_name are both set; a state is in one cloud")
+	case bucket != "":
+		return l.legacyCloudSource("s3"), nil
+	case account != "":
+		return l.legacyCloudSource("azurerm"), nil
+	case l.has("s3_bucket") || l.has("storage_account_name") || len(l.legacy) > 1:
+		return load.Spec{}, fault.Hint(errors.New("s3_bucket and storage_account_name are both empty or missing"),
+			fault.UnsetVariable+"; for a local file, give object alone")
+	}
+	return load.Spec{Source: object}, nil
+}
+
+func (l *Layer) legacyCloudSource(backend string) load.Spec {
+	settings := map[string]any{"key": l.legacy["object"]}
+	for _, argument := range legacyArguments {
+		if value := l.legacy[argument.name]; argument.backend == backend && value != "" {
+			settings[argument.setting] = value
 		}
 	}
-	return nil
+	return load.Spec{Backend: backend, Settings: settings}
 }

@@ -6,14 +6,14 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/version"
 )
 
@@ -34,25 +34,25 @@ type Options struct {
 }
 
 // Client returns a client for options, shared within a run so that connections are reused.
-func Client(ctx context.Context, options Options) (*http.Client, error) {
-	return Once(ctx, Key("http client", options), func() (*http.Client, error) {
-		config, err := options.tlsConfig()
+func Client(ctx context.Context, config backends.Config, options Options) (*http.Client, error) {
+	return Once(ctx, Key("http client", options, UserAgent(config)), func() (*http.Client, error) {
+		secure, err := options.tlsConfig()
 		if err != nil {
 			return nil, err
 		}
-		transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}
+		transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure}
 		Tune(ctx, transport)
 		if dial := transport.DialContext; options.Socket != "" {
 			transport.Proxy = nil
 			transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, "unix", options.Socket) }
 		}
-		return Wrap(transport), nil
+		return Wrap(transport, UserAgent(config)), nil
 	})
 }
 
 // Wrap returns a client on another library's transport that identifies itself and redirects as Client's does.
-func Wrap(transport http.RoundTripper) *http.Client {
-	return &http.Client{Transport: identifying{transport}, CheckRedirect: checkRedirect}
+func Wrap(transport http.RoundTripper, agent Agent) *http.Client {
+	return &http.Client{Transport: identifying{transport, agent}, CheckRedirect: checkRedirect}
 }
 
 // Tune makes a transport give up on a silent connection while there is still time for another attempt.
@@ -64,26 +64,18 @@ func Tune(ctx context.Context, transport *http.Transport) {
 		if response.StatusCode == http.StatusOK {
 			return nil
 		}
-		return fmt.Errorf("the proxy %s refused to connect to %s (HTTP %d)", proxy.Host, request.Host, response.StatusCode)
+		return fault.New(errPermanent, "the proxy %s refused to connect to %s (HTTP %d)", proxy.Host, request.Host, response.StatusCode)
 	}
 	// Closing an HTTP/1.1 body early stops the download at once; HTTP/2 would let megabytes arrive first.
 	transport.ForceAttemptHTTP2 = false
-}
-
-type timeLimitKey struct{}
-
-// WithTimeLimit records the longest time that any read of a run may take. Connections are shared, so no one read's
-// deadline may decide how long they wait.
-func WithTimeLimit(ctx context.Context, limit time.Duration) context.Context {
-	return context.WithValue(ctx, timeLimitKey{}, limit)
 }
 
 // Dialer returns a dial function whose connections fail after a silence of a third of the run's time limit, or
 // outside a run, of the time that ctx has left.
 func Dialer(ctx context.Context) func(ctx context.Context, network, address string) (net.Conn, error) {
 	stall := defaultStall
-	if limit, inRun := ctx.Value(timeLimitKey{}).(time.Duration); inRun {
-		stall = max(shortestStall, limit/3)
+	if current := runOf(ctx); current != nil {
+		stall = max(shortestStall, current.timeLimit/3)
 	} else if deadline, ok := ctx.Deadline(); ok {
 		stall = max(shortestStall, time.Until(deadline)/3)
 	}
@@ -130,16 +122,25 @@ func (o Options) tlsConfig() (*tls.Config, error) {
 	return config, nil
 }
 
-// UserAgent puts tfout ahead of an SDK's own identity, and TF_APPEND_USER_AGENT last as Terraform does.
-func UserAgent(sdk string) string {
-	return strings.Join(strings.Fields("tfout/"+version.Number+" "+sdk+" "+os.Getenv("TF_APPEND_USER_AGENT")), " ")
+// Agent is what the user wants said at the end of each request's User-Agent.
+type Agent string
+
+// UserAgent takes it from TF_APPEND_USER_AGENT, as Terraform does.
+func UserAgent(config backends.Config) Agent { return Agent(config.Getenv("TF_APPEND_USER_AGENT")) }
+
+// Header puts tfout ahead of an SDK's own identity.
+func (a Agent) Header(sdk string) string {
+	return strings.Join(strings.Fields("tfout/"+version.Number+" "+sdk+" "+string(a)), " ")
 }
 
-type identifying struct{ next http.RoundTripper }
+type identifying struct {
+	next  http.RoundTripper
+	agent Agent
+}
 
 func (t identifying) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	request.Header.Set("User-Agent", UserAgent(request.Header.Get("User-Agent")))
+	request.Header.Set("User-Agent", t.agent.Header(request.Header.Get("User-Agent")))
 	return t.next.RoundTrip(request)
 }
 
@@ -149,13 +150,13 @@ func checkRedirect(request *http.Request, via []*http.Request) error {
 	first := via[0].URL
 	switch {
 	case len(via) >= maxRedirects:
-		return errors.New("too many redirects")
+		return fault.New(errPermanent, "too many redirects")
 	case first.Scheme == "https" && request.URL.Scheme != "https":
-		return errors.New("refusing a redirect from https to plain http")
+		return fault.New(errPermanent, "refusing a redirect from https to plain http")
 	case request.URL.Host == first.Host:
 		request.Header.Del("Referer")
 	case request.Method != http.MethodGet:
-		return errors.New("refusing to send a request's body to another host")
+		return fault.New(errPermanent, "refusing to send a request's body to another host")
 	default:
 		clear(request.Header)
 	}

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -27,28 +28,50 @@ func IsNetwork(err error) bool {
 	return isURL || isNet
 }
 
+// errPermanent marks a refusal by tfout itself or by a proxy, which another attempt would meet again.
+var errPermanent = errors.New("permanent failure")
+
 // NetworkError words a failed exchange, and marks it temporary if another try could succeed. It drops the URL,
 // whose query may be a credential.
 func NetworkError(err error) error {
-	if inner, ok := errors.AsType[*url.Error](err); ok {
-		return withoutQuotation(NetworkError(inner.Err))
+	exchange, isExchange := errors.AsType[*url.Error](err)
+	for ok := isExchange; ok; exchange, ok = errors.AsType[*url.Error](err) {
+		err = exchange.Err
 	}
-	if _, ok := errors.AsType[textproto.ProtocolError](err); ok {
-		return errors.New("the server's reply has a malformed header")
+
+	if known := knownNetworkError(err); known != nil {
+		return known
 	}
+	if !isExchange {
+		return err
+	}
+
+	// What is left is a connection closed while idle, or a reply that cannot be parsed. net/http has no type for
+	// either, and quotes the reply, which may hold a token.
+	cause, _, _ := strings.Cut(err.Error(), `"`)
+	return fault.New(backends.ErrTemporary, "%s", strings.TrimRight(cause, ": "))
+}
+
+func knownNetworkError(err error) error {
 	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fault.Hint(certificate, "for a private CA, set SSL_CERT_FILE or the backend's CA setting")
 	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
 		return fmt.Errorf("no such host %s", dns.Name)
 	}
+
+	_, isBadHeader := errors.AsType[textproto.ProtocolError](err)
+	_, isNotTLS := errors.AsType[tls.RecordHeaderError](err)
 	operation, isNet := errors.AsType[*net.OpError](err)
 	switch {
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled), errors.Is(err, errPermanent), errors.Is(err, backends.ErrDenied),
+		errors.Is(err, http.ErrSchemeMismatch), isNotTLS:
 		return err
+	case isBadHeader:
+		return errors.New("the server's reply has a malformed header")
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return fault.New(backends.ErrTemporary, "the server stopped responding")
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), strings.Contains(err.Error(), "server closed idle connection"):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return fault.New(backends.ErrTemporary, "the connection closed before the reply was complete")
 	case isNet && operation.Op == "remote error":
 		// A TLS alert, most often about a missing or untrusted client certificate.
@@ -56,37 +79,58 @@ func NetworkError(err error) error {
 	case isNet:
 		return fault.Mark(backends.ErrTemporary, operation)
 	}
-	return err
+	return nil
 }
 
-// withoutQuotation cuts off where net/http starts to quote a reply that it cannot parse, such as a Location header
-// with a token in it.
-func withoutQuotation(err error) error {
-	before, _, quotes := strings.Cut(err.Error(), `"`)
-	if !quotes || fault.HintOf(err) != "" || errors.Is(err, backends.ErrDenied) || errors.Is(err, backends.ErrTemporary) {
-		return err
-	}
-	return errors.New(strings.TrimRight(before, ": "))
+// StatusError is an unwanted HTTP status. It never holds a reply's free text, since servers echo credentials in it.
+type StatusError struct {
+	Status int
+	// Code is the service's own name for the error, if it gave one.
+	Code string
 }
 
-// StatusError words an unwanted HTTP status. Code is the service's own name for the error, if it gave one. A
-// reply's free text is never passed here, since servers echo credentials in it.
-func StatusError(response *http.Response, code string) error {
-	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
+// NewStatusError returns a StatusError, with the wait that the server asked for.
+func NewStatusError(response *http.Response, code string) error {
 	// A code is a word or two. Anything else is free text in its place.
-	if regexp.MustCompile(`^[\w. ]{1,80}$`).MatchString(code) {
-		status = fmt.Sprintf("HTTP %d %s", response.StatusCode, code)
+	if !regexp.MustCompile(`^[\w. ]{1,80}$`).MatchString(code) {
+		code = ""
 	}
-	switch response.StatusCode {
+	return fault.RetryAfter(StatusError{response.StatusCode, code}, retryAfter(response))
+}
+
+// StatusOf returns the StatusError in err's chain, or the zero value.
+func StatusOf(err error) StatusError {
+	found, _ := errors.AsType[StatusError](err)
+	return found
+}
+
+func (e StatusError) Error() string {
+	meaning := "the server refused the request"
+	switch {
+	case errors.Is(e, backends.ErrNotFound):
+		meaning = "no state here"
+	case errors.Is(e, backends.ErrDenied):
+		meaning = "access denied"
+	case errors.Is(e, backends.ErrTemporary):
+		meaning = "the server is busy or failing"
+	}
+
+	status := fmt.Sprintf("HTTP %d %s", e.Status, cmp.Or(e.Code, http.StatusText(e.Status)))
+	return meaning + " (" + strings.TrimSpace(status) + ")"
+}
+
+// Unwrap returns the backends' kind for the status, if there is one.
+func (e StatusError) Unwrap() error {
+	switch e.Status {
 	case http.StatusNotFound, http.StatusGone:
-		return fault.New(backends.ErrNotFound, "no state here (%s)", status)
+		return backends.ErrNotFound
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return fault.New(backends.ErrDenied, "access denied (%s)", status)
+		return backends.ErrDenied
 	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway,
 		http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return fault.RetryAfter(fault.New(backends.ErrTemporary, "the server is busy or failing (%s)", status), retryAfter(response))
+		return backends.ErrTemporary
 	}
-	return fmt.Errorf("the server refused the request (%s)", status)
+	return nil
 }
 
 func retryAfter(response *http.Response) time.Duration {
@@ -110,7 +154,7 @@ func CredentialError(what string, err error) error {
 	}
 	// Not wrapped: a token service's 404 must not read as a missing state.
 	line, _, _ := strings.Cut(strings.TrimSpace(err.Error()), "\n")
-	return fault.Hint(fault.New(backends.ErrDenied, "%s: %s", what, strings.TrimSpace(line)), fault.HintOf(err))
+	return fault.WithAdvice(fault.New(backends.ErrDenied, "%s: %s", what, strings.TrimSpace(line)), fault.AdviceOf(err))
 }
 
 // Body sorts the faults of a reply's body as NetworkError does.

@@ -87,7 +87,7 @@ func (c Caller) do(ctx context.Context, method, url string, body []byte) (io.Rea
 	}
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNoContent {
 		_ = response.Body.Close()
-		return nil, StatusError(response, "")
+		return nil, NewStatusError(response, "")
 	}
 	return Body(response.Body), nil
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestOneCallersTimeoutDoesNotFailAnother(t *testing.T) {
-	run := WithRun(t.Context())
+	run := WithRun(t.Context(), time.Minute)
 	short, cancel := context.WithTimeout(run, 50*time.Millisecond)
 	defer cancel()
 

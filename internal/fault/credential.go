@@ -33,3 +33,22 @@ func Scrub(message string) string {
 	}
 	return message
 }
+
+type reworded struct {
+	text  string
+	cause error
+}
+
+func (r reworded) Error() string { return r.text }
+func (r reworded) Unwrap() error { return r.cause }
+
+// Reword returns err with other text, and the same kind and hint.
+func Reword(err error, text string) error { return reworded{text, err} }
+
+// Scrubbed returns err with its text passed through Scrub. Nil stays nil.
+func Scrubbed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return Reword(err, Scrub(err.Error()))
+}

@@ -1,4 +1,4 @@
-// Package fault attaches a kind or a hint to an error without changing its text.
+// Package fault attaches a kind, a hint or a delay to an error without changing its text.
 package fault
 
 import (
@@ -28,32 +28,6 @@ func New(kind error, format string, args ...any) error {
 
 // Usage formats an error of kind ErrUsage.
 func Usage(format string, args ...any) error { return New(ErrUsage, format, args...) }
-
-type hinted struct {
-	error
-	hint func() string
-}
-
-func (h hinted) Unwrap() error { return h.error }
-
-// Hint adds what the user can do about err. It replaces any earlier hint; an empty one changes nothing.
-func Hint(err error, hint string) error {
-	if hint == "" {
-		return err
-	}
-	return hinted{err, func() string { return hint }}
-}
-
-// LazyHint is Hint for one that is costly to work out, on an error that may never be shown.
-func LazyHint(err error, hint func() string) error { return hinted{err, hint} }
-
-// HintOf returns the outermost hint in err's chain, if there is one.
-func HintOf(err error) string {
-	if found, ok := errors.AsType[hinted](err); ok {
-		return found.hint()
-	}
-	return ""
-}
 
 type delayed struct {
 	error

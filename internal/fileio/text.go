@@ -10,38 +10,32 @@ import (
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tfout/tfout/internal/fault"
 )
 
-const bufferSize = 32 << 10
+const (
+	bufferSize = 32 << 10
+	gzipMagic  = "\x1f\x8b"
+)
 
-// Decode returns r's text as UTF-8.
+// Decode returns r's text as UTF-8, unzipped if need be. A byte-order mark may name UTF-16.
 func Decode(r io.Reader) (*bufio.Reader, error) {
-	text := bufio.NewReaderSize(r, bufferSize)
-	head, err := Peek(text, 3)
-	if err == nil && isGzip(head) {
-		var unzipped *gzip.Reader
-		if unzipped, err = gzip.NewReader(text); err == nil {
-			text = bufio.NewReaderSize(unzipped, bufferSize)
-			head, err = Peek(text, 3)
-		}
-	}
+	stored := bufio.NewReaderSize(r, bufferSize)
+	head, err := Peek(stored, len(gzipMagic))
 	if err != nil {
 		return nil, err
 	}
-	fromUTF16 := func(order unicode.Endianness) *bufio.Reader {
-		return bufio.NewReaderSize(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(text), bufferSize)
+
+	var plain io.Reader = stored
+	if isGzip(head) {
+		plain, err = gzip.NewReader(stored)
+		if err != nil {
+			return nil, err
+		}
 	}
-	switch {
-	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
-		_, err = text.Discard(3)
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), len(head) > 1 && head[0] != 0 && head[1] == 0:
-		text = fromUTF16(unicode.LittleEndian)
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), len(head) > 1 && head[0] == 0 && head[1] != 0:
-		text = fromUTF16(unicode.BigEndian)
-	}
-	return text, err
+	return bufio.NewReaderSize(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), bufferSize), nil
 }
 
 // Unzip returns a reader of data, decompressed if it is gzipped.
@@ -52,7 +46,7 @@ func Unzip(data []byte) (io.ReadCloser, error) {
 	return gzip.NewReader(bytes.NewReader(data))
 }
 
-func isGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b")) }
+func isGzip(data []byte) bool { return bytes.HasPrefix(data, []byte(gzipMagic)) }
 
 // Peek returns up to n bytes. Unlike bufio's, it does not count a short input as an error.
 func Peek(r *bufio.Reader, n int) ([]byte, error) {

@@ -7,9 +7,9 @@ import (
 
 // fish keeps each statement on one line, which ends in a semicolon, because `eval (tfout env)` joins lines with
 // spaces.
-func fish() Format {
+func fish() Dialect {
 	escape := strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `'\n'`, "\r", `'\r'`)
-	return Format{
+	return Dialect{
 		Name: "fish",
 		set:  func(name, value string) string { return "set -gx " + name + " '" + escape.Replace(value) + "';" },
 		// Erasing what is not set would fail.

@@ -9,8 +9,8 @@ import (
 // GitHub is the name of the format for $GITHUB_ENV.
 const GitHub = "github"
 
-func github() Format {
-	return Format{Name: GitHub, set: func(name, value string) string {
+func github() Dialect {
+	return Dialect{Name: GitHub, set: func(name, value string) string {
 		if !strings.ContainsAny(value, "\r\n") {
 			return name + "=" + value
 		}

@@ -8,8 +8,8 @@ import (
 
 // powershell writes ASCII alone, one line a statement: PowerShell decodes a program's output with the console's code
 // page, splits it into lines, and takes typographic quotes for quotes.
-func powershell() Format {
-	return Format{
+func powershell() Dialect {
+	return Dialect{
 		Name:  "powershell",
 		set:   func(name, value string) string { return "$env:" + name + ` = "` + escapePowerShell(value) + `"` },
 		unset: func(name string) string { return "$env:" + name + " = $null" },

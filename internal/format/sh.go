@@ -6,8 +6,8 @@ import (
 )
 
 // sh is POSIX, and so also bash and zsh. Nothing is special between single quotes.
-func sh() Format {
-	return Format{
+func sh() Dialect {
+	return Dialect{
 		Name: "sh",
 		set: func(name, value string) string {
 			return "export " + name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'"

@@ -37,7 +37,7 @@ func files() map[string]string {
 func reference() string {
 	var page strings.Builder
 	page.WriteString("<!-- " + notice + " -->\n# Reference\n\n## Commands\n")
-	root := cli.NewRoot()
+	root := cli.NewRoot(nil)
 	shared := map[string]bool{"verbose": true}
 	for _, declared := range config.In(config.Flag) {
 		shared[declared.Flag()] = true
@@ -115,7 +115,7 @@ func docFragments() string {
 	source.WriteString(`"""` + notice + `"""` + "\n\n\nclass ModuleDocFragment:")
 	for i, scope := range []config.Scope{config.Action, config.Lookup, config.File} {
 		fmt.Fprintf(&source, "\n    %s = r\"\"\"\noptions:\n", []string{"ACTION", "LOOKUP", "INVENTORY"}[i])
-		for _, declared := range slices.DeleteFunc(config.In(scope), config.Option.IsAnsibles) {
+		for _, declared := range slices.DeleteFunc(config.In(scope), config.Option.BelongsToAnsible) {
 			fmt.Fprintf(&source, "  %s:\n    description: %s\n    type: %s\n", declared.Name, jsonvalue.Quote(declared.Help), declared.Kind)
 			if declared.Alias != "" {
 				fmt.Fprintf(&source, "    aliases: [%s]\n", declared.Alias)

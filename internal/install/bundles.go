@@ -5,14 +5,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	_ "embed"
 	"encoding/json"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 
 	"github.com/tfout/tfout/ansible/collection"
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
@@ -31,18 +32,21 @@ func Collection(dir string) (Bundle, error) {
 	return bundle, err
 }
 
-// ShortName is the action plugin as one file that needs no collection.
+//go:embed short_name.py
+var shortNameLoader []byte
+
+// ShortName is the action plugin for one project, with no collection. Ansible loads one small file, which imports
+// the collection's own code from a hidden folder beside it.
 func ShortName(dir string) (Bundle, error) {
-	source := []byte("# Written by `tfout install --short-name`. Run that again to update it; do not edit.\nfrom __future__ import annotations\n")
-	linking := regexp.MustCompile(`(?m)^from (__future__|\.\S*) import .*\n`)
-	for _, path := range []string{"plugins/plugin_utils/binary.py", "plugins/plugin_utils/shared.py", "plugins/action/" + moduleName + ".py"} {
-		part, err := pluginFile(path)
+	files := map[string][]byte{moduleName + ".py": shortNameLoader}
+	for _, path := range []string{"action/" + moduleName + ".py", "plugin_utils/binary.py", "plugin_utils/shared.py"} {
+		content, err := pluginFile("plugins/" + path)
 		if err != nil {
 			return Bundle{}, err
 		}
-		source = append(append(source, '\n'), linking.ReplaceAll(part, nil)...)
+		files[".tfout/"+path] = content
 	}
-	return Bundle{Dir: filepath.Join(dir, "action_plugins"), files: map[string][]byte{moduleName + ".py": source}, mode: 0o644}, nil
+	return Bundle{Dir: filepath.Join(dir, "action_plugins"), files: files, mode: 0o644}, nil
 }
 
 // Module is a copy of this binary.
@@ -68,20 +72,20 @@ func pluginFile(path string) ([]byte, error) {
 
 // CollectionsPath returns the first place where Ansible looks for collections. Ansible itself is asked, since the
 // answer may be in any of four config files.
-func CollectionsPath(ctx context.Context) string {
+func CollectionsPath(ctx context.Context, env environ.Env) string {
 	dump, _ := exec.CommandContext(ctx, "ansible-config", "dump", "--format", "json").Output()
 	var settings []struct {
 		Name  string
 		Value json.RawMessage
 	}
 	_ = json.Unmarshal(dump, &settings)
-	paths := filepath.SplitList(os.Getenv("ANSIBLE_COLLECTIONS_PATH"))
+	paths := filepath.SplitList(env.Get("ANSIBLE_COLLECTIONS_PATH"))
 	for _, setting := range settings {
 		if setting.Name == "COLLECTIONS_PATHS" {
 			_ = json.Unmarshal(setting.Value, &paths)
 		}
 	}
-	paths = append(paths, filepath.Join(cmp.Or(os.Getenv("ANSIBLE_HOME"), "~/.ansible"), "collections"))
+	paths = append(paths, filepath.Join(cmp.Or(env.Get("ANSIBLE_HOME"), "~/.ansible"), "collections"))
 	path := fileio.Resolve("", filepath.ToSlash(paths[0]))
 	if filepath.Base(path) == "ansible_collections" {
 		return filepath.Dir(path)

@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/query"
 )
 
 // addresses holds a host's best address of each kind.
@@ -15,16 +18,16 @@ type addresses struct {
 	public, private, ipv6 string
 	// hidden names the fields whose best address was marked sensitive, and secrets holds the marked values.
 	hidden  []string
-	secrets secrets
+	secrets query.Secrets
 }
 
-var addressFields = []string{fieldPublicIP, fieldPrivateIP, fieldIPv6}
+var addressFields = []string{hostrule.PublicIP, hostrule.PrivateIP, hostrule.IPv6}
 
 func (a *addresses) field(name string) *string {
 	switch name {
-	case fieldPublicIP:
+	case hostrule.PublicIP:
 		return &a.public
-	case fieldPrivateIP:
+	case hostrule.PrivateIP:
 		return &a.private
 	}
 	return &a.ipv6
@@ -55,8 +58,8 @@ func (a *addresses) add(field string, texts []string) {
 	for _, text := range texts {
 		for _, address := range guestAddresses(text) {
 			if address.Is6() {
-				a.offer(fieldIPv6, address.String())
-			} else if field != fieldIPv6 {
+				a.offer(hostrule.IPv6, address.String())
+			} else if field != hostrule.IPv6 {
 				a.offer(field, address.String())
 			}
 		}
@@ -68,7 +71,7 @@ func (a *addresses) fillFrom(other addresses) {
 		a.offer(field, other.of(field))
 	}
 	for _, field := range other.hidden {
-		if field == fieldAddress {
+		if field == hostrule.Address {
 			a.hidden = append(a.hidden, field)
 		} else {
 			a.offerHidden(field)
@@ -77,13 +80,13 @@ func (a *addresses) fillFrom(other addresses) {
 	a.secrets = append(a.secrets, other.secrets...)
 }
 
-func (a *addresses) read(s subject, from fields) {
+func (a *addresses) read(attributes query.Attributes, from hostrule.Fields) {
 	for _, field := range addressFields {
-		for i, path := range from[field] {
-			a.add(field, s.texts(from[field][i:i+1]))
-			if s.hides(path) {
+		for _, path := range from[field] {
+			a.add(field, attributes.Texts(path))
+			if attributes.Hides(path) {
 				a.offerHidden(field)
-				a.secrets = append(a.secrets, s.hiddenTexts(path)...)
+				a.secrets = append(a.secrets, attributes.HiddenAt(path)...)
 			}
 		}
 	}
@@ -92,30 +95,31 @@ func (a *addresses) read(s subject, from fields) {
 // hideCopies takes out an address that another attribute or resource has with a mark.
 func (a *addresses) hideCopies() {
 	for _, field := range addressFields {
-		if a.of(field) != "" && a.secrets.holds(a.of(field)) {
+		if a.of(field) != "" && a.secrets.Hold(a.of(field)) {
 			*a.field(field) = ""
 			a.offerHidden(field)
 		}
 	}
 }
 
-// order lists the fields to try. The others follow the preferred one, since a host that cannot be reached fails
-// loudly and one that is left out does not. fieldAddress is an output's address of unknown kind.
-func order(prefer string) []string {
+// addressOrder lists the fields to try. The others follow the preferred one, since a host that cannot be reached fails
+// loudly and one that is left out does not. hostrule.Address is an output's address of unknown kind.
+func addressOrder(prefer string) []string {
 	switch prefer {
 	case "private":
-		return []string{fieldPrivateIP, fieldAddress, fieldPublicIP, fieldIPv6}
+		return []string{hostrule.PrivateIP, hostrule.Address, hostrule.PublicIP, hostrule.IPv6}
 	case "ipv6":
-		return []string{fieldIPv6, fieldPublicIP, fieldAddress, fieldPrivateIP}
+		return []string{hostrule.IPv6, hostrule.PublicIP, hostrule.Address, hostrule.PrivateIP}
 	}
-	return []string{fieldPublicIP, fieldAddress, fieldPrivateIP, fieldIPv6}
+	return []string{hostrule.PublicIP, hostrule.Address, hostrule.PrivateIP, hostrule.IPv6}
 }
 
 // guestAddresses returns the addresses in text that can be reached from elsewhere. It takes 10.0.0.5/24, [::1] and
 // Proxmox's ip=10.0.0.5/24,gw=10.0.0.1.
 func guestAddresses(text string) (found []netip.Addr) {
 	for part := range strings.SplitSeq(text, ",") {
-		part, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(part), "ip="), "ip6="), "/")
+		part = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(part), "ip="), "ip6=")
+		part, _, _ = strings.Cut(part, "/")
 		if address, err := netip.ParseAddr(strings.Trim(part, "[]")); err == nil && address.IsGlobalUnicast() {
 			found = append(found, address.Unmap())
 		}

@@ -1,33 +1,46 @@
+// Package inventory builds an Ansible inventory from states. Hosts come from outputs, from the Ansible providers'
+// resources, and from machines.
+//
+// A Collector keeps what is needed of each state's resources as they are read. Build then runs the stages in order:
+// find, join, group, check, name, publish. Each is a function of its arguments.
 package inventory
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfout/tfout/ansible"
-	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/outputs"
+	"github.com/tfout/tfout/internal/query"
 )
 
-// Built is an inventory, and the account of it that --explain gives.
-type Built struct {
+// Input is what an inventory is built from.
+type Input struct {
+	Plan      Plan
+	Selection query.Selection
+	// Resources has what was collected from each state. A state whose resources were not read is absent.
+	Resources map[*query.State]Resources
+	// Vars are the outputs as variables of the group all, and Withheld names the outputs that are not among them.
+	Vars     ansible.Vars
+	Withheld []string
+}
+
+// Result is an inventory, and the account of it that a person may ask for.
+type Result struct {
 	Inventory  ansible.Inventory
 	PassedOver []PassedOver
 	// Withheld names outputs, and variables as HOST.VARIABLE or GROUP.VARIABLE.
 	Withheld []string
-	Renamed  []ansible.Rename
-	// States counts those that were read. UsedDefaults is true when the plan had no rules.
-	States       int
-	UsedDefaults bool
-	// AddressLike is set when the default rules found no host. It names outputs that a rule could use.
-	AddressLike []string
 	// Merged holds the group_by groups that several values share, since they differ only in punctuation.
 	Merged   map[string][]string
 	Warnings []string
+	// AddressLike is set when the default rules found no host. It names outputs that a rule could use.
+	AddressLike []string
 	// Empty is the error for a state that gave nothing. The inventory is then only for explaining.
 	Empty error
 }
@@ -39,248 +52,170 @@ type PassedOver struct {
 	Missed bool
 }
 
-// build is one run of Build.
-type build struct {
-	*Builder
-	Built
-	result       *load.Result
-	outputs      []load.Output
-	index        *load.Index
-	hosts        []*host
-	matched      map[*Rule]bool
-	spelling     spelling
-	groupOrigins map[string]string
+// findings is what one source of hosts gives.
+type findings struct {
+	hosts      []host
+	groups     []groupDefinition
+	passedOver []PassedOver
+	// matched lists the rules that gave a host.
+	matched []*hostrule.Rule
+	lookups []pathLookups
 }
 
-// Build makes the inventory from states that were read with this builder's sinks.
-func (builder *Builder) Build(result *load.Result, naming ansible.Options) (*Built, error) {
-	b := &build{Builder: builder, result: result, matched: map[*Rule]bool{}, spelling: spelling{}, groupOrigins: map[string]string{}}
-	b.Inventory = ansible.Inventory{Hosts: map[string]ansible.Vars{}, Groups: map[string]*ansible.Group{}}
-	b.States, b.UsedDefaults = len(result.States), builder.plan.Rules == nil
-	b.group(everyHost)
-	for _, step := range []func() error{
-		func() error { return b.addOutputVars(naming) },
-		b.addResourceHosts, b.addOutputHosts, b.addGroups, b.spelling.check, b.checkRules, b.checkVars, b.checkCycles,
-	} {
-		if err := step(); err != nil {
-			return nil, err
+func combine(parts ...findings) (all findings) {
+	for _, part := range parts {
+		if all.hosts == nil {
+			// Usually there is one large part, which need not be copied.
+			all.hosts = part.hosts
+		} else {
+			all.hosts = append(all.hosts, part.hosts...)
 		}
+		all.groups = append(all.groups, part.groups...)
+		all.passedOver = append(all.passedOver, part.passedOver...)
+		all.matched = append(all.matched, part.matched...)
+		all.lookups = append(all.lookups, part.lookups...)
 	}
-	b.Empty = b.checkEmpty()
-	if err := b.settleNames(); err != nil {
-		return nil, err
-	}
-	b.publish()
-	return &b.Built, checkNamesakes(b.Inventory, b.hosts)
+	return all
 }
 
-func (b *build) addOutputVars(naming ansible.Options) error {
-	delivered, withheld, err := b.result.Merged(true)
+// Build makes the inventory.
+func Build(in Input) (Result, error) {
+	found, err := findHosts(in)
 	if err != nil {
-		return err
+		return Result{}, err
 	}
-	if b.outputs, err = b.result.All(); err != nil {
-		return err
-	}
-	b.index = b.result.Index(b.outputs)
-	for _, output := range withheld {
-		b.Withheld = append(b.Withheld, output.FullName())
-	}
-	vars, renamed, err := ansible.NewVars(delivered, naming)
+
+	grouped := groupBy(in.Plan.GroupBy, found.hosts)
+	lookups := mergeLookups(append(found.lookups, grouped.lookups))
+	groups, err := defineGroups(in, found.groups, grouped.hosts)
 	if err != nil {
-		return err
+		return Result{}, err
 	}
-	b.Renamed = renamed
-	return b.setGroupVars("all", vars, "the outputs")
+
+	err = cmp.Or(lookups.check(), checkRules(in, found.matched, lookups), checkCycles(groups))
+	if err != nil {
+		return Result{}, err
+	}
+
+	hosts, err := settleNames(grouped.hosts, groups)
+	if err != nil {
+		return Result{}, err
+	}
+
+	result := publish(in, found, hosts, groups)
+	result.Merged, result.Warnings = grouped.merged, groupWarnings(in.Plan.GroupBy, grouped, lookups)
+	result.Empty = checkEmpty(in, found)
+	return result, checkNamesakes(result.Inventory, hosts)
 }
 
-func (b *build) addResourceHosts() error {
-	index := newJoinIndex(b.result.States)
-	for i := range b.result.States {
-		state := &b.result.States[i]
-		kept := collected(state)
-		for _, skipped := range kept.passedOver {
-			skipped.State = state.Label()
-			b.PassedOver = append(b.PassedOver, skipped)
+func findHosts(in Input) (findings, error) {
+	var parts []findings
+	joins := newJoinIndex(in.Selection.States, in.Resources)
+	for _, state := range in.Selection.States {
+		found, err := fromResources(in.Plan, state, in.Resources[state], joins)
+		if err != nil {
+			return findings{}, err
 		}
-		if err := b.addDeclared(state); err != nil {
-			return err
-		}
-		if b.UsedDefaults && len(kept.declared) > 0 {
-			for _, m := range kept.machines {
-				b.PassedOver = append(b.PassedOver, PassedOver{
-					Origin: m.origin, State: state.Label(), Reason: "the state has ansible_host or ansible_group resources, which take its place",
-				})
-			}
+		parts = append(parts, found)
+	}
+
+	outputs := sync.OnceValue(func() *query.Index { return in.Selection.Index(in.Selection.All()) })
+	for _, rule := range in.Plan.Rules {
+		if rule.Output == "" {
 			continue
 		}
-		b.spelling.add(kept.spelling)
-		for _, m := range kept.machines {
-			reachable, err := m.complete(state, index, b.plan.Prefer)
-			switch {
-			case err != nil:
-				return err
-			case reachable:
-				b.matched[m.kind.rule], b.hosts = true, append(b.hosts, &m.host)
-			default:
-				b.passOver(state, m.origin, "it has no address that can be reached")
-			}
+		found, err := fromOutput(in.Plan, rule, outputs())
+		if err != nil {
+			return findings{}, fmt.Errorf("%s: %w", rule.Position, err)
 		}
+		parts = append(parts, found)
 	}
-	return nil
+	return combine(parts...), nil
 }
 
-func (b *build) passOver(state *load.Loaded, origin, reason string) {
-	b.PassedOver = append(b.PassedOver, PassedOver{Origin: origin, State: state.Label(), Reason: reason, Missed: true})
-}
-
-func (b *build) addOutputHosts() error {
-	for _, rule := range b.rules {
-		if rule.output == "" {
-			continue
-		}
-		before := len(b.hosts)
-		if err := b.addOutput(rule); err != nil {
-			return fmt.Errorf("%s: %w", rule.position, err)
-		}
-		markNamesakes(b.hosts[before:])
+// fromResources gives one state's declared hosts and its machines. With no rule, the first take the place of the
+// second.
+func fromResources(plan Plan, state *query.State, resources Resources, joins *joinIndex) (findings, error) {
+	declared, err := fromDeclarations(plan, state, resources.declarations)
+	if err != nil {
+		return findings{}, fmt.Errorf("%s: %w", state.Location, err)
 	}
-	return nil
+
+	var skipped findings
+	for _, passed := range resources.passedOver {
+		passed.State = state.Label()
+		skipped.passedOver = append(skipped.passedOver, passed)
+	}
+	if plan.UsesDefaults && len(resources.declarations) > 0 {
+		for _, m := range resources.machines {
+			skipped.passedOver = append(skipped.passedOver, PassedOver{
+				Origin: m.origin, State: state.Label(),
+				Reason: "the state has ansible_host or ansible_group resources, which take its place",
+			})
+		}
+		return combine(skipped, declared), nil
+	}
+
+	machines, err := fromMachines(plan, state, resources, joins)
+	return combine(skipped, declared, machines), err
 }
 
-// markNamesakes treats objects of one list that share a name, and not an address, as the different machines they are.
-func markNamesakes(hosts []*host) {
-	firsts := map[string]*host{}
-	shared := map[string]bool{}
+// publish puts the hosts in their groups, and adds what was left out.
+func publish(in Input, found findings, hosts []host, defined map[string]ansible.Group) Result {
+	inventory := ansible.Inventory{
+		Hosts:  make(map[string]ansible.Vars, len(hosts)),
+		Groups: make(map[string]*ansible.Group, len(defined)),
+	}
+	for name, group := range defined {
+		inventory.Groups[name] = &group
+	}
+
+	withheld := slices.Clone(in.Withheld)
 	for _, h := range hosts {
-		if earlier := firsts[h.name]; earlier == nil {
-			firsts[h.name] = h
-		} else if string(earlier.vars[varAddress]) != string(h.vars[varAddress]) {
-			shared[h.name] = true
-		}
-	}
-	for _, h := range hosts {
-		h.distinct = h.distinct || shared[h.name]
-	}
-}
-
-// addGroups makes every group before names are settled, since a machine must not be named like one.
-func (b *build) addGroups() error {
-	for _, rule := range b.rules {
-		for _, name := range rule.groups {
-			b.group(name)
-		}
-	}
-	values := groupValues{}
-	for _, h := range b.hosts {
-		for _, value := range b.keyedGroups(h) {
-			h.groups = append(h.groups, values.name(value))
-		}
+		inventory.Hosts[h.name] = h.vars
 		for _, name := range h.groups {
-			b.group(name)
+			inventory.Groups[name].Hosts = append(inventory.Groups[name].Hosts, h.name)
 		}
+		withheld = appendQualified(withheld, h.name, h.withheld)
 	}
-	b.Merged = values.merged()
-	for _, name := range slices.Sorted(maps.Keys(b.Merged)) {
-		b.Warnings = append(b.Warnings, fmt.Sprintf("group %s merges the hosts of %s, since a group's name has only letters, digits and _",
-			name, fault.List(b.Merged[name])))
+	for _, group := range found.groups {
+		withheld = appendQualified(withheld, group.name, group.withheld)
 	}
-	for _, path := range b.plan.GroupBy {
-		if len(b.hosts) > 0 && b.spelling[groupByAsker(path)] == nil {
-			b.Warnings = append(b.Warnings, fmt.Sprintf("%s makes no group, since every host is a plain address", groupByAsker(path)))
-		}
+
+	byOrigin := func(a, b PassedOver) int { return strings.Compare(a.Origin, b.Origin) }
+	result := Result{
+		Inventory:  inventory,
+		Withheld:   slices.Compact(slices.Sorted(slices.Values(withheld))),
+		PassedOver: slices.Compact(slices.SortedStableFunc(slices.Values(found.passedOver), byOrigin)),
 	}
-	return nil
+	if len(hosts) == 0 && in.Plan.UsesDefaults {
+		result.AddressLike = addressLike(in.Selection.All())
+	}
+
+	// Ansible shows any stderr as an error, so these are the only way to tell a play.
+	all := inventory.Groups[groupAll]
+	all.Vars = maps.Clone(all.Vars)
+	if len(result.Withheld) > 0 {
+		all.Vars["tfout_withheld"] = jsonvalue.Encode(result.Withheld)
+	}
+	if missed := missedOrigins(result.PassedOver); len(missed) > 0 {
+		all.Vars["tfout_passed_over"] = jsonvalue.Encode(missed)
+	}
+	return result
 }
 
-// checkVars refuses the vars of a rule that found hosts, of which none has anything for a path to point at.
-func (b *build) checkVars() error {
-	for _, rule := range b.rules {
-		for _, name := range slices.Sorted(maps.Keys(rule.vars)) {
-			if b.matched[rule] && b.spelling[rule.position+".vars."+name] == nil {
-				return fault.Hint(fmt.Errorf("%s.vars.%s: the rule's hosts have no fields for a path to point at", rule.position, name),
-					"`vars` takes paths and not constants; put a constant in group_vars")
-			}
-		}
+func appendQualified(list []string, owner string, variables []string) []string {
+	for _, variable := range variables {
+		list = append(list, owner+"."+variable)
 	}
-	return nil
+	return list
 }
 
-func (b *build) checkRules() error {
-	var types, states []string
-	for i := range b.result.States {
-		types = append(types, slices.Sorted(maps.Keys(collected(&b.result.States[i]).needs))...)
-		if name := b.result.States[i].Name; name != "" {
-			states = append(states, name)
-		}
-	}
-	for _, rule := range b.rules {
-		hint := "`optional: true` in the config file's rule accepts that"
-		switch {
-		case rule.state != "" && !slices.Contains(states, rule.state):
-			return fault.Hint(fault.Usage("%s: no state is named %q", rule.position, rule.state), fault.Suggest(rule.state, states))
-		case b.matched[rule] || rule.optional:
-		case rule.output != "":
-			return fault.Hint(fault.New(outputs.ErrNoOutput, "%s: output %q holds no host", rule.position, rule.output), hint)
-		case slices.ContainsFunc(types, func(t string) bool { return rule.forType(t) != nil }):
-			return fault.Hint(fault.New(outputs.ErrNoOutput, "%s: no live %s has an address that can be reached", rule.position, rule.resources), hint)
-		case len(types) == 0:
-			return fault.Hint(fault.New(outputs.ErrNoOutput, "%s: no %s resource, nor any other, was read", rule.position, rule.resources),
-				"`output -json` and an outputs-only token give no resources")
-		default:
-			return fault.Hint(fault.New(outputs.ErrNoOutput, "%s: no machine matches %s", rule.position, rule.resources), fault.Suggest(rule.resources, types))
-		}
-	}
-	return nil
-}
-
-func (b *build) checkEmpty() error {
-	useful := map[*load.Loaded]bool{}
-	for _, h := range b.hosts {
-		useful[h.state] = true
-	}
-	err := b.result.RequireOutputs(func(state *load.Loaded) bool {
-		kept := collected(state)
-		return useful[state] || len(b.hosts) > 0 && (len(kept.joined) > 0 || len(kept.declared) > 0)
-	})
-	if missed := b.missed(); err != nil && len(missed) > 0 {
-		return fault.Hint(fmt.Errorf("%w, and no host", err), "these have no address: "+fault.List(missed))
-	}
-	return err
-}
-
-func (b *build) missed() (origins []string) {
-	for _, skipped := range b.PassedOver {
-		if skipped.Missed {
-			origins = append(origins, skipped.Origin)
+func missedOrigins(passedOver []PassedOver) (origins []string) {
+	for _, passed := range passedOver {
+		if passed.Missed {
+			origins = append(origins, passed.Origin)
 		}
 	}
 	return origins
-}
-
-func (b *build) publish() {
-	for _, h := range b.hosts {
-		b.Inventory.Hosts[h.name] = h.vars
-		for _, name := range h.groups {
-			group := b.group(name)
-			group.Hosts = append(group.Hosts, h.name)
-		}
-		for _, name := range h.withheld {
-			b.Withheld = append(b.Withheld, h.name+"."+name)
-		}
-	}
-	slices.Sort(b.Withheld)
-	b.Withheld = slices.Compact(b.Withheld)
-	slices.SortStableFunc(b.PassedOver, func(a, b PassedOver) int { return strings.Compare(a.Origin, b.Origin) })
-	b.PassedOver = slices.Compact(b.PassedOver)
-	// Ansible shows any stderr as an error, so these are the only way to tell a play.
-	if len(b.Withheld) > 0 {
-		b.group("all").Vars["tfout_withheld"] = jsonvalue.Encode(b.Withheld)
-	}
-	if missed := b.missed(); len(missed) > 0 {
-		b.group("all").Vars["tfout_passed_over"] = jsonvalue.Encode(missed)
-	}
-	if len(b.hosts) == 0 && b.UsedDefaults {
-		b.AddressLike = addressLike(b.outputs)
-	}
 }

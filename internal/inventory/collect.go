@@ -1,157 +1,167 @@
 package inventory
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 
+	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/outputs"
 )
 
-// Builder turns a Plan into an inventory: first it receives each state's resources, then it builds.
-type Builder struct {
-	plan Plan
-	// rules is the plan's, or else one for each default type and one for the Ansible providers.
-	rules []*Rule
-}
-
-// NewBuilder checks what can be checked of a plan before any state is read.
-func NewBuilder(plan Plan) (*Builder, error) {
-	b := &Builder{plan: plan}
-	for i := range plan.Rules {
-		if err := plan.Rules[i].check(); err != nil {
-			return nil, err
-		}
-		b.rules = append(b.rules, &plan.Rules[i])
-	}
-	if plan.Rules == nil {
-		for _, resourceType := range append([]string{typeHost}, defaultTypes...) {
-			b.rules = append(b.rules, &Rule{resources: resourceType, optional: true})
-		}
-	}
-	return b, nil
-}
-
-// NewSink returns what keeps a state's resources, or nil if outputs are all that is needed, so that the read can stop
-// early.
-func (b *Builder) NewSink(state load.State) load.Sink {
-	if !slices.ContainsFunc(b.rules, func(rule *Rule) bool { return rule.resources != "" }) {
-		return nil
-	}
-	c := &collector{Builder: b, state: state, needs: map[string]*needs{}, joined: map[string][]subject{}, spelling: spelling{}}
-	for _, rule := range b.rules {
-		note := func(j *join) { c.joins = append(c.joins, j) }
-		eachJoin(rule.joins, note)
-		for _, row := range knownTypes() {
-			if rule.matches(row.resources) {
-				eachJoin(row.joins, note)
-			}
-		}
-	}
-	return c
-}
-
-// collector keeps what hosts and joins need of one state's resources, as they stream past.
-type collector struct {
-	*Builder
-	state load.State
-	joins []*join
-	// needs has an entry for every type that the state has.
-	needs map[string]*needs
-
-	machines   []*machine
-	declared   []declaration
-	joined     map[string][]subject
+// Resources is what hosts and joins need of one state's resources. The zero value has none.
+type Resources struct {
+	// types lists every type that the state has, needed or not.
+	types        []string
+	machines     []machine
+	declarations []declaration
+	// joined holds, by type, the resources that can give a machine its address or tags.
+	joined     map[string][]query.Attributes
 	passedOver []PassedOver
-	spelling   spelling
+	lookups    pathLookups
+}
+
+// Collector receives one state's resources as they stream past.
+type Collector struct {
+	plan      Plan
+	stateName string
+	// releasesSecrets is true if marked attributes may be used.
+	releasesSecrets bool
+	// joins are those of every rule, since a join can reach across states.
+	joins     []*hostrule.Join
+	needs     map[string]*needs
+	collected Resources
 }
 
 // needs is what one resource type is wanted for.
 type needs struct {
 	machines []*machineType
 	// providerRules are the rules that take the Ansible providers' resources.
-	providerRules []*Rule
+	providerRules []*hostrule.Rule
 	// attributes are those that hosts need, and joinAttributes those that joins to this type need.
-	attributes, joinAttributes map[string]bool
+	attributes, joinAttributes attributeSet
 }
 
-func (c *collector) Want(resourceType string) bool {
+type attributeSet map[string]bool
+
+// add adds the top-level attributes that paths start from.
+func (s attributeSet) add(paths ...jsonvalue.Path) {
+	for _, path := range paths {
+		s[path[0].Key] = true
+	}
+}
+
+func (s attributeSet) addFields(fields hostrule.Fields, joins []*hostrule.Join) {
+	for _, paths := range fields {
+		s.add(paths...)
+	}
+	for _, join := range joins {
+		s.add(join.Equals...)
+	}
+}
+
+// NewCollector returns a collector for the state of this name, which may be empty.
+func (p Plan) NewCollector(stateName string, policy query.Policy) *Collector {
+	c := &Collector{
+		plan: p, stateName: stateName, releasesSecrets: policy.Sensitive, needs: map[string]*needs{},
+		collected: Resources{joined: map[string][]query.Attributes{}, lookups: pathLookups{}},
+	}
+
+	for _, rule := range p.Rules {
+		c.joins = append(c.joins, hostrule.Flatten(rule.Joins)...)
+		for _, row := range knownTypes() {
+			if rule.Matches(row.Resources) {
+				c.joins = append(c.joins, hostrule.Flatten(row.Joins)...)
+			}
+		}
+	}
+	return c
+}
+
+// Resources returns what has been collected.
+func (c *Collector) Resources() Resources { return c.collected }
+
+// Want says whether a type's resources should be passed to Visit.
+func (c *Collector) Want(resourceType string) bool {
 	n := c.needs[resourceType]
 	if n == nil {
 		n = c.findNeeds(resourceType)
 		c.needs[resourceType] = n
+		c.collected.types = append(c.collected.types, resourceType)
 	}
 	return len(n.machines) > 0 || len(n.providerRules) > 0 || len(n.joinAttributes) > 0
 }
 
-func (c *collector) findNeeds(resourceType string) *needs {
-	n := &needs{attributes: map[string]bool{}, joinAttributes: map[string]bool{}}
-	for _, rule := range c.rules {
-		if rule.state != "" && rule.state != c.state.Name {
+func (c *Collector) findNeeds(resourceType string) *needs {
+	n := &needs{attributes: attributeSet{}, joinAttributes: attributeSet{}}
+	for _, rule := range c.plan.Rules {
+		if rule.State != "" && rule.State != c.stateName {
 			continue
 		}
-		if isProviderType(resourceType) && (rule.matches(typeHost) || rule.matches(resourceType) || isProviderType(rule.resources)) {
+		if isProviderType(resourceType) && takesDeclarations(rule, resourceType) {
 			n.providerRules = append(n.providerRules, rule)
 		}
-		kind := rule.forType(resourceType)
-		if kind == nil {
-			continue
-		}
-		n.machines = append(n.machines, kind)
-		roots(n.attributes, slices.Collect(maps.Values(kind.fields))...)
-		roots(n.attributes, slices.Collect(maps.Values(rule.vars)))
-		for _, j := range kind.joins {
-			roots(n.attributes, j.equals)
+		if kind := machineTypeFor(rule, resourceType); kind != nil {
+			n.machines = append(n.machines, kind)
+			n.attributes.addFields(kind.fields, kind.joins)
+			n.attributes.add(slices.Collect(maps.Values(rule.Vars))...)
 		}
 	}
 	for _, path := range c.plan.GroupBy {
-		n.attributes[ownPath(path)[0].Key] = true
+		n.attributes.add(ownPath(path))
 	}
-	for _, j := range c.joins {
-		if j.resources == resourceType {
-			roots(n.joinAttributes, append(slices.Collect(maps.Values(j.fields)), j.key)...)
-			for _, inner := range j.joins {
-				roots(n.joinAttributes, inner.equals)
-			}
+
+	for _, join := range c.joins {
+		if join.Resources == resourceType {
+			n.joinAttributes.add(join.Key...)
+			n.joinAttributes.addFields(join.Fields, join.Joins)
 		}
 	}
 	return n
 }
 
-func (c *collector) Visit(resource outputs.Resource) error {
-	n := c.needs[resource.Type]
+// Visit keeps what is needed of one resource instance.
+func (c *Collector) Visit(resource outputs.Resource) error {
+	n, kept := c.needs[resource.Type], &c.collected
+	if c.releasesSecrets {
+		resource.Sensitive = nil
+	}
+
 	// A data source can supply an address, though it is never a host itself.
 	if len(n.joinAttributes) > 0 && !resource.Deposed {
-		c.joined[resource.Type] = append(c.joined[resource.Type], visible(resource, n.joinAttributes, c.state.Sensitive))
+		attributes := query.ProjectPublic(resource, n.joinAttributes)
+		kept.joined[resource.Type] = append(kept.joined[resource.Type], attributes)
 	}
+
 	switch {
 	case len(n.machines) == 0 && len(n.providerRules) == 0:
 	case resource.Deposed:
-		c.passedOver = append(c.passedOver, PassedOver{Origin: resource.Address, Reason: "a deposed object, waiting to be destroyed"})
+		c.passOver(resource, "a deposed object, waiting to be destroyed")
 	case resource.Data:
-		c.passedOver = append(c.passedOver, PassedOver{Origin: resource.Address, Reason: "a data source"})
+		c.passOver(resource, "a data source")
 	case len(n.providerRules) > 0:
-		declared, err := readDeclaration(resource, n.providerRules, c.state.Sensitive)
-		c.declared = append(c.declared, declared)
+		declared, err := readDeclaration(resource, n.providerRules)
+		kept.declarations = append(kept.declarations, declared)
 		return err
 	default:
-		attributes := visible(resource, n.attributes, c.state.Sensitive)
-		topLevel := func() []string { return attributeNames(resource.Attributes) }
-		for _, kind := range n.machines {
-			c.spelling.noteRule(kind.rule, attributes, topLevel)
-			found := newMachine(kind, resource, attributes)
-			found.ownGroups = c.ownGroups(attributes, c.spelling, topLevel)
-			c.machines = append(c.machines, found)
-		}
+		c.addMachines(resource, n)
 	}
 	return nil
 }
 
-func attributeNames(attributes json.RawMessage) (names []string) {
-	for quoted := range jsonvalue.Members(attributes) {
-		names = append(names, string(jsonvalue.Name(quoted)))
+func (c *Collector) passOver(resource outputs.Resource, reason string) {
+	c.collected.passedOver = append(c.collected.passedOver, PassedOver{Origin: resource.Address, Reason: reason})
+}
+
+func (c *Collector) addMachines(resource outputs.Resource, n *needs) {
+	attributes := query.ProjectPublic(resource, n.attributes)
+	searched := searchedIn{attributes, func() []string { return query.AttributeNames(resource) }}
+
+	for _, kind := range n.machines {
+		found := newMachine(kind, resource.Address, attributes)
+		c.collected.lookups.noteRule(kind.rule, searched)
+		found.ownValues = ownGroupValues(c.plan.GroupBy, searched, c.collected.lookups)
+		c.collected.machines = append(c.collected.machines, found)
 	}
-	return names
 }

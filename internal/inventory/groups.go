@@ -1,42 +1,145 @@
 package inventory
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
-// everyHost is the group of all hosts from state.
-const everyHost = "tfout"
+const (
+	// groupEveryHost holds all the hosts from states.
+	groupEveryHost = "tfout"
+	// Ansible's own two groups.
+	groupAll       = "all"
+	groupUngrouped = "ungrouped"
+)
 
-// commonVariables maps the start of a group_by path to the variable that means the same on every provider.
-var commonVariables = map[string]string{
-	fieldTags: "tfout_tags", fieldZone: "tfout_zone", fieldID: "tfout_id", fieldUser: "ansible_user",
-	fieldPublicIP: "tfout_public_ip", fieldPrivateIP: "tfout_private_ip", fieldIPv6: "tfout_ipv6",
+// groupDefinition is what one origin says about a group.
+type groupDefinition struct {
+	name, origin       string
+	vars               ansible.Vars
+	children, withheld []string
 }
 
-// safeName returns a group name that Ansible accepts without a warning: each run of other characters is one _.
-func safeName(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	name := strings.Join(words, "_")
-	if initial, _ := utf8.DecodeRuneInString(name); unicode.IsDigit(initial) {
-		return "_" + name
+// defineGroups returns every group, still without hosts. They are needed before names are settled, since a machine
+// must not be named like one.
+func defineGroups(in Input, declared []groupDefinition, hosts []host) (map[string]ansible.Group, error) {
+	groups := map[string]ansible.Group{}
+	ensure := func(names ...string) {
+		for _, name := range names {
+			if _, exists := groups[name]; !exists {
+				groups[name] = ansible.Group{Vars: ansible.Vars{}}
+			}
+		}
 	}
-	return name
+
+	ensure(groupEveryHost)
+	for _, rule := range in.Plan.Rules {
+		ensure(rule.Groups...)
+	}
+	for i := range hosts {
+		ensure(hosts[i].groups...)
+	}
+
+	varsOrigin := map[string]string{}
+	fromOutputs := groupDefinition{name: groupAll, origin: "the outputs", vars: in.Vars}
+	for _, definition := range append([]groupDefinition{fromOutputs}, declared...) {
+		ensure(definition.name)
+		ensure(definition.children...)
+		group := groups[definition.name]
+		if len(group.Vars) == 0 {
+			varsOrigin[definition.name] = definition.origin
+		} else if variable := firstConflict(group.Vars, definition.vars); variable != "" {
+			return nil, fault.Hint(fmt.Errorf("group %q gets different values of %s from %s and from %s",
+				definition.name, variable, varsOrigin[definition.name], definition.origin), "rename one of them")
+		}
+
+		maps.Copy(group.Vars, definition.vars)
+		group.Children = append(group.Children, definition.children...)
+		groups[definition.name] = group
+	}
+	return groups, nil
 }
 
-// safeHostName keeps dots and dashes too. What goes is what a host pattern would split on or expand.
-func safeHostName(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
-		return !strings.ContainsRune("_.-", r) && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	}), "_")
+// firstConflict returns a variable that has another value in each, unless it is one of those that may differ.
+func firstConflict(ours, theirs ansible.Vars, mayDiffer ...string) string {
+	for _, name := range slices.Sorted(maps.Keys(theirs)) {
+		if ours[name] != nil && !bytes.Equal(ours[name], theirs[name]) && !slices.Contains(mayDiffer, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// grouping is the outcome of group_by.
+type grouping struct {
+	hosts []host
+	// merged holds the groups that have several values, as C and C++ do.
+	merged  map[string][]string
+	lookups pathLookups
+}
+
+// groupBy returns the hosts with a further group for each value at each path.
+func groupBy(paths []jsonvalue.Path, hosts []host) grouping {
+	if len(paths) == 0 {
+		return grouping{hosts: hosts}
+	}
+
+	result := grouping{hosts: slices.Clone(hosts), merged: map[string][]string{}, lookups: pathLookups{}}
+	names := map[string]string{}
+	for i, h := range hosts {
+		groups := slices.Clone(h.groups)
+		for _, value := range groupValues(paths, h, result.lookups) {
+			if _, known := names[value]; !known {
+				names[value] = hostrule.SafeName(value)
+			}
+			groups = append(groups, names[value])
+		}
+		result.hosts[i].groups = groups
+	}
+
+	for _, value := range slices.Sorted(maps.Keys(names)) {
+		result.merged[names[value]] = append(result.merged[names[value]], value)
+	}
+	maps.DeleteFunc(result.merged, func(_ string, values []string) bool { return len(values) == 1 })
+	return result
+}
+
+// groupValues returns a host's PATH.VALUE for each path. It prefers the common variables, so that tags.Role also
+// finds a label.
+func groupValues(paths []jsonvalue.Path, h host, lookups pathLookups) (values []string) {
+	for i, path := range paths {
+		if raw := h.vars[commonVariables[path[0].Key]]; raw != nil {
+			value, _ := jsonvalue.Decode(raw)
+			common := searchedInObject(map[string]any{path[0].Key: value})
+			lookups.note(pathUse{groupBy: path.String()}, paths[i:i+1], common)
+			if found := common.attributes.Find(path); len(found) > 0 {
+				values = appendValues(values, path.String(), found)
+				continue
+			}
+		}
+
+		if i < len(h.ownValues) {
+			values = append(values, h.ownValues[i]...)
+		}
+	}
+	return values
+}
+
+// ownGroupValues evaluates each group_by path on a host's own attributes or fields.
+func ownGroupValues(paths []jsonvalue.Path, searched searchedIn, lookups pathLookups) (values [][]string) {
+	for _, path := range paths {
+		own := ownPath(path)
+		lookups.note(pathUse{groupBy: path.String()}, []jsonvalue.Path{own}, searched)
+		values = append(values, appendValues(nil, path.String(), searched.attributes.Find(own)))
+	}
+	return values
 }
 
 // ownPath drops the `attributes.` that reaches an attribute whose name is also a common one.
@@ -47,163 +150,36 @@ func ownPath(path jsonvalue.Path) jsonvalue.Path {
 	return path
 }
 
-func groupByAsker(path jsonvalue.Path) string { return "group_by " + path.String() }
-
-// ownGroups evaluates each group_by path on a host's own attributes or fields.
-func (b *Builder) ownGroups(s subject, checked spelling, topLevel func() []string) [][]string {
-	var groups [][]string
-	for _, path := range b.plan.GroupBy {
-		own := []jsonvalue.Path{ownPath(path)}
-		checked.note(groupByAsker(path), own, s, topLevel)
-		groups = append(groups, groupNames(path.String(), s.find(own), nil))
-	}
-	return groups
-}
-
-// keyedGroups returns a host's PATH.VALUE for each group_by path. It prefers the common variables, so that tags.Role
-// also finds a label.
-func (b *build) keyedGroups(h *host) (values []string) {
-	for i, path := range b.plan.GroupBy {
-		if raw := h.vars[commonVariables[path[0].Key]]; raw != nil {
-			common := subject{values: map[string]any{path[0].Key: decode(raw)}}
-			b.spelling.note(groupByAsker(path), []jsonvalue.Path{path}, common, nil)
-			if found := path.Find(common.values); len(found) > 0 {
-				values = groupNames(path.String(), found, values)
-				continue
-			}
-		}
-		if i < len(h.ownGroups) {
-			values = append(values, h.ownGroups[i]...)
-		}
-	}
-	h.ownGroups = nil
-	return values
-}
-
-// groupValues holds the name of the group for each PATH.VALUE.
-type groupValues map[string]string
-
-func (g groupValues) name(value string) string {
-	if _, known := g[value]; !known {
-		g[value] = safeName(value)
-	}
-	return g[value]
-}
-
-// merged returns the groups that have several values, as C and C++ do.
-func (g groupValues) merged() map[string][]string {
-	byName := map[string][]string{}
-	for _, value := range slices.Sorted(maps.Keys(g)) {
-		byName[g[value]] = append(byName[g[value]], value)
-	}
-	maps.DeleteFunc(byName, func(_ string, values []string) bool { return len(values) == 1 })
-	return byName
-}
-
-// checkNamesakes refuses a host with a group's name, unless that group is the host alone. Ansible takes the name for
-// the host, so a play meant for the group would run on the wrong machines.
-func checkNamesakes(inventory ansible.Inventory, hosts []*host) error {
-	for _, h := range hosts {
-		if inventory.Groups[h.name] == nil && h.name != "ungrouped" {
-			continue
-		}
-
-		group := h.name
-		if group == "all" {
-			group = everyHost
-		}
-		members := map[string]bool{}
-		addMembers(inventory, group, members, map[string]bool{})
-		if len(members) != 1 || !members[h.name] {
-			return fault.Hint(
-				fmt.Errorf("host %q, from %s, has the name of a group, so `hosts: %[1]s` would select it and not the group", h.name, h),
-				"rename the host or the group")
-		}
-	}
-	return nil
-}
-
-func addMembers(inventory ansible.Inventory, name string, members, visited map[string]bool) {
-	group := inventory.Groups[name]
-	if group == nil || visited[name] {
-		return
-	}
-
-	visited[name] = true
-	for _, host := range group.Hosts {
-		members[host] = true
-	}
-	for _, child := range group.Children {
-		addMembers(inventory, child, members, visited)
-	}
-}
-
-// groupNames gives a group for each scalar, each element of a list, and each entry of a map.
-func groupNames(prefix string, values []any, names []string) []string {
-	for _, value := range values {
+// appendValues adds PREFIX.VALUE for each scalar, each element of a list, and each entry of a map.
+func appendValues(values []string, prefix string, found []any) []string {
+	for _, value := range found {
 		switch value := value.(type) {
 		case map[string]any:
 			for _, key := range slices.Sorted(maps.Keys(value)) {
-				names = groupNames(prefix+"."+key, []any{value[key]}, names)
+				values = appendValues(values, prefix+"."+key, []any{value[key]})
 			}
 		case []any:
-			names = groupNames(prefix, value, names)
+			values = appendValues(values, prefix, value)
 		default:
-			if text := first(leaves([]any{value}, nil)); text != "" {
-				names = append(names, prefix+"."+text)
+			for _, text := range jsonvalue.Leaves(value) {
+				values = append(values, prefix+"."+text)
 			}
 		}
 	}
-	return names
+	return values
 }
 
-func (b *build) group(name string) *ansible.Group {
-	if b.Inventory.Groups[name] == nil {
-		b.Inventory.Groups[name] = &ansible.Group{Vars: ansible.Vars{}}
+func groupWarnings(paths []jsonvalue.Path, grouped grouping, lookups pathLookups) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(grouped.merged)) {
+		warnings = append(warnings, fmt.Sprintf(
+			"group %s merges the hosts of %s, since a group's name has only letters, digits and _",
+			name, fault.List(grouped.merged[name])))
 	}
-	return b.Inventory.Groups[name]
-}
 
-func (b *build) setGroupVars(name string, vars ansible.Vars, origin string) error {
-	group := b.group(name)
-	if len(group.Vars) == 0 {
-		group.Vars, b.groupOrigins[name] = vars, origin
-		return nil
-	}
-	for _, variable := range slices.Sorted(maps.Keys(vars)) {
-		if earlier := group.Vars[variable]; earlier != nil && string(earlier) != string(vars[variable]) {
-			return fault.Hint(fmt.Errorf("group %q gets different values of %s from %s and from %s", name, variable, b.groupOrigins[name], origin),
-				"rename one of them")
-		}
-		group.Vars[variable] = vars[variable]
-	}
-	return nil
-}
-
-// checkCycles fails here, with a reason, where Ansible would only warn and carry on with half an inventory.
-func (b *build) checkCycles() error {
-	finished := map[string]bool{}
-	var visit func(name string) error
-	visit = func(name string) error {
-		if done, started := finished[name]; started {
-			if !done {
-				return fmt.Errorf("group %q is among its own descendants", name)
-			}
-			return nil
-		}
-		finished[name] = false
-		for _, child := range b.Inventory.Groups[name].Children {
-			if err := visit(child); err != nil {
-				return err
-			}
-		}
-		finished[name] = true
-		return nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(b.Inventory.Groups)) {
-		if err := visit(name); err != nil {
-			return err
+	for _, path := range paths {
+		if use := (pathUse{groupBy: path.String()}); len(grouped.hosts) > 0 && lookups[use] == nil {
+			warnings = append(warnings, use.String()+" makes no group, since every host is a plain address")
 		}
 	}
-	return nil
+	return warnings
 }

@@ -3,39 +3,46 @@ package inventory
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/query"
 )
 
+// The variables that tfout sets on a host.
 const (
 	varAddress  = "ansible_host"
 	varResource = "tfout_resource"
 	varState    = "tfout_state"
 )
 
+// commonVariables maps each field to the variable that holds it on every provider.
+var commonVariables = map[string]string{
+	hostrule.Tags: "tfout_tags", hostrule.Zone: "tfout_zone", hostrule.ID: "tfout_id", hostrule.User: "ansible_user",
+	hostrule.PublicIP: "tfout_public_ip", hostrule.PrivateIP: "tfout_private_ip", hostrule.IPv6: "tfout_ipv6",
+}
+
 // host is one definition of a host, before those that share a name are merged or told apart.
 type host struct {
 	name string
 	// origin is the resource's address, or the place in an output.
 	origin string
-	state  *load.Loaded
+	state  *query.State
 	// distinct marks a machine, which is never merged with another of the same name.
 	distinct bool
 	vars     ansible.Vars
 	groups   []string
-	// ownGroups holds, for each group_by path, the groups that the host's own attributes or fields give.
-	ownGroups [][]string
+	// ownValues holds, for each group_by path, what the host's own attributes or fields have there.
+	ownValues [][]string
 	withheld  []string
 }
 
-func (h *host) String() string { return h.origin + " in " + h.state.Location }
+func (h host) String() string { return h.origin + " in " + h.state.Location }
 
 // set leaves out what is unknown, so that it cannot hide a group's variable.
 func (h *host) set(name, text string) {
@@ -54,75 +61,110 @@ func (h *host) setAddress(text string) {
 }
 
 func (h *host) setKnown(known addresses, tags json.RawMessage) {
-	h.set("tfout_public_ip", known.public)
-	h.set("tfout_private_ip", known.private)
-	h.set("tfout_ipv6", known.ipv6)
-	if tags != nil {
-		h.vars["tfout_tags"] = tags
+	for _, field := range addressFields {
+		h.set(commonVariables[field], known.of(field))
 	}
 	for _, field := range known.hidden {
 		h.withheld = append(h.withheld, "tfout_"+field)
 	}
+	if tags != nil {
+		h.vars[commonVariables[hostrule.Tags]] = tags
+	}
 }
 
-// readCommon sets the variables that come straight from a field, and those that the rule names.
-func (h *host) readCommon(s subject, from fields, rule *Rule) {
-	for _, pair := range [][2]string{{fieldUser, "ansible_user"}, {fieldZone, "tfout_zone"}, {fieldID, "tfout_id"}} {
-		text, hidden := s.firstText(from[pair[0]])
-		h.set(pair[1], text)
+// setFields sets the variables that come straight from a field.
+func (h *host) setFields(attributes query.Attributes, fields hostrule.Fields) {
+	for _, field := range []string{hostrule.User, hostrule.Zone, hostrule.ID} {
+		text, hidden := attributes.TextOrHidden(fields[field]...)
+		h.set(commonVariables[field], text)
 		if hidden {
-			h.withheld = append(h.withheld, pair[1])
+			h.withheld = append(h.withheld, commonVariables[field])
 		}
 	}
-	if s.hides(from[fieldTags]...) {
-		h.withheld = append(h.withheld, "tfout_tags")
+
+	if attributes.Hides(fields[hostrule.Tags]...) {
+		h.withheld = append(h.withheld, commonVariables[hostrule.Tags])
 	}
-	for name, path := range rule.vars {
-		name = hostVariableName(name)
-		// The whole variable goes, since a list or map with a hole in it would be a wrong value.
-		if s.hides(path) {
+}
+
+// setRuleVars sets the variables that a rule names.
+func (h *host) setRuleVars(attributes query.Attributes, vars map[string]jsonvalue.Path) {
+	for written, path := range vars {
+		name, found := hostVariableName(written), attributes.Find(path)
+		switch {
+		case attributes.Hides(path):
+			// The whole variable goes, since a list or map with a hole in it would be a wrong value.
 			h.withheld = append(h.withheld, name)
-		} else if found := path.Find(s.values); slices.ContainsFunc(path, func(step jsonvalue.Step) bool { return step.Each }) {
+		case slices.ContainsFunc(path, func(step jsonvalue.Step) bool { return step.Each }):
 			h.vars[name] = jsonvalue.Encode(append([]any{}, found...))
-		} else if len(found) > 0 && (found[0] != nil || !strings.HasPrefix(name, "ansible_")) {
+		case len(found) > 0 && (found[0] != nil || !isAnsibleSetting(name)):
 			h.vars[name] = jsonvalue.Encode(found[0])
 		}
 	}
 }
 
-// hostVariableName lets ansible_* through, since on a host those are meant to be obeyed.
+// isAnsibleSetting is true for a variable that Ansible obeys, and that is better absent than blank.
+func isAnsibleSetting(name string) bool { return strings.HasPrefix(name, "ansible_") }
+
+// hostVariableName lets Ansible's settings through, since on a host those are meant to be obeyed.
 func hostVariableName(name string) string {
-	if strings.HasPrefix(name, "ansible_") {
+	if isAnsibleSetting(name) {
 		return strings.ReplaceAll(name, "-", "_")
 	}
 	return ansible.VariableName(name)
 }
 
-// place adds the variables and groups that say where a host is from.
-func (h *host) place(state *load.Loaded, resourceType string, rule *Rule) {
+// place sets the variables and groups that say where a host is from.
+func (h *host) place(state *query.State, groups []string) {
 	h.state = state
 	h.set(varResource, h.origin)
 	h.set(varState, state.Label())
-	h.groups = append(append(h.groups, everyHost), rule.groups...)
-	if state.Name != "" {
-		h.groups = append(h.groups, safeName("state_"+state.Name))
-	}
-	if resourceType != "" {
-		h.groups = append(h.groups, safeName("type_"+resourceType))
-	}
+	h.groups = append(h.groups, groups...)
 }
 
-// absorb adds another definition of the same host, which may say more but nothing else.
-func (h *host) absorb(other *host) error {
-	for _, name := range slices.Sorted(maps.Keys(other.vars)) {
-		switch ours, theirs := h.vars[name], other.vars[name]; {
-		case ours == nil:
-			h.vars[name] = theirs
-		case string(ours) != string(theirs) && name != varResource && name != varState:
-			return fault.Hint(fmt.Errorf("host %q is defined differently by %s and by %s: %s differs", h.name, h, other, name),
-				"give the hosts different names, or read one of the two")
+// originGroups returns the groups of every host that a rule takes from a state. An output has no resource type.
+func originGroups(state *query.State, rule *hostrule.Rule, resourceType string) []string {
+	groups := append([]string{groupEveryHost}, rule.Groups...)
+	if state.Name != "" {
+		groups = append(groups, hostrule.SafeName("state_"+state.Name))
+	}
+	if resourceType != "" {
+		groups = append(groups, hostrule.SafeName("type_"+resourceType))
+	}
+	return groups
+}
+
+// markedSensitive is the error for something that a host cannot do without.
+func markedSensitive(what string) error {
+	return fault.HintWith(fmt.Errorf("%s is marked sensitive", what),
+		"wrap it in nonsensitive() in Terraform, or release every secret with %s", fault.TurnOn("sensitive"))
+}
+
+// tagsOf merges maps, the earlier winning, or else joins lists. Whichever kind comes first with content decides.
+func tagsOf(values []any) json.RawMessage {
+	merged := map[string]json.RawMessage{}
+	var names []string
+	for _, value := range values {
+		switch value := value.(type) {
+		case map[string]any:
+			for key, member := range value {
+				if merged[key] == nil && len(names) == 0 {
+					merged[key] = jsonvalue.Encode(member)
+				}
+			}
+		case string:
+			isSeparator := func(r rune) bool { return r == ',' || r == ';' || r == ' ' }
+			names = append(names, strings.FieldsFunc(value, isSeparator)...)
+		default:
+			names = append(names, jsonvalue.Leaves(value)...)
 		}
 	}
-	h.groups, h.withheld = append(h.groups, other.groups...), append(h.withheld, other.withheld...)
+	switch {
+	case len(merged) > 0:
+		return slices.Clone(jsonvalue.Object(merged))
+	case len(names) > 0:
+		slices.Sort(names)
+		return jsonvalue.Encode(slices.Compact(names))
+	}
 	return nil
 }

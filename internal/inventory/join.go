@@ -1,6 +1,106 @@
 package inventory
 
-import "github.com/tfout/tfout/internal/load"
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/query"
+)
+
+// joinIndex finds the resources that a join's key points at, across every state. It does not change once it is made.
+type joinIndex struct {
+	found map[joinKey][]joinedResource
+	// contested holds the keys that several machines look for, as a private address can be on two networks.
+	contested map[joinKey]bool
+}
+
+// joinKey has no state for a join that may cross states.
+type joinKey struct {
+	join  *hostrule.Join
+	state *query.State
+	value string
+}
+
+func keyFor(join *hostrule.Join, state *query.State, value string) joinKey {
+	if join.AnyState {
+		state = nil
+	}
+	return joinKey{join, state, value}
+}
+
+type joinedResource struct {
+	query.Attributes
+	state *query.State
+}
+
+// joinKeys are lower case because Azure varies the case of its IDs, and text because Hetzner's are sometimes numbers.
+func joinKeys(attributes query.Attributes, paths []jsonvalue.Path) []string {
+	keys := attributes.Whole().Texts(paths...)
+	for i, key := range keys {
+		keys[i] = strings.ToLower(key)
+	}
+	return slices.Compact(keys)
+}
+
+func newJoinIndex(states []*query.State, collected map[*query.State]Resources) *joinIndex {
+	found := map[joinKey][]joinedResource{}
+	for join := range joinsInUse(collected) {
+		for _, state := range states {
+			for _, resource := range collected[state].joined[join.Resources] {
+				for _, value := range joinKeys(resource, join.Key) {
+					key := keyFor(join, state, value)
+					found[key] = append(found[key], joinedResource{resource, state})
+				}
+			}
+		}
+	}
+	return &joinIndex{found: found, contested: contestedKeys(collected, found)}
+}
+
+func joinsInUse(collected map[*query.State]Resources) map[*hostrule.Join]bool {
+	kinds := map[*machineType]bool{}
+	for _, resources := range collected {
+		for i := range resources.machines {
+			kinds[resources.machines[i].kind] = true
+		}
+	}
+
+	joins := map[*hostrule.Join]bool{}
+	for kind := range kinds {
+		for _, join := range hostrule.Flatten(kind.joins) {
+			joins[join] = true
+		}
+	}
+	return joins
+}
+
+// contestedKeys leaves out the joins that cross states, whose keys are unique everywhere.
+func contestedKeys(collected map[*query.State]Resources, found map[joinKey][]joinedResource) map[joinKey]bool {
+	claimant, contested := map[joinKey]string{}, map[joinKey]bool{}
+	claim := func(key joinKey, origin string) {
+		if key.join.AnyState || found[key] == nil {
+			return
+		}
+		if earlier, claimed := claimant[key]; claimed && earlier != origin {
+			contested[key] = true
+		}
+		claimant[key] = origin
+	}
+
+	for state, resources := range collected {
+		for _, m := range resources.machines {
+			for i, join := range m.kind.joins {
+				for _, value := range m.keys[i] {
+					claim(keyFor(join, state, value), m.origin)
+				}
+			}
+		}
+	}
+	return contested
+}
 
 // joinedValues is what joins supply.
 type joinedValues struct {
@@ -8,104 +108,49 @@ type joinedValues struct {
 	tags      []any
 }
 
-// joinIndex finds the resources that a join's key points at, across every state.
-type joinIndex struct {
-	states  []load.Loaded
-	indexed map[*join]bool
-	found   map[joinKey][]joined
-	// claimant holds the machine that looks for a key, or "" if several do.
-	claimant map[joinKey]string
-}
-
-// joinKey has no state for a join that may cross states.
-type joinKey struct {
-	join  *join
-	state *load.Loaded
-	value string
-}
-
-type joined struct {
-	subject
-	state *load.Loaded
-}
-
-func newJoinIndex(states []load.Loaded) *joinIndex {
-	index := &joinIndex{states: states, indexed: map[*join]bool{}, found: map[joinKey][]joined{}, claimant: map[joinKey]string{}}
-	for i := range states {
-		for _, m := range collected(&states[i]).machines {
-			for at, j := range m.kind.joins {
-				index.build(j)
-				for _, value := range m.keys[at] {
-					index.claim(keyFor(j, &states[i], value), m.origin)
-				}
-			}
+// complete returns a machine's addresses and tags, with what its joins add.
+func (x *joinIndex) complete(m machine) (addresses, json.RawMessage) {
+	var ahead, behind joinedValues
+	for i, join := range m.kind.joins {
+		if join.Prefer {
+			ahead = x.follow(join, m.state, m.keys[i], ahead)
+		} else {
+			behind = x.follow(join, m.state, m.keys[i], behind)
 		}
 	}
-	return index
+
+	known := ahead.addresses
+	known.fillFrom(m.own)
+	known.fillFrom(behind.addresses)
+	known.hideCopies()
+	if m.tags != nil {
+		return known, m.tags
+	}
+	return known, tagsOf(append(ahead.tags, behind.tags...))
 }
 
-func keyFor(j *join, state *load.Loaded, value string) joinKey {
-	if j.anyState {
-		state = nil
-	}
-	return joinKey{j, state, value}
-}
-
-// claim matters only for keys that are not unique everywhere, such as a private address on two networks.
-func (x *joinIndex) claim(key joinKey, machine string) {
-	if key.join.anyState || x.found[key] == nil {
-		return
-	}
-	if earlier, claimed := x.claimant[key]; claimed && earlier != machine {
-		machine = ""
-	}
-	x.claimant[key] = machine
-}
-
-func (x *joinIndex) build(j *join) {
-	if x.indexed[j] {
-		return
-	}
-	x.indexed[j] = true
-	for i := range x.states {
-		state := &x.states[i]
-		for _, resource := range collected(state).joined[j.resources] {
-			for _, value := range joinKeys(resource, j.key) {
-				key := keyFor(j, state, value)
-				x.found[key] = append(x.found[key], joined{resource, state})
-			}
-		}
-	}
-}
-
-// follow adds what a join, and those within it, supply for these keys.
-func (x *joinIndex) follow(j *join, state *load.Loaded, values []string, into *joinedValues) {
-	x.build(j)
-	for _, value := range values {
-		key := keyFor(j, state, value)
-		claimant, claimed := x.claimant[key]
+// follow returns earlier, with what a join and those within it supply for these keys.
+func (x *joinIndex) follow(join *hostrule.Join, state *query.State, keys []string, earlier joinedValues) joinedValues {
+	values := earlier
+	for _, value := range keys {
+		key := keyFor(join, state, value)
 		for _, resource := range x.found[key] {
 			// An address that two machines could claim goes to neither.
-			if !claimed || claimant != "" {
-				into.addresses.read(resource.subject, j.fields)
+			if !x.contested[key] {
+				values.addresses.read(resource.Attributes, join.Fields)
 			}
-			for _, tag := range resource.find(j.fields[fieldTags]) {
+
+			for _, tag := range resource.Find(join.Fields[hostrule.Tags]...) {
 				if name, isName := tag.(string); isName {
 					tag = []any{name}
 				}
-				into.tags = append(into.tags, tag)
+				values.tags = append(values.tags, tag)
 			}
-			for _, inner := range j.joins {
-				x.follow(inner, resource.state, joinKeys(resource.subject, inner.equals), into)
+
+			for _, inner := range join.Joins {
+				values = x.follow(inner, resource.state, joinKeys(resource.Attributes, inner.Equals), values)
 			}
 		}
 	}
-}
-
-// collected returns what was kept of a state's resources, which is nothing if they were not read.
-func collected(state *load.Loaded) *collector {
-	if c, ok := state.Sink.(*collector); ok {
-		return c
-	}
-	return &collector{}
+	return values
 }

@@ -6,20 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
-
-// Decode returns raw as nil, bool, json.Number, string, []any or map[string]any.
-func Decode(raw []byte) (any, error) {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	var value any
-	err := decoder.Decode(&value)
-	return value, err
-}
 
 // Encode returns value in canonical form. It panics on what JSON cannot hold, which only a bug can supply.
 func Encode(value any) json.RawMessage {
@@ -59,6 +52,9 @@ func String(raw []byte) (string, bool) {
 	if len(raw) == 0 || raw[0] != '"' {
 		return "", false
 	}
+	if bytes.IndexByte(raw, '\\') < 0 && len(raw) > 1 {
+		return string(raw[1 : len(raw)-1]), true
+	}
 	text, err := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
 	return string(text), err == nil
 }
@@ -78,12 +74,18 @@ func Object(members map[string]json.RawMessage) json.RawMessage {
 
 // AppendObject appends what Object returns.
 func AppendObject(dst []byte, members map[string]json.RawMessage) []byte {
+	// Sized in advance, since an inventory does this for each host.
+	names := slices.AppendSeq(make([]string, 0, len(members)), maps.Keys(members))
+	slices.Sort(names)
+
 	dst = append(dst, '{')
-	for i, name := range slices.Sorted(maps.Keys(members)) {
+	for i, name := range names {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(append(append(dst, Quote(name)...), ':'), members[name]...)
+		dst, _ = jsontext.AppendQuote(dst, name)
+		dst = append(dst, ':')
+		dst = append(dst, members[name]...)
 	}
 	return append(dst, '}')
 }
@@ -108,4 +110,45 @@ func Kind(value any) string {
 		return "a number"
 	}
 	return "a " + strings.ToLower(fmt.Sprintf("%T", value))
+}
+
+// Unwrap removes the {"value", "type"} that Terraform stores around a value of no fixed type.
+func Unwrap(value any) any {
+	wrapper, _ := value.(map[string]any)
+	inner, hasValue := wrapper["value"]
+	if !hasValue || len(wrapper) != 2 {
+		return value
+	}
+
+	kind := wrapper["type"]
+	if _, isCollection := kind.([]any); isCollection || kind == "string" || kind == "number" || kind == "bool" {
+		return inner
+	}
+	return value
+}
+
+// Leaves returns every scalar in the decoded values that is not blank, as text.
+func Leaves(values ...any) []string { return appendLeaves(nil, values) }
+
+func appendLeaves(texts []string, values []any) []string {
+	for _, value := range values {
+		switch value := value.(type) {
+		case string:
+			if text := strings.TrimSpace(value); text != "" {
+				texts = append(texts, text)
+			}
+		case json.Number, bool:
+			texts = append(texts, fmt.Sprint(value))
+		default:
+			texts = appendLeaves(texts, Elements(value))
+		}
+	}
+	return texts
+}
+
+// FloatText writes out a number that a Go caller decoded as a float64, which would otherwise print as 1.2e+11. One
+// past 2^53 has already lost digits.
+func FloatText(number float64) (text string, isExact bool) {
+	const maxExact = 1<<53 - 1
+	return strconv.FormatFloat(number, 'f', -1, 64), math.Abs(number) <= maxExact
 }

@@ -23,6 +23,15 @@ type Step struct {
 // Path is a list of steps; the first is always a key.
 type Path []Step
 
+// KeyPath returns the path that takes these keys in turn.
+func KeyPath(keys ...string) Path {
+	path := make(Path, len(keys))
+	for i, key := range keys {
+		path[i].Key = key
+	}
+	return path
+}
+
 // ParsePath reads key, .key, ["key"], [0], [] or [*] for every element, and [?key] for those where key is true.
 func ParsePath(text string) (Path, error) {
 	var path Path
@@ -118,22 +127,22 @@ func (p Path) find(value any, found []any) []any {
 }
 
 // Get returns the one value at the path, or a list of them if a step takes every element. It starts at step
-// from, with value being what the earlier steps reached. With secret set, errors do not offer the value's keys.
-func (p Path) Get(value any, from int, secret bool) (any, error) {
+// from, with value being what the earlier steps reached. The hint of an error may list the value's keys.
+func (p Path) Get(value any, from int) (any, error) {
 	for i := from; i < len(p); i++ {
 		if p[i].Each {
-			return p.getEach(value, i, secret)
+			return p.getEach(value, i)
 		}
 		next, ok := child(value, p[i].Key)
 		if !ok {
-			return nil, p.missing(value, i, secret)
+			return nil, p.missing(value, i)
 		}
 		value = next
 	}
 	return value, nil
 }
 
-func (p Path) getEach(value any, at int, secret bool) (any, error) {
+func (p Path) getEach(value any, at int) (any, error) {
 	switch value.(type) {
 	case []any, map[string]any:
 	default:
@@ -141,7 +150,7 @@ func (p Path) getEach(value any, at int, secret bool) (any, error) {
 	}
 	list := []any{}
 	for _, element := range p[at : at+1].Find(value) {
-		item, err := p.Get(element, at+1, secret)
+		item, err := p.Get(element, at+1)
 		if err != nil {
 			return nil, err
 		}
@@ -150,14 +159,13 @@ func (p Path) getEach(value any, at int, secret bool) (any, error) {
 	return list, nil
 }
 
-func (p Path) missing(value any, at int, secret bool) error {
+func (p Path) missing(value any, at int) error {
 	err := fault.New(ErrNoPath, "%s does not exist", p[:at+1])
 	switch value := value.(type) {
 	case map[string]any:
-		if secret {
-			return err
-		}
-		return fault.LazyHint(err, func() string { return fault.Suggest(p[at].Key, slices.Sorted(maps.Keys(value))) })
+		return fault.WithAdvice(err, func(fault.Speller) string {
+			return fault.Suggest(p[at].Key, slices.Collect(maps.Keys(value)))
+		})
 	case []any:
 		return fmt.Errorf("%w: %s is a list of %d", err, p[:at], len(value))
 	}

@@ -2,107 +2,178 @@ package jsonvalue
 
 import (
 	"bytes"
+	"encoding/json"
 	"iter"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The functions below scan JSON that a decoder has already validated. They find boundaries and check nothing,
-// which makes a second pass over a large state several times cheaper than decoding it again.
+// The functions here take JSON that is known to be valid, and return slices of it without copying.
 
-// Members yields each name and value of a valid JSON object, and nothing for another kind of value. The name
-// keeps its quotes.
+// walker is a decoder over bytes in memory. Walkers are pooled, since an inventory needs several for each host.
+type walker struct {
+	jsontext.Decoder
+	input bytes.Buffer
+}
+
+var walkers = sync.Pool{New: func() any { return new(walker) }}
+
+// lenient is as forgiving as encoding/json. Checking names for duplicates would also double the cost.
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+func newWalker(raw []byte) *walker {
+	w := walkers.Get().(*walker)
+	w.input = *bytes.NewBuffer(raw)
+	w.Reset(&w.input, lenient...)
+	return w
+}
+
+func (w *walker) release() { walkers.Put(w) }
+
+// next returns the next value as a part of raw, or nil if there is none.
+func (w *walker) next(raw []byte) []byte {
+	value, err := w.ReadValue()
+	if err != nil {
+		return nil
+	}
+	end := int(w.InputOffset())
+	return raw[end-len(value) : end : end]
+}
+
+// Members yields each name and value of an object, and nothing for another kind of value. The name is bytes, so
+// that passing over it costs nothing.
 func Members(object []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		if len(object) == 0 || object[0] != '{' {
+		w := newWalker(object)
+		defer w.release()
+		if token, _ := w.ReadToken(); token.Kind() != '{' {
 			return
 		}
-		for at := skipSeparators(object, 1); object[at] == '"'; {
-			nameEnd := stringEnd(object, at)
-			start := skipSeparators(object, nameEnd)
-			end := valueEnd(object, start)
-			if !yield(object[at:nameEnd], object[start:end:end]) {
+
+		for w.PeekKind() == '"' {
+			name, value := w.next(object), w.next(object)
+			if value == nil || !yield(unquote(name), value) {
 				return
 			}
-			at = skipSeparators(object, end)
 		}
 	}
 }
 
-// Name returns a quoted member name bare, copying it only if it holds an escape.
-func Name(quoted []byte) []byte {
+// unquote copies a string only if it holds an escape.
+func unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
 	}
-	return []byte(Text(quoted))
+	// The only error is invalid UTF-8, for which the result holds U+FFFD.
+	text, _ := jsontext.AppendUnquote(nil, quoted)
+	return text
 }
 
-// ReplaceStrings returns canonical JSON with each string, quotes included, passed through replace.
-func ReplaceStrings(raw []byte, replace func(quoted []byte, isKey bool) []byte) []byte {
-	result := make([]byte, 0, len(raw))
-	for {
-		start := bytes.IndexByte(raw, '"')
-		if start < 0 {
-			return append(result, raw...)
-		}
-		end := stringEnd(raw, start)
-		isKey := end < len(raw) && raw[end] == ':'
-		result = append(append(result, raw[:start]...), replace(raw[start:end], isKey)...)
-		raw = raw[end:]
-	}
+// Literal is one string in a JSON value.
+type Literal struct {
+	// Quoted has its quotes and escapes, and Offset is where it starts.
+	Quoted []byte
+	Offset int
+	IsKey  bool
 }
 
-// Depth returns how many lists and objects deep valid JSON goes.
-func Depth(raw []byte) int {
-	depth, deepest := 0, 0
-	for at := 0; at < len(raw); at++ {
-		switch raw[at] {
-		case '"':
-			at = stringEnd(raw, at) - 1
-		case '{', '[':
-			depth++
-			deepest = max(deepest, depth)
-		case '}', ']':
-			depth--
-		}
-	}
-	return deepest
-}
+// Strings yields every string in a value, keys included.
+func Strings(raw []byte) iter.Seq[Literal] {
+	return func(yield func(Literal) bool) {
+		w := newWalker(raw)
+		defer w.release()
 
-func skipSeparators(data []byte, at int) int {
-	for data[at] <= ' ' || data[at] == ',' || data[at] == ':' {
-		at++
-	}
-	return at
-}
+		for {
+			if w.PeekKind() != '"' {
+				if _, err := w.ReadToken(); err != nil {
+					return
+				}
+				continue
+			}
 
-func stringEnd(data []byte, start int) int {
-	for at := start + 1; ; at++ {
-		switch data[at] {
-		case '\\':
-			at++
-		case '"':
-			return at + 1
-		}
-	}
-}
-
-func valueEnd(data []byte, start int) int {
-	switch data[start] {
-	case '"':
-		return stringEnd(data, start)
-	case '{', '[':
-	default:
-		return start + bytes.IndexAny(data[start:], ",} \n\r\t")
-	}
-	for at, depth := start, 0; ; at++ {
-		switch data[at] {
-		case '"':
-			at = stringEnd(data, at) - 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return at + 1
+			parent, position := w.StackIndex(w.StackDepth())
+			quoted := w.next(raw)
+			literal := Literal{quoted, int(w.InputOffset()) - len(quoted), parent == '{' && position%2 == 0}
+			if quoted == nil || !yield(literal) {
+				return
 			}
 		}
 	}
+}
+
+// Depth returns how many lists and objects deep a value goes.
+func Depth(raw []byte) (deepest int) {
+	if !bytes.ContainsAny(raw, "[{") {
+		return 0
+	}
+
+	w := newWalker(raw)
+	defer w.release()
+	for {
+		if _, err := w.ReadToken(); err != nil {
+			return deepest
+		}
+		deepest = max(deepest, w.StackDepth())
+	}
+}
+
+// Decode returns raw as nil, bool, json.Number, string, []any or map[string]any. Unlike the rest, it checks raw.
+func Decode(raw []byte) (any, error) {
+	w := newWalker(raw)
+	defer w.release()
+	return w.decode()
+}
+
+func (w *walker) decode() (any, error) {
+	token, err := w.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+
+	switch token.Kind() {
+	case '"':
+		return token.String(), nil
+	case '0':
+		return json.Number(token.String()), nil
+	case 't', 'f':
+		return token.Bool(), nil
+	case '[':
+		return w.decodeList()
+	case '{':
+		return w.decodeObject()
+	}
+	return nil, nil
+}
+
+func (w *walker) decodeList() (any, error) {
+	list := []any{}
+	for w.PeekKind() != ']' {
+		element, err := w.decode()
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, element)
+	}
+
+	_, err := w.ReadToken()
+	return list, err
+}
+
+func (w *walker) decodeObject() (any, error) {
+	members := map[string]any{}
+	for w.PeekKind() != '}' {
+		token, err := w.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		name := token.String()
+		members[name], err = w.decode()
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	_, err := w.ReadToken()
+	return members, err
 }

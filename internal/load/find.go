@@ -2,127 +2,184 @@ package load
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
+	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/terraform/hcleval"
+	"github.com/tfout/tfout/internal/terraform/terragrunt"
+	"github.com/tfout/tfout/internal/terraform/workdir"
 	"github.com/tfout/tfout/outputs"
 )
 
-// Get finds a path among the chosen outputs.
-func (r *Result) Get(path string) (Output, error) {
-	chosen, err := r.Chosen()
-	if err != nil {
-		return Output{}, err
-	}
-	if r.index == nil {
-		r.index = r.Index(chosen)
-	}
-	found, err := r.index.Find(path)
-	if err == nil && found.Withheld {
-		err = fault.Hint(fmt.Errorf("output %q is sensitive, and `sensitive` is set to false", found.FullName()), "set it to true, or leave it out")
-	}
-	return found, err
+// target is a state that has been found, and not yet read.
+type target struct {
+	workdir.Found
+	spec     Spec
+	location string
+	// isFile is true when the source was a file's path or standard input.
+	isFile bool
 }
 
-// Index finds outputs by name, so that many look-ups cost no more than one pass.
-type Index struct {
-	result *Result
-	among  []Output
-	// byName is by namespace and name. A whole state is under its namespace alone.
-	byName  map[[2]string][]Output
-	decoded map[[2]string]any
+func isURL(source string) bool {
+	const schemeCharacters = "abcdefghijklmnopqrstuvwxyz0123456789+.-"
+	scheme, _, found := strings.Cut(source, "://")
+	return found && scheme != "" && strings.Trim(strings.ToLower(scheme), schemeCharacters) == ""
 }
 
-// Index returns an index of some of the result's outputs.
-func (r *Result) Index(among []Output) *Index {
-	x := &Index{result: r, among: among, byName: map[[2]string][]Output{}, decoded: map[[2]string]any{}}
-	for _, output := range among {
-		key := [2]string{output.Namespace, output.Name}
-		x.byName[key] = append(x.byName[key], output)
-		if output.Namespace != "" {
-			key[1] = ""
-			x.byName[key] = append(x.byName[key], output)
+func (l Loader) query(spec Spec) workdir.Query {
+	return workdir.Query{
+		Drivers: l.Drivers, Env: l.Env, Overrides: spec.Overrides,
+		Workspace: cmp.Or(spec.Workspace.Asked, spec.Workspace.Ambient),
+	}
+}
+
+// find works out where a state is, without contacting its store.
+func (l Loader) find(ctx context.Context, spec Spec) (target, error) {
+	if err := l.checkOverrides(spec); err != nil {
+		return target{}, err
+	}
+
+	path := fileio.Resolve(spec.Dir, spec.Source)
+	switch {
+	case spec.Source == "":
+		return l.findBySettings(spec, backends.Source{
+			Backend: spec.Backend, Settings: spec.Settings, Exact: spec.Settings != nil,
+		})
+	case isURL(spec.Source):
+		source, err := l.Drivers.ParseURL(spec.Source)
+		if err != nil {
+			return target{}, err
+		}
+		return l.findBySettings(spec, source)
+	case spec.Source == Stdin:
+		return l.findFile(spec, Stdin)
+	case strings.Contains(spec.Source, "://"):
+		// Not quoted, since a mistyped URL may still hold a password.
+		return target{}, fault.Hint(fault.Usage("a source is neither a valid URL nor NAME=URL"),
+			"NAME has only letters, digits, _ and -")
+	case fileio.IsDir(path):
+		return l.findInDirectory(ctx, spec, path)
+	case fault.MayHoldCredential(spec.Source) && !fileio.Exists(path):
+		return target{}, fault.Hint(
+			fault.New(backends.ErrNotFound,
+				"a source is neither a file nor a URL, and is not shown since it may hold a password"),
+			"a URL starts with its scheme, as in https://")
+	case path == Stdin:
+		return l.findFile(spec, "./"+path)
+	}
+	return l.findFile(spec, path)
+}
+
+// checkOverrides catches a secret setting and its value given as two words, before the value is reported as a
+// missing source.
+func (l Loader) checkOverrides(spec Spec) error {
+	for _, override := range spec.Overrides {
+		if override.File == "" || fileio.Exists(fileio.Resolve(override.Dir, override.File)) {
+			continue
+		}
+
+		isSecret := func(setting backends.Setting) bool { return setting.Secret && setting.Name == override.File }
+		for _, driver := range l.Drivers {
+			if slices.ContainsFunc(driver.Settings, isSecret) {
+				return fault.Hint(fault.Usage("backend setting %q has no value", override.File),
+					"write KEY=VALUE, with no space")
+			}
 		}
 	}
-	return x
+	return nil
 }
 
-// Find returns the part of an output that a path such as app.db.hosts[0] names, as that output with the part for its
-// value. A state's name alone gives all its outputs as one map. Only what is asked for can clash.
-func (x *Index) Find(text string) (Output, error) {
-	path, err := jsonvalue.ParsePath(text)
+func (l Loader) findInDirectory(_ context.Context, spec Spec, dir string) (target, error) {
+	find := workdir.Query.Directory
+	if terragrunt.IsUnit(dir) {
+		find = terragrunt.Find
+	}
+
+	found, err := find(l.query(spec), dir)
 	if err != nil {
-		return Output{}, err
+		return target{}, fmt.Errorf("%s: %w", dir, err)
 	}
-	found, steps, err := x.findOutput(path)
-	if err != nil || steps == len(path) {
-		return found, err
-	}
-	key := [2]string{found.Namespace, found.Name}
-	if x.decoded[key] == nil {
-		x.decoded[key], _ = jsonvalue.Decode(found.Value)
-	}
-	value, err := path.Get(x.decoded[key], steps, found.Sensitive)
+	located, err := l.locate(spec, found)
 	if err != nil {
-		return found, fault.Mark(outputs.ErrNoOutput, fmt.Errorf("%s: %w", found.From.Location, err))
+		return target{}, fmt.Errorf("%s: %w", dir, err)
 	}
-	found.Value = jsonvalue.Encode(value)
-	return found, nil
+	return located, nil
 }
 
-// findOutput also returns how many steps of the path it took.
-func (x *Index) findOutput(path jsonvalue.Path) (Output, int, error) {
-	first := path[0].Key
-	name, steps := first, 1
-	matches, nested := x.byName[[2]string{"", first}], x.byName[[2]string{first, ""}]
-	switch {
-	case len(matches) > 0 && len(nested) > 0:
-		return Output{}, 0, fault.Hint(fmt.Errorf("%q is both an output of %s and the name of a state", first, matches[0].From.Location),
-			"give the state another name")
-	case len(nested) > 0 && (len(path) == 1 || path[1].Each):
-		whole, err := wholeState(slices.Clone(nested))
-		return whole, 1, err
-	case len(nested) > 0:
-		name, steps = first+"."+path[1].Key, 2
-		matches = x.byName[[2]string{first, path[1].Key}]
-	}
-	if len(matches) == 0 || steps == 2 && path[1].Key == "" {
-		return Output{}, 0, x.result.named(fault.LazyHint(fault.New(outputs.ErrNoOutput, "no output named %q", name), func() string {
-			_, _, err := outputs.Selection{Only: []string{name}}.Apply(Plain(x.among))
-			if err == nil {
-				return "a named state's outputs are written STATE.OUTPUT"
-			}
-			return fault.HintOf(err)
-		}))
-	}
-	merged, err := merge(slices.Clone(matches))
-	if err != nil {
-		return Output{}, 0, err
-	}
-	return merged[0], steps, nil
+// findFile leaves the workspace and the overrides aside: only a pointer can take them, and content tells.
+func (l Loader) findFile(spec Spec, path string) (target, error) {
+	source := backends.Source{Backend: "local", Settings: map[string]any{"path": path}, Exact: true, Env: l.Env}
+	located, err := l.locate(spec, workdir.Found{Source: source, Config: hcleval.Standalone(l.Env)})
+	located.isFile = true
+	return located, err
 }
 
-func wholeState(nested []Output) (Output, error) {
-	slices.SortStableFunc(nested, func(a, b Output) int { return cmp.Compare(a.Name, b.Name) })
-	merged, err := merge(nested)
+// findBySettings completes a source that has no directory.
+func (l Loader) findBySettings(spec Spec, source backends.Source) (target, error) {
+	driver, err := l.Drivers.Find(source.Backend)
 	if err != nil {
-		return Output{}, err
+		return target{}, err
 	}
-	whole := Output{From: merged[0].From}
-	members := map[string]json.RawMessage{}
-	for _, output := range merged {
-		members[output.Name] = output.Value
-		whole.Sensitive, whole.Withheld = whole.Sensitive || output.Sensitive, whole.Withheld || output.Withheld
+	settings, err := workdir.Settings(spec.Overrides, driver, l.Env)
+	if err != nil {
+		return target{}, err
 	}
-	whole.Name, whole.Value = merged[0].Namespace, jsonvalue.Object(members)
-	return whole, nil
+
+	for _, name := range slices.Sorted(maps.Keys(source.Settings)) {
+		if given, isGiven := settings[name]; isGiven && !workdir.SameValue(given, source.Settings[name]) {
+			return target{}, fault.HintWith(
+				fault.Usage("the source and the backend config have different values for %s", name),
+				"remove one, or name the state with %s and its settings alone",
+				fault.Option{Name: "backend", Value: driver.Name})
+		}
+		settings[name] = source.Settings[name]
+	}
+
+	source.Settings, source.Dir, source.Env = settings, spec.Dir, l.Env
+	source.Workspace = spec.Workspace.Asked
+	if !source.Exact {
+		source.Workspace = l.query(spec).Workspace
+	}
+	return l.locate(spec, workdir.Found{
+		Source: source, Config: hcleval.Standalone(l.Env), ChosenBy: workdir.Origins(spec.Overrides),
+	})
 }
 
-// Has reports whether a path starts with the name of a chosen output or state. Call it after Get.
-func (r *Result) Has(text string) bool {
-	path, err := jsonvalue.ParsePath(text)
-	return err == nil && r.index != nil && len(r.index.byName[[2]string{"", path[0].Key}])+len(r.index.byName[[2]string{path[0].Key, ""}]) > 0
+// locate checks a source's settings.
+func (l Loader) locate(spec Spec, found workdir.Found) (target, error) {
+	location, err := l.Drivers.Locate(found.Source)
+	return target{Found: found, spec: spec, location: location}, err
+}
+
+// follow takes a pointer only from a file that the user named. From anywhere else, whoever can write to the store
+// could send this user's credentials to an endpoint of their choice.
+func (l Loader) follow(from target, pointer *outputs.PointerError) (target, error) {
+	if !from.isFile || from.spec.Source == Stdin {
+		return target{}, fault.Hint(pointer, "a pointer is followed only as a local file; name the state itself")
+	}
+
+	found, err := l.query(from.spec).Pointer(from.location, pointer.Backend)
+	if err != nil {
+		return target{}, err
+	}
+	return l.locate(from.spec, found)
+}
+
+// explain says which file, variable or flag chose a state and its workspace.
+func (t target) explain() string {
+	reasons := []string{"source from " + t.spec.Origin}
+	if len(t.ChosenBy) > 0 {
+		reasons = append(reasons, "backend from "+strings.Join(t.ChosenBy, ", then "))
+	}
+	if t.Source.Workspace != "" {
+		origin := cmp.Or(t.WorkspaceFile, t.spec.Workspace.Origin)
+		reasons = append(reasons, fmt.Sprintf("workspace %q from %s", t.Source.Workspace, origin))
+	}
+	return fmt.Sprintf("chose %s (%s)", t.location, strings.Join(reasons, "; "))
 }

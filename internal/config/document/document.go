@@ -15,12 +15,15 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
-// mostNodes stops a file whose aliases multiply, or refer to themselves.
-const mostNodes = 200_000
+// maxNodes stops a file whose aliases multiply, or refer to themselves.
+const maxNodes = 200_000
+
+const inexactTag = "!inexact"
 
 // Node is one value in a document.
 type Node struct {
@@ -29,36 +32,45 @@ type Node struct {
 	label string
 	// file is empty for a module's arguments.
 	file string
+	// isFlag is true for a value from the command line, whose items have no position of their own.
+	isFlag bool
+	// env is what ${VAR} is looked up in.
+	env environ.Env
 }
 
 // Parse reads a YAML file. In its values, ${VAR} is expanded as each is read.
-func Parse(data []byte, file string) (Node, error) {
+func Parse(data []byte, file string, env environ.Env) (Node, error) {
 	if countSeparators(data) > maxSeparators {
-		return Node{}, fault.Usage("%s is too large: the limit is %d keys and values", file, mostNodes)
+		return Node{}, fault.Usage("%s is too large: the limit is %d keys and values", file, maxNodes)
 	}
+
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var root, next yaml.Node
 	err := decoder.Decode(&root)
 	if errors.Is(err, io.EOF) {
 		return Node{}, fault.Usage("%s is empty", file)
 	}
+	if err != nil {
+		return Node{}, syntaxError(err, file)
+	}
+
+	err = decoder.Decode(&next)
 	if err == nil {
-		if err = decoder.Decode(&next); err == nil {
-			return Node{}, fault.Usage("%s:%d: a second YAML document starts here", file, next.Line)
-		}
+		return Node{}, fault.Usage("%s:%d: a second YAML document starts here", file, next.Line)
 	}
 	if !errors.Is(err, io.EOF) {
 		return Node{}, syntaxError(err, file)
 	}
-	budget := mostNodes
+
+	budget := maxNodes
 	if !withinBudget(&root, &budget, 0) {
 		return Node{}, fault.Usage("%s is too large or too deeply nested once its aliases are expanded", file)
 	}
-	return Node{file: file}.child(root.Content[0], ""), nil
+	return Node{file: file, env: env}.child(root.Content[0], ""), nil
 }
 
-// maxSeparators is far more than mostNodes need, since commas in text count too.
-const maxSeparators = 3 * mostNodes
+// maxSeparators is far more than maxNodes need, since commas in text count too.
+const maxSeparators = 3 * maxNodes
 
 // countSeparators spots a huge document before the parser has spent seconds and gigabytes on it.
 func countSeparators(data []byte) (count int) {
@@ -70,10 +82,10 @@ func countSeparators(data []byte) (count int) {
 
 func syntaxError(err error, file string) error {
 	text := strings.TrimPrefix(err.Error(), "yaml: ")
-	if strings.Contains(text, "unknown anchor") {
-		// The anchor's name may be a password that starts with an asterisk.
-		text = "a value starts with * and names no anchor; put it in quotes"
-	}
+	// The anchor's name may be a password that starts with an asterisk.
+	text = regexp.MustCompile(`unknown anchor .*`).
+		ReplaceAllString(text, "a value starts with * and names no anchor; put it in quotes")
+
 	if match := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(text); match != nil {
 		return fault.Usage("%s:%s: invalid YAML: %s", file, match[1], match[2])
 	}
@@ -81,11 +93,11 @@ func syntaxError(err error, file string) error {
 }
 
 func withinBudget(node *yaml.Node, budget *int, depth int) bool {
-	const deepest = 50
+	const maxDepth = 50
 	// Long text counts for more, since each alias of it is read again.
 	const bytesPerNode = 1 << 10
 	*budget -= 1 + len(node.Value)/bytesPerNode
-	if *budget < 0 || depth > deepest {
+	if *budget < 0 || depth > maxDepth {
 		return false
 	}
 	if node.Alias != nil {
@@ -103,7 +115,9 @@ func withinBudget(node *yaml.Node, budget *int, depth int) bool {
 func FromJSON(value any) Node { return Node{node: toYAML(value)} }
 
 // FromFlag wraps the values of a command-line flag or an environment variable.
-func FromFlag(label string, value any) Node { return Node{node: toYAML(value), label: label} }
+func FromFlag(label string, value any) Node {
+	return Node{node: toYAML(value), label: label, isFlag: true}
+}
 
 func toYAML(value any) *yaml.Node {
 	switch value := value.(type) {
@@ -115,6 +129,24 @@ func toYAML(value any) *yaml.Node {
 			list.Content = append(list.Content, toYAML(element))
 		}
 		return list
+	case []string:
+		list := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, element := range value {
+			list.Content = append(list.Content, toYAML(element))
+		}
+		return list
+	case float64:
+		// A larger one has lost digits already, and this tag makes it an error.
+		if text, isExact := jsonvalue.FloatText(value); isExact {
+			return toYAML(text)
+		}
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: inexactTag, Value: fmt.Sprint(value)}
+	case map[string]string:
+		members := map[string]any{}
+		for key, member := range value {
+			members[key] = member
+		}
+		return toYAML(members)
 	case map[string]any:
 		mapping := &yaml.Node{Kind: yaml.MappingNode}
 		for _, key := range slices.Sorted(maps.Keys(value)) {
@@ -129,7 +161,7 @@ func (n Node) child(node *yaml.Node, label string) Node {
 	for node.Alias != nil {
 		node = node.Alias
 	}
-	return Node{node: node, label: label, file: n.file}
+	return Node{node: node, label: label, file: n.file, env: n.env}
 }
 
 // Position is the file and line, or the argument's name.

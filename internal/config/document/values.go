@@ -2,10 +2,10 @@ package document
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -19,6 +19,8 @@ func (n Node) Text() (string, error) {
 		return "", n.Errorf("expected a single value")
 	case tag == "!!null":
 		return "", nil
+	case tag == inexactTag:
+		return "", n.Errorf("the number is too large for a float64 to hold exactly; give it as a string")
 	case !strings.HasPrefix(tag, "!!"):
 		return "", fault.Hint(n.Errorf("YAML tags such as !vault are not supported"), "pass the value in a variable, as ${NAME}")
 	case n.file == "" || !strings.Contains(n.node.Value, "${"):
@@ -27,12 +29,15 @@ func (n Node) Text() (string, error) {
 	return n.expand()
 }
 
+var variablePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
+})
+
 func (n Node) expand() (string, error) {
 	var err error
-	pattern := regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
-	expanded := pattern.ReplaceAllStringFunc(n.node.Value, func(match string) string {
+	expanded := variablePattern().ReplaceAllStringFunc(n.node.Value, func(match string) string {
 		name := strings.Trim(match, "${}")
-		switch value := os.Getenv(name); {
+		switch value := n.env.Get(name); {
 		case match == "$${":
 			return "${"
 		case name == "":
@@ -51,7 +56,7 @@ func (n Node) expand() (string, error) {
 func (n Node) RequiredText() (string, error) {
 	text, err := n.Text()
 	if err == nil && strings.TrimSpace(text) == "" {
-		err = fault.Hint(n.Errorf("cannot be empty"), "this is usually an unset variable; give it a value or leave it out")
+		err = fault.Hint(n.Errorf("cannot be empty"), fault.UnsetVariable+"; give it a value or leave it out")
 	}
 	return text, err
 }
@@ -80,7 +85,8 @@ func (n Node) Items() []Node {
 	}
 	items := make([]Node, len(n.node.Content))
 	for i, item := range n.node.Content {
-		if items[i] = n.child(item, n.label); !strings.HasPrefix(n.label, "-") {
+		items[i] = n.child(item, n.label)
+		if !n.isFlag {
 			items[i].label = fmt.Sprintf("%s[%d]", n.label, i)
 		}
 	}
@@ -152,7 +158,32 @@ func (n Node) unknown(name string, known []string) error {
 	if before, _, joined := strings.Cut(strings.ReplaceAll(name, "=", ":"), ":"); joined {
 		return fault.Hint(n.Errorf("unknown %s starting %q", noun, before), "write KEY: VALUE, with a space after the colon")
 	}
-	return fault.Hint(n.Errorf("unknown %s %q", noun, name), fault.Suggest(name, known))
+	return fault.Hint(n.Errorf("unknown %s %q", noun, name), fault.SuggestKey(name, known))
+}
+
+// Each calls visit for each member, as Members returns them, until one fails.
+func (n Node) Each(known []string, visit func(Member) error) error {
+	members, err := n.Members(known)
+	if err != nil {
+		return err
+	}
+
+	for _, member := range members {
+		if err := visit(member); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// MapOf reads a map of any keys, whose values all have one form.
+func MapOf[T any](node Node, parse func(Node) (T, error)) (map[string]T, error) {
+	parsed := map[string]T{}
+	err := node.Each(nil, func(member Member) (err error) {
+		parsed[member.Key], err = parse(member.Node)
+		return err
+	})
+	return parsed, err
 }
 
 // Value returns the node as nil, a string, a list or a map, for a backend to check.
@@ -169,14 +200,7 @@ func (n Node) Value() (any, error) {
 		}
 		return list, nil
 	case n.IsMap():
-		members, err := n.Members(nil)
-		values := map[string]any{}
-		for _, member := range members {
-			if err == nil {
-				values[member.Key], err = member.Value()
-			}
-		}
-		return values, err
+		return MapOf(n, Node.Value)
 	case n.node.ShortTag() == "!!null":
 		return nil, nil
 	}

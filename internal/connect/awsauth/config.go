@@ -48,6 +48,9 @@ type base struct {
 	httpProxy, httpsProxy, noProxy       string
 	imdsState                            imds.ClientEnableState
 	imdsEndpoint, imdsMode               string
+	// ambientProfile is AWS_PROFILE, which the SDK reads for itself.
+	ambientProfile string
+	agent          connect.Agent
 }
 
 // Load finds credentials in Terraform's order, once a run for each identity.
@@ -80,6 +83,7 @@ func newBase(settings backends.Config) (base, error) {
 	}
 	b := base{
 		accessKey: settings.Text("access_key"), secretKey: settings.Text("secret_key"), token: settings.Text("token"),
+		ambientProfile: settings.Getenv("AWS_PROFILE"), agent: connect.UserAgent(settings),
 		profile:         settings.Text("profile"),
 		credentialFiles: paths(settings.List("shared_credentials_files")), configFiles: paths(settings.List("shared_config_files")),
 		partition: partitionOf(settings.Text("region")), stsRegion: settings.Text("sts_region"),
@@ -135,7 +139,7 @@ func (b base) load(ctx context.Context, region string) (aws.Config, error) {
 		config.WithLogger(logging.Nop{}),
 		// The caller retries whole reads.
 		config.WithRetryer(func() aws.Retryer { return aws.NopRetryer{} }),
-		config.WithAPIOptions([]func(*middleware.Stack) error{identify}),
+		config.WithAPIOptions([]func(*middleware.Stack) error{b.identify}),
 		config.WithEC2IMDSClientEnableState(b.imdsState),
 		config.WithEC2IMDSEndpoint(b.imdsEndpoint),
 		config.WithEC2IMDSEndpointMode(mode),
@@ -176,12 +180,14 @@ func (b base) configure(ctx context.Context, transport *http.Transport) {
 	transport.Proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
 }
 
-func identify(stack *middleware.Stack) error {
-	return stack.Finalize.Add(middleware.FinalizeMiddlewareFunc("TfoutUserAgent",
-		func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-			if request, ok := in.Request.(*smithyhttp.Request); ok {
-				request.Header.Set("User-Agent", connect.UserAgent(request.Header.Get("User-Agent")))
-			}
-			return next.HandleFinalize(ctx, in)
-		}), middleware.Before)
+func (b base) identify(stack *middleware.Stack) error {
+	setUserAgent := func(
+		ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler,
+	) (middleware.FinalizeOutput, middleware.Metadata, error) {
+		if request, ok := in.Request.(*smithyhttp.Request); ok {
+			request.Header.Set("User-Agent", b.agent.Header(request.Header.Get("User-Agent")))
+		}
+		return next.HandleFinalize(ctx, in)
+	}
+	return stack.Finalize.Add(middleware.FinalizeMiddlewareFunc("TfoutUserAgent", setUserAgent), middleware.Before)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/config"
@@ -27,7 +26,7 @@ func Endpoint(settings backends.Config, service, oldSetting string, variables ..
 	endpoint = cmp.Or(endpoint, endpoints.Text(service))
 	// The variables count even when there is no `endpoints` object to carry them.
 	for _, variable := range variables {
-		endpoint = cmp.Or(endpoint, os.Getenv(variable))
+		endpoint = cmp.Or(endpoint, settings.Getenv(variable))
 	}
 	if endpoint == "" {
 		return "", nil

@@ -3,7 +3,6 @@ package awsauth
 import (
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
@@ -37,11 +36,11 @@ func Classify(err error) error {
 	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() != "UnknownError" {
 		code = api.ErrorCode()
 	}
-	return StatusError(response.Response, code)
+	return statusError(response.Response, code)
 }
 
-// StatusError sorts a refusal by AWS's code for it, since many come with a plain 400.
-func StatusError(response *http.Response, code string) error {
+// statusError sorts a refusal by AWS's code for it, since many come with a plain 400.
+func statusError(response *http.Response, code string) error {
 	if _, throttled := retry.DefaultThrottleErrorCodes[code]; throttled || code == "RequestTimeout" {
 		return fault.New(backends.ErrTemporary, "the server is busy or failing (%s)", code)
 	}
@@ -49,7 +48,7 @@ func StatusError(response *http.Response, code string) error {
 	case "ExpiredToken", "ExpiredTokenException", "InvalidToken", "InvalidTokenId", "AccessDeniedException", "UnrecognizedClientException":
 		return fault.New(backends.ErrDenied, "access denied (%s)", code)
 	}
-	return connect.StatusError(response, code)
+	return connect.NewStatusError(response, code)
 }
 
 func credentialError(what string, err error) error {
@@ -57,9 +56,5 @@ func credentialError(what string, err error) error {
 		// The SDK's text would quote what the process printed.
 		return fault.New(backends.ErrDenied, "%s: the process failed, or printed no valid credentials", what)
 	}
-	err = connect.CredentialError(what, Classify(err))
-	if strings.Contains(what, "(SSO)") {
-		return fault.Hint(err, "run `aws sso login`")
-	}
-	return err
+	return connect.CredentialError(what, Classify(err))
 }

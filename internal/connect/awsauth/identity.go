@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
@@ -103,10 +102,14 @@ func (who identity) signIn(ctx context.Context, config aws.Config, b base) (Sess
 
 func retrieve(ctx context.Context, provider aws.CredentialsProvider, kind string, b base) error {
 	if !aws.IsCredentialsProvider(provider, &ec2rolecreds.Provider{}) {
-		if _, err := provider.Retrieve(ctx); err != nil {
-			return credentialError(kind, err)
+		_, err := provider.Retrieve(ctx)
+		switch {
+		case err == nil:
+			return nil
+		case slices.ContainsFunc(sourcesOf(provider), isSSO):
+			return fault.Hint(credentialError(kind, err), "run `aws sso login`")
 		}
-		return nil
+		return credentialError(kind, err)
 	}
 	instanceRole := "no answer"
 	if b.imdsState == imds.ClientDisabled {
@@ -118,23 +121,32 @@ func retrieve(ctx context.Context, provider aws.CredentialsProvider, kind string
 			return nil
 		}
 	}
-	return fault.Hint(fault.New(backends.ErrDenied, "no AWS credentials: tried the access_key setting, AWS_ACCESS_KEY_ID, web identity, "+
-		"profile %q, container credentials and the instance role (%s)", b.profileName(), instanceRole),
-		"run `aws sso login` or `aws configure`, set AWS_PROFILE, or pass --backend-config profile=NAME")
+	return fault.HintWith(
+		fault.New(backends.ErrDenied, "no AWS credentials: tried the access_key setting, AWS_ACCESS_KEY_ID, "+
+			"web identity, profile %q, container credentials and the instance role (%s)", b.profileName(), instanceRole),
+		"run `aws sso login` or `aws configure`, set AWS_PROFILE, or pass %s", fault.BackendSetting("profile", "NAME"))
 }
 
-func (b base) profileName() string { return cmp.Or(b.profile, os.Getenv("AWS_PROFILE"), "default") }
+func sourcesOf(provider aws.CredentialsProvider) []aws.CredentialSource {
+	if described, ok := provider.(aws.CredentialProviderSource); ok {
+		return described.ProviderSources()
+	}
+	return nil
+}
+
+func isSSO(source aws.CredentialSource) bool {
+	return source == aws.CredentialSourceProfileSSO || source == aws.CredentialSourceProfileSSOLegacy
+}
+
+func (b base) profileName() string { return cmp.Or(b.profile, b.ambientProfile, "default") }
 
 func describeChain(provider aws.CredentialsProvider, b base) string {
 	if b.accessKey != "" {
 		return "access key from the settings"
 	}
-	var sources []aws.CredentialSource
-	if described, ok := provider.(aws.CredentialProviderSource); ok {
-		sources = described.ProviderSources()
-	}
+
 	profile := fmt.Sprintf("profile %q", b.profileName())
-	for _, source := range sources {
+	for _, source := range sourcesOf(provider) {
 		switch source {
 		case aws.CredentialSourceEnvVars:
 			return "access key from the environment"

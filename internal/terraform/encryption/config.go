@@ -4,7 +4,6 @@ package encryption
 import (
 	"fmt"
 	"maps"
-	"os"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -16,26 +15,26 @@ const variable = "TF_ENCRYPTION"
 
 // config is the directory's encryption blocks, with TF_ENCRYPTION merged over them.
 type config struct {
-	module *hcleval.Config
+	terraform *hcleval.Config
 	// blocks holds key providers and methods by address, such as key_provider.pbkdf2.main.
 	blocks map[string]hcleval.Fields
 	// methods holds the addresses to try: the state's own, then its fallbacks.
 	methods []string
 }
 
-func loadConfig(module *hcleval.Config) (*config, error) {
-	bodies, err := module.Encryption()
+func loadConfig(terraform *hcleval.Config) (*config, error) {
+	bodies, err := terraform.Encryption()
 	if err != nil {
 		return nil, err
 	}
-	if text := os.Getenv(variable); strings.TrimSpace(text) != "" {
+	if text := terraform.Env().Get(variable); strings.TrimSpace(text) != "" {
 		body, err := hcleval.Parse([]byte(text), variable)
 		if err != nil {
 			return nil, err
 		}
 		bodies = append(bodies, body)
 	}
-	c := &config{module: module, blocks: map[string]hcleval.Fields{}}
+	c := &config{terraform: terraform, blocks: map[string]hcleval.Fields{}}
 	for _, body := range bodies {
 		if err := c.merge(body); err != nil {
 			return nil, err
@@ -132,7 +131,7 @@ func (c *config) text(fields hcleval.Fields, name string) (string, error) {
 	if !present {
 		return "", nil
 	}
-	value, err := c.module.Evaluate(field)
+	value, err := c.terraform.Evaluate(field)
 	if err != nil || value == nil {
 		return "", err
 	}

@@ -30,23 +30,26 @@ type envelopeV0 struct {
 }
 
 // Decrypt returns the state in an envelope, trying the configured method and then each fallback.
-func Decrypt(ctx context.Context, module *hcleval.Config, raw []byte) ([]byte, error) {
+func Decrypt(ctx context.Context, terraform *hcleval.Config, providers KeyProviders, raw []byte) ([]byte, error) {
 	var envelope envelopeV0
 	if json.Unmarshal(raw, &envelope) != nil {
 		return nil, errors.New("damaged state: its encrypted envelope is malformed")
 	}
-	plain, err := envelope.open(ctx, module)
-	if err != nil {
-		return nil, fault.Hint(fmt.Errorf("the state is encrypted: %w", err), strings.TrimPrefix(fault.HintOf(err)+"; or "+pullHint, "; or "))
+	plain, err := envelope.open(ctx, terraform, providers)
+	if err == nil {
+		return plain, nil
 	}
-	return plain, nil
+
+	return nil, fault.WithAdvice(fmt.Errorf("the state is encrypted: %w", err), func(spell fault.Speller) string {
+		return strings.TrimPrefix(fault.HintOf(err, spell)+"; or "+pullHint, "; or ")
+	})
 }
 
-func (e envelopeV0) open(ctx context.Context, module *hcleval.Config) ([]byte, error) {
+func (e envelopeV0) open(ctx context.Context, terraform *hcleval.Config, providers KeyProviders) ([]byte, error) {
 	if e.Version != "v0" {
 		return nil, fmt.Errorf("encryption version %q is newer than this tfout reads", e.Version)
 	}
-	c, err := loadConfig(module)
+	c, err := loadConfig(terraform)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +59,7 @@ func (e envelopeV0) open(ctx context.Context, module *hcleval.Config) ([]byte, e
 		if method == "" || isUnencrypted(method) {
 			continue
 		}
-		plain, err := e.openWith(ctx, c, method)
+		plain, err := e.openWith(ctx, keyring{c, providers, e.Meta}, method)
 		if err == nil {
 			return plain, nil
 		}
@@ -73,8 +76,8 @@ func (e envelopeV0) open(ctx context.Context, module *hcleval.Config) ([]byte, e
 
 func isUnencrypted(method string) bool { return strings.HasPrefix(method, "method.unencrypted.") }
 
-func (e envelopeV0) openWith(ctx context.Context, c *config, method string) ([]byte, error) {
-	fields, kind, err := c.block(method)
+func (e envelopeV0) openWith(ctx context.Context, keys keyring, method string) ([]byte, error) {
+	fields, kind, err := keys.block(method)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +90,7 @@ func (e envelopeV0) openWith(ctx context.Context, c *config, method string) ([]b
 	}
 	var aad []byte
 	if field, present := fields["aad"]; present {
-		value, err := c.module.Evaluate(field)
+		value, err := keys.terraform.Evaluate(field)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +98,7 @@ func (e envelopeV0) openWith(ctx context.Context, c *config, method string) ([]b
 			return nil, fmt.Errorf("%s: aad must be a list of byte values", method)
 		}
 	}
-	key, err := keyring{c, e.Meta}.key(ctx, provider, nil)
+	key, err := keys.key(ctx, provider, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -117,11 +120,11 @@ func (e envelopeV0) openWith(ctx context.Context, c *config, method string) ([]b
 // CheckPlain refuses an unencrypted state where the directory's configuration has OpenTofu refuse it: anyone who can
 // write to the store could have put it there. TF_ENCRYPTION alone does not count, since it covers every source of a
 // call, piped ones included.
-func CheckPlain(module *hcleval.Config) error {
-	if bodies, err := module.Encryption(); err != nil || len(bodies) == 0 {
+func CheckPlain(terraform *hcleval.Config) error {
+	if bodies, err := terraform.Encryption(); err != nil || len(bodies) == 0 {
 		return err
 	}
-	c, err := loadConfig(module)
+	c, err := loadConfig(terraform)
 	if err != nil || len(c.methods) == 0 || slices.ContainsFunc(c.methods, isUnencrypted) {
 		return err
 	}

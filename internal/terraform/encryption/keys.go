@@ -10,23 +10,34 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/tfout/tfout/internal/connect"
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
 )
 
 // The file chooses the work, so it is capped. OpenTofu's defaults are 600,000 iterations and 32 bytes.
 const (
-	mostIterations = 5_000_000
-	longestKey     = 128
+	maxIterations = 5_000_000
+	maxKeyLength  = 128
 )
 
+// KeyProvider returns a state's key, from the settings in its key_provider block and the metadata that it left in
+// the envelope.
+type KeyProvider func(ctx context.Context, settings map[string]any, metadata []byte, env environ.Env) ([]byte, error)
+
+// KeyProviders holds them by type. pbkdf2 is built in, since it needs no service and can chain to the others.
+type KeyProviders map[string]KeyProvider
+
+// keyring finds the keys of one envelope.
 type keyring struct {
 	*config
-	meta map[string][]byte
+	providers KeyProviders
+	meta      map[string][]byte
 }
 
 // key returns a provider's key for this envelope. Via lists the providers that chain to it.
@@ -49,15 +60,24 @@ func (k keyring) key(ctx context.Context, provider string, via []string) ([]byte
 		return nil, errNotUsed
 	case kind == "pbkdf2":
 		key, err = k.derive(ctx, fields, meta, append(via, provider))
-	case kind == "aws_kms":
-		key, err = k.unwrap(ctx, fields, meta)
+	case k.providers[kind] != nil:
+		key, err = k.ask(ctx, k.providers[kind], fields, meta)
 	default:
-		return nil, fmt.Errorf("key provider %s is not supported, only pbkdf2 and aws_kms", kind)
+		supported := append(slices.Collect(maps.Keys(k.providers)), "pbkdf2")
+		return nil, fmt.Errorf("key provider %s is not supported, only %s", kind, fault.List(supported))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", provider, err)
 	}
 	return key, nil
+}
+
+func (k keyring) ask(ctx context.Context, provider KeyProvider, fields hcleval.Fields, meta []byte) ([]byte, error) {
+	settings, err := k.terraform.EvaluateAll(fields)
+	if err != nil {
+		return nil, err
+	}
+	return provider(ctx, settings, meta, k.terraform.Env())
 }
 
 func (k keyring) derive(ctx context.Context, fields hcleval.Fields, rawMeta []byte, via []string) ([]byte, error) {
@@ -69,15 +89,15 @@ func (k keyring) derive(ctx context.Context, fields hcleval.Fields, rawMeta []by
 	}
 	err := json.Unmarshal(rawMeta, &meta)
 	newHash := map[string]func() hash.Hash{"sha256": sha256.New, "sha512": sha512.New}[meta.Hash]
-	if err != nil || newHash == nil || meta.Iterations < 1 || meta.KeyLength < 1 || meta.KeyLength > longestKey {
+	if err != nil || newHash == nil || meta.Iterations < 1 || meta.KeyLength < 1 || meta.KeyLength > maxKeyLength {
 		return nil, errors.New("its parameters in the state are damaged")
 	}
 	configured, err := k.text(fields, "iterations")
 	if err != nil {
 		return nil, err
 	}
-	if allowed, _ := strconv.Atoi(configured); meta.Iterations > max(allowed, mostIterations) {
-		return nil, fault.Hint(fmt.Errorf("the state asks for %d iterations, and the limit is %d", meta.Iterations, max(allowed, mostIterations)),
+	if allowed, _ := strconv.Atoi(configured); meta.Iterations > max(allowed, maxIterations) {
+		return nil, fault.Hint(fmt.Errorf("the state asks for %d iterations, and the limit is %d", meta.Iterations, max(allowed, maxIterations)),
 			"if that is right, set iterations in the key provider")
 	}
 	passphrase, err := k.passphrase(ctx, fields, via)

@@ -12,20 +12,20 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 )
 
-// Config is the Terraform configuration in one directory, as one of the two tools sees it. The zero value has no files.
+// Config is the Terraform configuration in one directory, as one of the two tools sees it.
 type Config struct {
 	dir string
 	// files has the override files last, since they apply last.
 	files []*file
 	// Workspace is what terraform.workspace evaluates to.
 	Workspace string
-	// InitArgs is what `terraform init` would take from the environment.
-	InitArgs string
-	scope    *scope
+	env       environ.Env
+	scope     *scope
 
 	bytesRead, bytesParsed int64
 	budget                 budget
@@ -39,8 +39,14 @@ type file struct {
 	blocks map[string]hcl.Blocks
 }
 
+// Standalone returns the configuration of a state that has no directory. It has no files, variables or locals.
+func Standalone(env environ.Env) *Config { return &Config{env: env} }
+
+// Env returns the environment that the configuration is evaluated in.
+func (c *Config) Env() environ.Env { return c.env }
+
 // Load returns a directory as OpenTofu sees it and, only if Terraform sees other files there, as Terraform does.
-func Load(dir string) (tofu, terraform *Config, err error) {
+func Load(dir string, env environ.Env) (tofu, terraform *Config, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, nil, fault.WithoutPath(err)
@@ -49,7 +55,7 @@ func Load(dir string) (tofu, terraform *Config, err error) {
 	for _, entry := range entries {
 		names[entry.Name()] = true
 	}
-	tofu, terraform = &Config{dir: dir}, &Config{dir: dir}
+	tofu, terraform = &Config{dir: dir, env: env}, &Config{dir: dir, env: env}
 	for _, entry := range entries {
 		plain, isJSON := strings.CutSuffix(entry.Name(), ".json")
 		extension := filepath.Ext(plain)
@@ -99,8 +105,8 @@ func (c *Config) Backend() (*Block, error) {
 	schema := []hcl.BlockHeaderSchema{
 		{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"}, {Type: "state_store", LabelNames: []string{"type"}},
 	}
-	err := c.eachInTerraform(schema, func(block *hcl.Block, override bool) error {
-		if found != nil && !override {
+	err := c.eachInTerraform(schema, func(block *hcl.Block, in *file) error {
+		if found != nil && !in.override {
 			return fmt.Errorf("two backends are configured, at %s and %s", found.Position, position(block.DefRange))
 		}
 		found = &Block{Type: block.Type, Position: position(block.DefRange)}
@@ -116,25 +122,25 @@ func (c *Config) Backend() (*Block, error) {
 
 // Encryption returns the bodies of the encryption blocks, in the order that they apply.
 func (c *Config) Encryption() (bodies []hcl.Body, err error) {
-	err = c.eachInTerraform([]hcl.BlockHeaderSchema{{Type: "encryption"}}, func(block *hcl.Block, _ bool) error {
+	err = c.eachInTerraform([]hcl.BlockHeaderSchema{{Type: "encryption"}}, func(block *hcl.Block, _ *file) error {
 		bodies = append(bodies, block.Body)
 		return nil
 	})
 	return bodies, err
 }
 
-func (c *Config) eachInTerraform(schema []hcl.BlockHeaderSchema, visit func(block *hcl.Block, override bool) error) error {
+func (c *Config) eachInTerraform(schema []hcl.BlockHeaderSchema, visit func(block *hcl.Block, in *file) error) error {
 	mentions := func(source []byte) bool {
 		return bytes.Contains(source, []byte("terraform")) &&
 			slices.ContainsFunc(schema, func(s hcl.BlockHeaderSchema) bool { return bytes.Contains(source, []byte(s.Type)) })
 	}
-	return c.each(hcl.BlockHeaderSchema{Type: "terraform"}, mentions, func(terraform *hcl.Block, override bool) error {
+	return c.each(hcl.BlockHeaderSchema{Type: "terraform"}, mentions, func(terraform *hcl.Block, in *file) error {
 		content, _, diagnostics := terraform.Body.PartialContent(&hcl.BodySchema{Blocks: schema})
 		if diagnostics.HasErrors() {
 			return Error(diagnostics)
 		}
 		for _, block := range content.Blocks {
-			if err := visit(block, override); err != nil {
+			if err := visit(block, in); err != nil {
 				return err
 			}
 		}
@@ -144,7 +150,7 @@ func (c *Config) eachInTerraform(schema []hcl.BlockHeaderSchema, visit func(bloc
 
 // each visits the top-level blocks of one type. Parsing is the slow part, so only the blocks of that type are parsed,
 // and only in the files that mention it.
-func (c *Config) each(header hcl.BlockHeaderSchema, mentions func([]byte) bool, visit func(block *hcl.Block, override bool) error) error {
+func (c *Config) each(header hcl.BlockHeaderSchema, mentions func([]byte) bool, visit func(block *hcl.Block, in *file) error) error {
 	for _, f := range c.files {
 		if err := c.read(f); err != nil {
 			return err
@@ -158,7 +164,7 @@ func (c *Config) each(header hcl.BlockHeaderSchema, mentions func([]byte) bool, 
 			return err
 		}
 		for _, block := range blocks {
-			if err := visit(block, f.override); err != nil {
+			if err := visit(block, f); err != nil {
 				return err
 			}
 		}

@@ -92,6 +92,11 @@ func (c *Config) ReadSettings(path string) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.EvaluateBody(body)
+}
+
+// EvaluateBody evaluates all that a body holds.
+func (c *Config) EvaluateBody(body hcl.Body) (map[string]any, error) {
 	fields, err := FieldsOf(body)
 	if err != nil {
 		return nil, err

@@ -5,15 +5,23 @@ import (
 	"strings"
 
 	"github.com/mattn/go-shellwords"
+
+	"github.com/tfout/tfout/internal/environ"
+)
+
+// The variables whose flags Terraform adds to `init`.
+const (
+	InitArgsVariable = "TF_CLI_ARGS_init"
+	ArgsVariable     = "TF_CLI_ARGS"
 )
 
 // Flag is one flag of `terraform init`, without its dash.
 type Flag struct{ Name, Value string }
 
-// InitFlags returns the named flags among the arguments of `terraform init`, in order.
-func InitFlags(args string, names ...string) (flags []Flag) {
+// InitFlags returns the named flags that `terraform init` would take from the environment, in order.
+func InitFlags(env environ.Env, names ...string) (flags []Flag) {
 	// Terraform splits with this library too, and refuses to run if that fails.
-	words, _ := shellwords.Parse(args)
+	words, _ := shellwords.Parse(env.Get(InitArgsVariable) + " " + env.Get(ArgsVariable))
 	for i := 0; i < len(words); i++ {
 		name, value, joined := strings.Cut(strings.TrimLeft(words[i], "-"), "=")
 		if !slices.Contains(names, name) {

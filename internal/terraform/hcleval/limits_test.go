@@ -24,7 +24,7 @@ func backendPath(t *testing.T, files map[string]string) (any, error) {
 		}
 	}
 
-	module, _, err := Load(dir)
+	module, _, err := Load(dir, nil)
 	if err != nil {
 		return nil, err
 	}

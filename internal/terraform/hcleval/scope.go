@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 )
@@ -150,7 +151,9 @@ func (c *Config) variable(name string) (cty.Value, error) {
 	}
 	given, isGiven := c.scope.inputs[name]
 	if !isGiven && declaration["default"] == nil {
-		return cty.NilVal, fault.Hint(fmt.Errorf("var.%s has no value", name), "set TF_VAR_"+name+", or pass the setting with --backend-config")
+		return cty.NilVal, fault.WithAdvice(fmt.Errorf("var.%s has no value", name), func(spell fault.Speller) string {
+			return "set TF_VAR_" + name + ", or pass the setting with " + spell(fault.Named("backend_config"))
+		})
 	}
 	if !isGiven {
 		given.expression = declaration["default"].Expr
@@ -183,7 +186,7 @@ func (c *Config) loadScope() error {
 	mentions := func(word string) func([]byte) bool {
 		return func(source []byte) bool { return bytes.Contains(source, []byte(word)) }
 	}
-	err := c.each(hcl.BlockHeaderSchema{Type: "variable", LabelNames: []string{"name"}}, mentions("variable"), func(block *hcl.Block, _ bool) error {
+	err := c.each(hcl.BlockHeaderSchema{Type: "variable", LabelNames: []string{"name"}}, mentions("variable"), func(block *hcl.Block, _ *file) error {
 		content, _, _ := block.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "type"}, {Name: "default"}}})
 		if s.variables[block.Labels[0]] == nil {
 			s.variables[block.Labels[0]] = hcl.Attributes{}
@@ -192,14 +195,14 @@ func (c *Config) loadScope() error {
 		return nil
 	})
 	if err == nil {
-		err = c.each(hcl.BlockHeaderSchema{Type: "locals"}, mentions("locals"), func(block *hcl.Block, _ bool) error {
+		err = c.each(hcl.BlockHeaderSchema{Type: "locals"}, mentions("locals"), func(block *hcl.Block, _ *file) error {
 			attributes, _ := block.Body.JustAttributes()
 			maps.Copy(s.locals, attributes)
 			return nil
 		})
 	}
 	if err == nil {
-		err = s.readInputs(c.dir, c.InitArgs)
+		err = s.readInputs(c.dir, c.env)
 	}
 	if err == nil {
 		c.scope = s
@@ -208,9 +211,9 @@ func (c *Config) loadScope() error {
 }
 
 // readInputs goes from the weakest source of values to the strongest.
-func (s *scope) readInputs(dir, initArgs string) error {
+func (s *scope) readInputs(dir string, env environ.Env) error {
 	for name := range s.variables {
-		if text, set := os.LookupEnv("TF_VAR_" + name); set {
+		if text, set := env.Lookup("TF_VAR_" + name); set {
 			s.inputs[name] = input{text: text}
 		}
 	}
@@ -224,7 +227,7 @@ func (s *scope) readInputs(dir, initArgs string) error {
 			automatic = append(automatic, Flag{"var-file", entry.Name()})
 		}
 	}
-	for _, flag := range append(append(first, automatic...), InitFlags(initArgs, "var", "var-file")...) {
+	for _, flag := range append(append(first, automatic...), InitFlags(env, "var", "var-file")...) {
 		if flag.Name == "var" {
 			name, text, _ := strings.Cut(flag.Value, "=")
 			s.inputs[name] = input{text: text}

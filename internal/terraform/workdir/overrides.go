@@ -1,15 +1,14 @@
 package workdir
 
 import (
-	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
@@ -24,6 +23,8 @@ type Override struct {
 	Dir string
 	// Origin is the flag, argument, file or variable that gave it.
 	Origin string
+	// Shared is true if it was given for every state of a call, and not for one.
+	Shared bool
 }
 
 // Origins lists where the overrides came from, for --verbose.
@@ -69,21 +70,21 @@ type overlay struct {
 }
 
 // Settings evaluates overrides for a source that has no directory. The last value of a setting wins.
-func Settings(overrides []Override, driver backends.Driver) (map[string]any, error) {
-	result, err := evaluateOverrides(overrides, driver, &hcleval.Config{}, "")
+func Settings(overrides []Override, driver backends.Driver, env environ.Env) (map[string]any, error) {
+	result, err := evaluateOverrides(overrides, driver, hcleval.Standalone(env), "")
 	return result.settings, err
 }
 
-func evaluateOverrides(overrides []Override, driver backends.Driver, module *hcleval.Config, moduleDir string) (overlay, error) {
+func evaluateOverrides(overrides []Override, driver backends.Driver, config *hcleval.Config, terraformDir string) (overlay, error) {
 	result := overlay{settings: map[string]any{}, fromFiles: map[string]any{}}
 	for _, override := range overrides {
 		if override.File != "" {
-			path := override.path(moduleDir)
-			if !exists(path) && isMistypedPair(override.File) {
+			path := override.path(terraformDir)
+			if !fileio.Exists(path) && isMistypedPair(override.File) {
 				return result, fault.Hint(fault.Usage("the backend config that starts %q is neither KEY=VALUE nor a file", leadingWord(override.File)),
 					"write KEY=VALUE; the rest is not shown, since it may be a password")
 			}
-			settings, err := module.ReadSettings(path)
+			settings, err := config.ReadSettings(path)
 			if err != nil {
 				return result, fault.Usage("backend config: %w", err)
 			}
@@ -108,11 +109,11 @@ func isMistypedPair(text string) bool {
 }
 
 // path also looks in the Terraform directory, which is where `terraform -chdir` would.
-func (o Override) path(moduleDir string) string {
+func (o Override) path(terraformDir string) string {
 	path := fileio.Resolve(o.Dir, o.File)
-	if _, err := os.Stat(path); err != nil && moduleDir != "" {
-		if inModule := fileio.Resolve(moduleDir, o.File); exists(inModule) {
-			return inModule
+	if !fileio.Exists(path) && terraformDir != "" {
+		if inTerraformDir := fileio.Resolve(terraformDir, o.File); fileio.Exists(inTerraformDir) {
+			return inTerraformDir
 		}
 	}
 	return path
@@ -130,42 +131,4 @@ func (o Override) value(driver backends.Driver) (any, error) {
 		return hcleval.ParseValue(text)
 	}
 	return text, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// SameValue compares settings as a backend would see them: "true" is true, and null is absent.
-func SameValue(a, b any) bool { return normalize(a) == normalize(b) }
-
-func normalize(value any) string {
-	var parts []string
-	switch value := value.(type) {
-	case nil:
-		return ""
-	case []any:
-		for _, element := range value {
-			parts = append(parts, normalize(element))
-		}
-	case map[string]any:
-		// A pointer wraps a value of no fixed type, such as a cloud block's tags.
-		if inner, wrapped := value["value"]; wrapped && value["type"] != nil && len(value) == 2 {
-			return normalize(inner)
-		}
-		for name, member := range value {
-			if text := normalize(member); text != "" {
-				parts = append(parts, name+"="+text)
-			}
-		}
-	default:
-		return fmt.Sprintf("%q", fmt.Sprint(value))
-	}
-	// A pointer sorts sets, and may store a nested block as a list of one.
-	slices.Sort(parts)
-	if len(parts) < 2 {
-		return strings.Join(parts, "")
-	}
-	return "(" + strings.Join(parts, ",") + ")"
 }

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/internal/app"
+	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+// explainInventory returns the tables of `inventory --explain`.
+func explainInventory(built app.Inventory, c config.Config) string {
+	var sections []string
+	if len(built.Inventory.Hosts) == 0 {
+		sections = append(sections, escapeControls(strings.Join(noHostAdvice(built), "\n"), "\n")+"\n")
+	}
+
+	// Nothing is shortened: a group's whole name is what the reader came for.
+	const anyWidth = 0
+	for _, rows := range [][][]string{hostRows(built), passedOverRows(built), variableRows(built), mergedRows(built)} {
+		if len(rows) > 1 {
+			sections = append(sections, renderTable(rows, anyWidth))
+		}
+	}
+
+	if c.NeedsPlugin != nil {
+		sections = append(sections,
+			"compose, groups and keyed_groups are applied by the inventory plugin, and are not shown here\n")
+	}
+	return strings.Join(sections, "\n")
+}
+
+// originIn names the state too, where there are several.
+func originIn(built app.Inventory, state, origin string) string {
+	if built.States > 1 {
+		return state + ": " + origin
+	}
+	return origin
+}
+
+func hostRows(built app.Inventory) [][]string {
+	groupsOf := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(built.Inventory.Groups)) {
+		for _, host := range built.Inventory.Groups[name].Hosts {
+			groupsOf[host] = append(groupsOf[host], name)
+		}
+	}
+
+	rows := [][]string{{"HOST", "ADDRESS", "GROUPS", "ORIGIN"}}
+	for _, name := range slices.Sorted(maps.Keys(built.Inventory.Hosts)) {
+		text := func(variable string) string { return jsonvalue.Text(built.Inventory.Hosts[name][variable]) }
+		rows = append(rows, []string{
+			name, text("ansible_host"), strings.Join(slices.Compact(groupsOf[name]), ", "),
+			originIn(built, text("tfout_state"), text("tfout_resource")),
+		})
+	}
+	return rows
+}
+
+func passedOverRows(built app.Inventory) [][]string {
+	rows := [][]string{{"PASSED OVER", "WHY"}}
+	for _, passed := range built.PassedOver {
+		rows = append(rows, []string{originIn(built, passed.State, passed.Origin), passed.Reason})
+	}
+	return rows
+}
+
+func variableRows(built app.Inventory) [][]string {
+	rows := [][]string{{"OUTPUT OR VARIABLE", "CHANGE"}}
+	for _, name := range built.Withheld {
+		rows = append(rows, []string{name, "withheld as sensitive"})
+	}
+	for _, rename := range built.Renamed {
+		rows = append(rows, []string{rename.Output, "renamed to " + rename.Variable})
+	}
+	return rows
+}
+
+func mergedRows(built app.Inventory) [][]string {
+	rows := [][]string{{"GROUP", "MERGES"}}
+	for _, name := range slices.Sorted(maps.Keys(built.Merged)) {
+		rows = append(rows, []string{name, strings.Join(built.Merged[name], ", ")})
+	}
+	return rows
+}

@@ -1,0 +1,74 @@
+package config
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/tfout/tfout/internal/config/document"
+	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/fault"
+)
+
+const (
+	stateVariable     = "TFOUT_STATE"
+	configVariable    = "TFOUT_CONFIG"
+	workspaceVariable = "TF_WORKSPACE"
+	defaultFile       = "tfout.yml"
+)
+
+// Defaults say what a front end does about what the options leave open.
+type Defaults struct {
+	// Ambient looks for a source in TFOUT_STATE, TFOUT_CONFIG, ./tfout.yml and the working directory.
+	Ambient bool
+	// Release delivers sensitive outputs unless an option says otherwise.
+	Release bool
+}
+
+// FromEnvironment parses the variables that stand in for options.
+func FromEnvironment(env environ.Env, defaults Defaults) (Layer, error) {
+	layer := Layer{workspace: env.Get(workspaceVariable)}
+	state, hasState := env.Lookup(stateVariable)
+	file, hasFile := env.Lookup(configVariable)
+
+	switch {
+	case !defaults.Ambient:
+	case hasState && hasFile:
+		return Layer{}, fault.Hint(fault.Usage("%s and %s are both set", stateVariable, configVariable), "unset one")
+	case hasState:
+		node := document.FromFlag(stateVariable, state)
+		layer.noteOrigin("source", node)
+		layer.noteMistake("source", layer.readSource(node))
+	case hasFile:
+		node := document.FromFlag(configVariable, file)
+		layer.noteOrigin("config", node)
+		layer.noteMistake("config", readText(func(l *Layer) *string { return &l.config })(&layer, node))
+	}
+	return layer, nil
+}
+
+// FileChoice is the config file to read, and what chose it. Path is empty if there is none.
+type FileChoice struct {
+	Path, Origin string
+	// Timeout limits the reading of the file, which cannot have its own say in that.
+	Timeout time.Duration
+}
+
+// ChooseFile returns the call's config file, else the environment's, else ./tfout.yml if nothing names a state.
+// exists says whether the working directory has a file.
+func ChooseFile(call, env Layer, defaults Defaults, exists func(name string) bool) (FileChoice, error) {
+	choice := FileChoice{Timeout: cmp.Or(call.timeout, defaultTimeout)}
+	switch {
+	case call.has("config"):
+		choice.Path, choice.Origin = call.config, call.origins["config"]
+	case env.has("config"):
+		choice.Path, choice.Origin = env.config, configVariable
+		return choice, env.firstMistake(func(string) bool { return true })
+	case !defaults.Ambient || call.namesState() || env.has("source"):
+	case exists(defaultFile):
+		choice.Path, choice.Origin = defaultFile, "the working directory"
+	case exists("tfout.yaml"):
+		return choice, fault.HintWith(fault.Usage("tfout.yaml is not read by default"),
+			"rename it to "+defaultFile+", or pass %s", fault.Named("config"))
+	}
+	return choice, nil
+}

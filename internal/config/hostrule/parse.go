@@ -1,0 +1,192 @@
+package hostrule
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/internal/config/document"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+var (
+	ruleKeys = []string{
+		"output", "resources", "state", "group", "optional", "vars", "joins", "shape", "zip",
+		Name, Address, PublicIP, PrivateIP, IPv6, Tags, Zone, User, ID,
+	}
+	joinKeys = []string{"resources", "key", "equals", "prefer", "any_state", "joins", PublicIP, PrivateIP, IPv6, Tags}
+)
+
+// ParseShort reads a rule that is written OUTPUT or OUTPUT=GROUP.
+func ParseShort(node document.Node) (*Rule, error) {
+	text, err := node.RequiredText()
+	if err != nil {
+		return nil, err
+	}
+
+	output, group, hasGroup := strings.Cut(text, "=")
+	if output == "" || hasGroup && group == "" {
+		return nil, fault.Usage("%s takes OUTPUT or OUTPUT=GROUP", node.Position())
+	}
+	rule := &Rule{Position: node.Position(), Output: output}
+	if hasGroup {
+		rule.Groups = []string{group}
+	}
+	return rule, nil
+}
+
+// ParseRules reads a list of rules. The result is never nil.
+func ParseRules(list document.Node) ([]*Rule, error) {
+	if !list.IsList() {
+		return nil, fault.Hint(list.Errorf("expected a list of rules"),
+			"write [] for no hosts, or leave the key out for the defaults")
+	}
+
+	rules := []*Rule{}
+	for _, item := range list.Items() {
+		rule, err := parseRule(item)
+		if err != nil {
+			return nil, err
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+func parseRule(node document.Node) (*Rule, error) {
+	rule := &Rule{Position: node.Position(), Fields: Fields{}}
+	if err := node.Each(ruleKeys, rule.set); err != nil {
+		return nil, err
+	}
+
+	_, globErr := path.Match(rule.Resources, "")
+	switch {
+	case globErr != nil:
+		return nil, node.Errorf("resources is not a valid type or glob")
+	case (rule.Output == "") == (rule.Resources == ""):
+		return nil, node.Errorf("a rule needs either output or resources")
+	case rule.Output != "" && (rule.Joins != nil || rule.State != ""):
+		return nil, node.Errorf("joins and state go with resources; a named state's output is written STATE.OUTPUT")
+	case rule.Resources != "" && (rule.Shape != "" || rule.Zip != nil):
+		return nil, node.Errorf("shape and zip go with output")
+	}
+
+	// For resources, `address: private` is a preference and not a path.
+	address := rule.Fields[Address]
+	if rule.Resources != "" && len(address) == 1 && slices.Contains(Preferences(), address[0].String()) {
+		rule.Prefer = address[0].String()
+		delete(rule.Fields, Address)
+	}
+	return rule, nil
+}
+
+func (r *Rule) set(member document.Member) (err error) {
+	switch member.Key {
+	case "output":
+		r.Output, err = member.RequiredText()
+	case "resources":
+		r.Resources, err = member.RequiredText()
+	case "state":
+		r.State, err = member.RequiredText()
+	case "group":
+		if member.IsBlank() {
+			return member.Errorf("cannot be empty")
+		}
+		r.Groups, err = member.Texts()
+	case "optional":
+		r.Optional, err = member.Bool()
+	case "joins":
+		r.Joins, err = parseJoins(member.Node)
+	case "shape":
+		r.Shape, err = member.Text()
+		if err == nil && r.Shape != ShapeHost && r.Shape != ShapeTable {
+			err = member.Errorf("expected %s or %s", ShapeHost, ShapeTable)
+		}
+	case "zip":
+		r.Zip, err = document.MapOf(member.Node, document.Node.RequiredText)
+	case "vars":
+		r.Vars, err = parseVars(member.Node)
+	default:
+		r.Fields[member.Key], err = parsePaths(member.Node)
+	}
+	return err
+}
+
+func parseJoins(list document.Node) (joins []*Join, err error) {
+	for _, item := range list.Items() {
+		join := &Join{Fields: Fields{}}
+		if err := item.Each(joinKeys, join.set); err != nil {
+			return nil, err
+		}
+		if join.Resources == "" || join.Key == nil || join.Equals == nil {
+			return nil, item.Errorf("a join needs resources, key and equals")
+		}
+		joins = append(joins, join)
+	}
+	return joins, nil
+}
+
+func (j *Join) set(member document.Member) (err error) {
+	switch member.Key {
+	case "resources":
+		j.Resources, err = member.RequiredText()
+	case "key":
+		j.Key, err = parsePaths(member.Node)
+	case "equals":
+		j.Equals, err = parsePaths(member.Node)
+	case "prefer":
+		j.Prefer, err = member.Bool()
+	case "any_state":
+		j.AnyState, err = member.Bool()
+	case "joins":
+		j.Joins, err = parseJoins(member.Node)
+	default:
+		j.Fields[member.Key], err = parsePaths(member.Node)
+	}
+	return err
+}
+
+// parseVars reads variable: path pairs, or a list of paths that each name their own variable.
+func parseVars(node document.Node) (map[string]jsonvalue.Path, error) {
+	if node.IsMap() {
+		return document.MapOf(node, ParsePath)
+	}
+
+	paths, err := parsePaths(node)
+	vars := map[string]jsonvalue.Path{}
+	for _, each := range paths {
+		vars[SafeName(each.String())] = each
+	}
+	return vars, err
+}
+
+// parsePaths reads one path or a list of them.
+func parsePaths(node document.Node) (paths []jsonvalue.Path, err error) {
+	if node.IsBlank() {
+		return nil, node.Errorf("cannot be empty")
+	}
+
+	for _, item := range node.Items() {
+		parsed, err := ParsePath(item)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, parsed)
+	}
+	return paths, nil
+}
+
+// ParsePath reads one path.
+func ParsePath(node document.Node) (jsonvalue.Path, error) {
+	text, err := node.RequiredText()
+	if err != nil {
+		return nil, err
+	}
+
+	parsed, err := jsonvalue.ParsePath(text)
+	if err != nil {
+		return nil, node.Errorf("%w", err)
+	}
+	return parsed, nil
+}

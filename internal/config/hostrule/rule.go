@@ -1,0 +1,112 @@
+// Package hostrule is the language of the config file's `hosts` key, as data.
+package hostrule
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+// The fields of a host that a rule can point at.
+const (
+	Name      = "name"
+	Address   = "address"
+	PublicIP  = "public_ip"
+	PrivateIP = "private_ip"
+	IPv6      = "ipv6"
+	Tags      = "tags"
+	Zone      = "zone"
+	User      = "user"
+	ID        = "id"
+)
+
+// The ways to read a map of strings: as one host's fields, or as names and addresses.
+const (
+	ShapeHost  = "host"
+	ShapeTable = "table"
+)
+
+// Preferences lists the kinds of address that can be preferred; the first is the default.
+func Preferences() []string { return []string{"public", "private", "ipv6"} }
+
+// Plan says which hosts an inventory has.
+type Plan struct {
+	// Rules is nil for the defaults, and empty for no hosts.
+	Rules []*Rule
+	// Prefer is one of Preferences, or empty.
+	Prefer  string
+	GroupBy []jsonvalue.Path
+}
+
+// Fields gives each field its paths, of which the first with a value wins.
+type Fields map[string][]jsonvalue.Path
+
+// Rule is one entry under `hosts`, or one row of the table of machine types. It has either Output or Resources.
+type Rule struct {
+	// Position is where the user wrote it.
+	Position string
+	Groups   []string
+	Optional bool
+	Fields   Fields
+	// Vars holds further host variables, by name.
+	Vars map[string]jsonvalue.Path
+
+	// Output is a path into the outputs. Zip pairs it by index with other lists, by field.
+	Output string
+	Shape  string
+	Zip    map[string]string
+
+	// Resources is a type or a glob of types. State, if set, is the only one that it applies to.
+	Resources string
+	State     string
+	Prefer    string
+	Joins     []*Join
+}
+
+// Join takes fields from other resources whose Key equals one of the machine's own values.
+type Join struct {
+	Resources   string
+	Key, Equals []jsonvalue.Path
+	// Prefer puts the joined values ahead of the machine's own. AnyState is for IDs that are unique everywhere.
+	Prefer, AnyState bool
+	Fields           Fields
+	Joins            []*Join
+}
+
+// Matches is true if the rule's type or glob covers a resource type.
+func (r *Rule) Matches(resourceType string) bool {
+	matched, _ := path.Match(r.Resources, resourceType)
+	return matched && r.Resources != ""
+}
+
+// HasAddress is true if the rule says where a host's address is.
+func (r *Rule) HasAddress() bool {
+	hasField := func(field string) bool { return r.Fields[field] != nil }
+	return r.Joins != nil || slices.ContainsFunc([]string{Address, PublicIP, PrivateIP, IPv6}, hasField)
+}
+
+// Flatten returns joins and all those within them.
+func Flatten(joins []*Join) (all []*Join) {
+	for _, join := range joins {
+		all = append(append(all, join), Flatten(join.Joins)...)
+	}
+	return all
+}
+
+// SafeName returns a group or variable name that Ansible accepts without a warning: each run of other characters is
+// one _.
+func SafeName(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool {
+		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+
+	name := strings.Join(words, "_")
+	if initial, _ := utf8.DecodeRuneInString(name); unicode.IsDigit(initial) {
+		return "_" + name
+	}
+	return name
+}

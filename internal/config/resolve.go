@@ -1,0 +1,146 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/query"
+)
+
+const defaultTimeout = 60 * time.Second
+
+// Config is all that one call asks for.
+type Config struct {
+	States []State
+	// Filter applies to the outputs of all the states, after each state's own.
+	Filter  query.Filter
+	Timeout time.Duration
+
+	// Prefix is nil if none was given, which for a shell differs from an empty one.
+	Prefix             *string
+	Namespace          string
+	Wrapped, Cacheable bool
+
+	Hosts hostrule.Plan
+	// NeedsPlugin is the error for an inventory script whose config file has keys that it cannot apply.
+	NeedsPlugin error
+
+	// File is the config file that was read, if any.
+	File     string
+	Warnings []string
+}
+
+// State is one state to read, and what is wanted of it.
+type State struct {
+	Spec   load.Spec
+	Policy query.Policy
+}
+
+// PrefixOr returns the prefix that was given, or else fallback.
+func (c Config) PrefixOr(fallback string) string {
+	if c.Prefix == nil {
+		return fallback
+	}
+	return *c.Prefix
+}
+
+// ReadsStdin reports whether any state comes from standard input.
+func (c Config) ReadsStdin() bool {
+	return slices.ContainsFunc(c.States, func(state State) bool { return state.Spec.Source == load.Stdin })
+}
+
+// Layers are the origins of one call's options. File is the zero value if there is no config file.
+type Layers struct{ Call, File, Env Layer }
+
+// Resolve applies the rules of precedence. In general the call beats the file, and an entry under `states` beats
+// both; the functions below give the exceptions.
+func Resolve(layers Layers, defaults Defaults) (Config, error) {
+	if err := layers.firstMistake(); err != nil {
+		return Config{}, err
+	}
+
+	config := Config{
+		Filter:    query.Filter{Only: layers.top("only").only, Exclude: layers.top("exclude").exclude},
+		Timeout:   cmp.Or(layers.top("timeout").timeout, defaultTimeout),
+		Namespace: layers.top("namespace").namespace,
+		Wrapped:   layers.Call.wrapped,
+		Cacheable: layers.Call.cacheable,
+		Hosts: hostrule.Plan{
+			Rules:   layers.top("hosts").rules,
+			Prefer:  layers.top("address").address,
+			GroupBy: layers.top("group_by").groupBy,
+		},
+		NeedsPlugin: layers.File.needsPlugin,
+		File:        layers.File.file,
+	}
+	if from := layers.top("prefix"); from.has("prefix") {
+		config.Prefix = new(from.prefix)
+	}
+	if layers.variableDisplacesFile() {
+		config.Warnings = []string{fmt.Sprintf(
+			"%s is set, so the states that %s names are not read; unset it to read them", stateVariable, config.File)}
+	}
+
+	states, err := layers.states(defaults)
+	if err != nil {
+		return Config{}, fault.Mark(fault.ErrUsage, err)
+	}
+	config.States = states
+	return config, nil
+}
+
+// top returns the call if it gives an option, and else the file.
+func (ls *Layers) top(option string) *Layer {
+	if ls.Call.has(option) {
+		return &ls.Call
+	}
+	return &ls.File
+}
+
+// closest returns an entry if it gives an option, and else what top does.
+func (ls *Layers) closest(entry *Layer, option string) *Layer {
+	if entry.has(option) {
+		return entry
+	}
+	return ls.top(option)
+}
+
+// variableNamesState is true if the state is TFOUT_STATE's.
+func (ls *Layers) variableNamesState() bool { return !ls.Call.namesState() && ls.Env.has("source") }
+
+func (ls *Layers) variableDisplacesFile() bool {
+	return ls.variableNamesState() && slices.ContainsFunc(stateOptions, ls.File.has)
+}
+
+// stateOptions are the config file's keys that name states.
+var stateOptions = []string{"source", "states", "backend"}
+
+// firstMistake passes over those in options that a stronger layer overrides.
+func (ls *Layers) firstMistake() error {
+	inEnv := ls.Env.firstMistake(func(option string) bool { return option == "source" && ls.variableNamesState() })
+	inFile := ls.File.firstMistake(func(option string) bool {
+		switch {
+		case option == pinsOption:
+			return ls.variableNamesState()
+		case slices.Contains(stateOptions, option):
+			return !ls.Call.namesState() && !ls.variableNamesState()
+		}
+		// The call's backend settings add to the file's.
+		return option == "backend_config" || !ls.Call.has(option)
+	})
+	return cmp.Or(inEnv, inFile)
+}
+
+func (l *Layer) firstMistake(isUsed func(option string) bool) error {
+	for _, found := range l.mistakes {
+		if isUsed(found.option) {
+			return found.err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+// Package format writes outputs for their next reader: as environment variables in each shell's dialect, and as a
+// file of Ansible variables.
+package format
+
+import (
+	"fmt"
+
+	"github.com/tfout/tfout/internal/fault"
+)
+
+// Dialect is one way to write environment variables.
+type Dialect struct {
+	Name string
+	// HasOtherReaders is true for a file that may never become a process's environment, and so has no limit on size.
+	HasOtherReaders bool
+
+	set func(name, value string) string
+	// unset and fail are nil for a dialect that is a file and not code.
+	unset func(name string) string
+	fail  func(status int) string
+}
+
+// Dialects lists them; the first is the default.
+func Dialects() []Dialect { return []Dialect{sh(), fish(), powershell(), dotenv(), github()} }
+
+// DialectNames lists the names of Dialects.
+func DialectNames() (names []string) {
+	for _, dialect := range Dialects() {
+		names = append(names, dialect.Name)
+	}
+	return names
+}
+
+// FindDialect returns the dialect of that name.
+func FindDialect(name string) (Dialect, error) {
+	for _, dialect := range Dialects() {
+		if dialect.Name == name {
+			return dialect, nil
+		}
+	}
+	return Dialect{}, fault.Hint(fault.Usage("unknown format %q", name),
+		"the formats are "+fault.List(DialectNames())+"; sh also serves bash and zsh")
+}
+
+// Render returns a statement for each variable.
+func (d Dialect) Render(variables []Variable) ([]byte, error) {
+	var script []byte
+	for _, variable := range variables {
+		switch {
+		case !shellName().MatchString(variable.Name):
+			return nil, fault.HintWith(
+				fmt.Errorf("output %q would be %s, which is not a name in the %s format",
+					variable.Output, variable.Name, d.Name),
+				"use `tfout exec`, which can set it, or leave it out with %s", fault.Named("exclude"))
+		case !variable.Withheld:
+			script = fmt.Appendln(script, d.set(variable.Name, variable.Value))
+		case d.unset != nil:
+			script = fmt.Appendln(script, d.unset(variable.Name))
+		}
+	}
+	return script, nil
+}
+
+// Failure returns a statement that fails, since evaluating nothing would succeed. It is empty for a file.
+func (d Dialect) Failure(status int) string {
+	if d.fail == nil {
+		return ""
+	}
+	return d.fail(status) + "\n"
+}

@@ -1,0 +1,130 @@
+package format
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/outputs"
+)
+
+// DefaultPrefix keeps outputs clear of every variable that means something.
+const DefaultPrefix = "TF_OUT_"
+
+// Variable is one output in an environment.
+type Variable struct {
+	Name, Value string
+	// Output is the name that errors use.
+	Output    string
+	Sensitive bool
+	// Withheld has no value, and must be taken out of the environment.
+	Withheld bool
+}
+
+var shellName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*$`) })
+
+// Variables names the outputs. It refuses a clash, a name that would take over the shell, and a value that no
+// environment can hold.
+func Variables(merged query.Merged, prefix string) ([]Variable, error) {
+	if prefix != "" && !shellName().MatchString(prefix) {
+		return nil, fault.Usage("prefix %q cannot start a variable's name", prefix)
+	}
+
+	var variables []Variable
+	for _, output := range merged.Delivered {
+		variables = append(variables, Variable{
+			Name: name(prefix, output), Value: value(prefix, output),
+			Output: output.FullName(), Sensitive: output.Sensitive,
+		})
+	}
+	for _, output := range merged.Withheld {
+		variables = append(variables, Variable{
+			Name: name(prefix, output), Output: output.FullName(), Sensitive: true, Withheld: true,
+		})
+	}
+	return variables, checkVariables(variables)
+}
+
+func checkVariables(variables []Variable) error {
+	exclude := fault.Named("exclude")
+	owners := map[string]string{}
+	for _, variable := range variables {
+		earlier, taken := owners[variable.Name]
+		owners[variable.Name] = variable.Output
+
+		switch {
+		case taken:
+			return fault.HintWith(
+				fmt.Errorf("outputs %q and %q would both be %s", earlier, variable.Output, variable.Name),
+				"leave one out with %s", exclude)
+		case takesOver(variable.Name):
+			return fault.HintWith(
+				fmt.Errorf("output %q would set %s, which controls the shell or the programs that it runs",
+					variable.Output, variable.Name),
+				"use a %s, or leave it out with %s", fault.Named("prefix"), exclude)
+		case strings.Contains(variable.Value, "\x00"):
+			return fault.HintWith(
+				fmt.Errorf("output %q holds a NUL character, which no environment variable can", variable.Output),
+				"leave it out with %s, and read it with `tfout get`", exclude)
+		}
+	}
+	return nil
+}
+
+// Apply returns the environment that a program gets: the inherited one, with the variables set or taken out.
+func Apply(variables []Variable, inherited environ.Env) environ.Env {
+	var names []string
+	for _, variable := range variables {
+		names = append(names, variable.Name)
+	}
+
+	env := inherited.Without(names...)
+	for _, variable := range variables {
+		if !variable.Withheld {
+			env[variable.Name] = variable.Value
+		}
+	}
+	return env
+}
+
+func forTerraform(prefix string) bool { return strings.HasPrefix(prefix, "TF_VAR_") }
+
+func name(prefix string, output outputs.Output) string {
+	joined := output.Name
+	if output.Namespace != "" {
+		joined = output.Namespace + "_" + output.Name
+	}
+	if forTerraform(prefix) {
+		return prefix + strings.ReplaceAll(joined, "=", "_")
+	}
+	return prefix + strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(joined))
+}
+
+// forHCL rewrites what HCL would read differently from JSON: template openings, and two escapes that it lacks.
+// An escaped backslash is matched too, so that its second half never starts a match.
+var forHCL = strings.NewReplacer(`\\`, `\\`, `\b`, `\u0008`, `\f`, `\u000c`)
+
+func value(prefix string, output outputs.Output) string {
+	if text, isString := jsonvalue.String(output.Value); isString {
+		return text
+	}
+	if !forTerraform(prefix) {
+		return string(output.Value)
+	}
+	return templateOpening().ReplaceAllStringFunc(forHCL.Replace(string(output.Value)), escapeSigns.Replace)
+}
+
+var escapeSigns = strings.NewReplacer("$", `\u0024`, "%", `\u0025`)
+
+// templateOpening takes in the signs before an opening too, since $${ is itself an escape in HCL.
+var templateOpening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[$%]+\{`) })

@@ -1,0 +1,179 @@
+package inventory
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/outputs"
+)
+
+// checkRules refuses a rule that gave nothing, or whose vars had nothing to point at.
+func checkRules(in Input, matchedRules []*hostrule.Rule, lookups pathLookups) error {
+	matched := map[*hostrule.Rule]bool{}
+	for _, rule := range matchedRules {
+		matched[rule] = true
+	}
+
+	for _, rule := range in.Plan.Rules {
+		err := checkStateName(rule, in.Selection.States)
+		switch {
+		case err != nil:
+		case matched[rule]:
+			err = checkVars(rule, lookups)
+		case !rule.Optional:
+			err = explainUnmatched(rule, in.Resources)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkStateName(rule *hostrule.Rule, states []*query.State) error {
+	if rule.State == "" {
+		return nil
+	}
+
+	var names []string
+	for _, state := range states {
+		if state.Name != "" {
+			names = append(names, state.Name)
+		}
+	}
+	if slices.Contains(names, rule.State) {
+		return nil
+	}
+	return fault.Hint(fault.Usage("%s: no state is named %q", rule.Position, rule.State),
+		fault.Suggest(rule.State, names))
+}
+
+func checkVars(rule *hostrule.Rule, lookups pathLookups) error {
+	for _, name := range slices.Sorted(maps.Keys(rule.Vars)) {
+		if use := (pathUse{rule: rule, variable: name}); lookups[use] == nil {
+			return fault.Hint(fmt.Errorf("%s: the rule's hosts have no fields for a path to point at", use),
+				"`vars` takes paths and not constants; put a constant in group_vars")
+		}
+	}
+	return nil
+}
+
+func explainUnmatched(rule *hostrule.Rule, collected map[*query.State]Resources) error {
+	var types []string
+	for _, resources := range collected {
+		types = append(types, resources.types...)
+	}
+	miss := func(format, subject, hint string) error {
+		return fault.Hint(fault.New(outputs.ErrNoOutput, "%s: %s", rule.Position, fmt.Sprintf(format, subject)), hint)
+	}
+	isMachine := func(resourceType string) bool { return machineTypeFor(rule, resourceType) != nil }
+
+	const makeOptional = "`optional: true` in the config file's rule accepts that"
+	switch {
+	case rule.Output != "":
+		return miss("output %q holds no host", rule.Output, makeOptional)
+	case slices.ContainsFunc(types, isMachine):
+		return miss("no live %s has an address that can be reached", rule.Resources, makeOptional)
+	case len(types) == 0:
+		return miss("no %s resource, nor any other, was read", rule.Resources,
+			"`output -json` and an outputs-only token give no resources")
+	}
+	return miss("no machine matches %s", rule.Resources, fault.Suggest(rule.Resources, types))
+}
+
+// checkEmpty fails for a state that has no outputs, unless it gave hosts or served another state's.
+func checkEmpty(in Input, found findings) error {
+	gaveHosts := map[*query.State]bool{}
+	for _, h := range found.hosts {
+		gaveHosts[h.state] = true
+	}
+
+	for _, state := range in.Selection.States {
+		resources := in.Resources[state]
+		served := len(found.hosts) > 0 && (len(resources.joined) > 0 || len(resources.declarations) > 0)
+		err := state.CheckNotEmpty()
+		if err == nil || gaveHosts[state] || served {
+			continue
+		}
+
+		if missed := missedOrigins(found.passedOver); len(missed) > 0 {
+			return fault.Hint(fmt.Errorf("%w, and no host", err), "these have no address: "+fault.List(missed))
+		}
+		return err
+	}
+	return nil
+}
+
+// checkCycles fails here, with a reason, where Ansible would only warn and carry on with half an inventory.
+func checkCycles(groups map[string]ansible.Group) error {
+	started, finished := map[string]bool{}, map[string]bool{}
+	var visit func(name string) error
+	visit = func(name string) error {
+		switch {
+		case finished[name]:
+			return nil
+		case started[name]:
+			return fmt.Errorf("group %q is among its own descendants", name)
+		}
+
+		started[name] = true
+		for _, child := range groups[name].Children {
+			if err := visit(child); err != nil {
+				return err
+			}
+		}
+		finished[name] = true
+		return nil
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		if err := visit(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkNamesakes refuses a host with a group's name, unless that group is the host alone. Ansible takes the name for
+// the host, so a play meant for the group would run on the wrong machines.
+func checkNamesakes(inventory ansible.Inventory, hosts []host) error {
+	for _, h := range hosts {
+		if inventory.Groups[h.name] == nil && h.name != groupUngrouped {
+			continue
+		}
+
+		group := h.name
+		if group == groupAll {
+			group = groupEveryHost
+		}
+		members := map[string]bool{}
+		addMembers(inventory, group, members, map[string]bool{})
+		if len(members) != 1 || !members[h.name] {
+			return fault.Hint(
+				fmt.Errorf("host %q, from %s, has the name of a group, so `hosts: %[1]s` would select it and "+
+					"not the group", h.name, h),
+				"rename the host or the group")
+		}
+	}
+	return nil
+}
+
+func addMembers(inventory ansible.Inventory, name string, members, visited map[string]bool) {
+	group := inventory.Groups[name]
+	if group == nil || visited[name] {
+		return
+	}
+
+	visited[name] = true
+	for _, member := range group.Hosts {
+		members[member] = true
+	}
+	for _, child := range group.Children {
+		addMembers(inventory, child, members, visited)
+	}
+}

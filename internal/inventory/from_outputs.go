@@ -1,0 +1,253 @@
+package inventory
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/outputs"
+)
+
+// entry is one would-be host in an output: an address or an object.
+type entry struct {
+	value  any
+	origin string
+	// name is what the entry's place gives it, if anything. isKeyed is true when that is a map's key.
+	name    string
+	isKeyed bool
+}
+
+// fromOutput gives the hosts of one `output` rule.
+func fromOutput(plan Plan, rule *hostrule.Rule, index *query.Index) (findings, error) {
+	output, value, err := findReleased(index, rule.Output)
+	if rule.Optional && errors.Is(err, outputs.ErrNoOutput) {
+		return findings{}, nil
+	}
+	if err != nil {
+		return findings{}, err
+	}
+	if rule.Zip != nil {
+		value, err = zip(rule, value, index)
+		if err != nil {
+			return findings{}, err
+		}
+	}
+
+	path, _ := jsonvalue.ParsePath(rule.Output)
+	name := cmp.Or(path[len(path)-1].Key, output.Name)
+	entries, isSingle, err := splitEntries(rule, value, name)
+	if err != nil {
+		return findings{}, err
+	}
+	found, err := fromEntries(plan, rule, output.From, entries)
+	if err != nil {
+		return findings{}, err
+	}
+
+	switch {
+	case isSingle && len(found.hosts) == 1 && found.hosts[0].name == name:
+		// tfout chose this name, so it must give way to a group's.
+		found.hosts[0].name, found.hosts[0].distinct = safeHostName(name), true
+	case !isSingle && rule.Groups == nil:
+		group := outputGroup(name, found.hosts)
+		found.groups = []groupDefinition{{name: group}}
+		for i := range found.hosts {
+			found.hosts[i].groups = append(found.hosts[i].groups, group)
+		}
+	}
+	return found, nil
+}
+
+func findReleased(index *query.Index, path string) (query.Output, any, error) {
+	output, err := index.Find(path)
+	if err != nil {
+		return output, nil, err
+	}
+	if output.Withheld {
+		return output, nil, fault.HintWith(
+			fmt.Errorf("output %q is sensitive, and Ansible shows every host's name and address", output.FullName()),
+			"release it by naming it in %s, or release every secret with %s",
+			fault.Named("only"), fault.TurnOn("sensitive"))
+	}
+
+	value, err := jsonvalue.Decode(output.Value)
+	return output, value, err
+}
+
+// zip pairs lists by index into objects, with the rule's own list as the field ip.
+func zip(rule *hostrule.Rule, value any, index *query.Index) (any, error) {
+	list, isList := value.([]any)
+	objects := make([]any, len(list))
+	for i, element := range list {
+		if _, isObject := element.(map[string]any); !isObject {
+			element = map[string]any{"ip": element}
+		}
+		objects[i] = element
+	}
+
+	for _, field := range slices.Sorted(maps.Keys(rule.Zip)) {
+		_, otherValue, err := findReleased(index, rule.Zip[field])
+		if err != nil {
+			return nil, err
+		}
+		other, otherIsList := otherValue.([]any)
+		if !isList || !otherIsList || len(other) != len(list) {
+			return nil, fmt.Errorf("zip needs outputs %q and %q to be lists of the same length",
+				rule.Output, rule.Zip[field])
+		}
+		for i, element := range other {
+			objects[i].(map[string]any)[field] = element
+		}
+	}
+
+	if !isList {
+		return value, nil
+	}
+	return objects, nil
+}
+
+// splitEntries splits an output into hosts. isSingle is true when it is one host, and not a collection of them.
+func splitEntries(rule *hostrule.Rule, value any, name string) (entries []entry, isSingle bool, err error) {
+	origin := "output." + rule.Output
+	switch value := value.(type) {
+	case []any:
+		return listEntries(value, origin), false, nil
+	case map[string]any:
+		isSingle, err = isOneHost(rule, value)
+		if err != nil || !isSingle {
+			return tableEntries(value, origin), false, err
+		}
+	}
+
+	// A rule that ends in ["key"] picks one entry of a table.
+	picksKey := strings.HasSuffix(rule.Output, `"]`)
+	return []entry{{value: value, origin: origin, name: name, isKeyed: picksKey}}, true, nil
+}
+
+// listEntries flattens lists of lists, which is what a splat over modules gives.
+func listEntries(list []any, origin string) (entries []entry) {
+	for i, element := range list {
+		place := origin + "[" + strconv.Itoa(i) + "]"
+		if inner, isList := element.([]any); isList {
+			entries = append(entries, listEntries(inner, place)...)
+		} else {
+			entries = append(entries, entry{value: element, origin: place})
+		}
+	}
+	return entries
+}
+
+func tableEntries(table map[string]any, origin string) (entries []entry) {
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		place := origin + "[" + strconv.Quote(key) + "]"
+		entries = append(entries, entry{value: table[key], origin: place, name: key, isKeyed: true})
+	}
+	return entries
+}
+
+// isOneHost tells one host's fields from a table of hosts, and refuses to guess.
+func isOneHost(rule *hostrule.Rule, members map[string]any) (bool, error) {
+	isText := func(key string) bool {
+		_, isString := members[key].(string)
+		return isString
+	}
+	startsAtText := func(path jsonvalue.Path) bool { return isText(path[0].Key) }
+
+	switch {
+	case rule.Shape != "":
+		return rule.Shape == hostrule.ShapeHost, nil
+	case slices.ContainsFunc(rule.Fields[hostrule.Address], startsAtText), isText(varAddress):
+		return true, nil
+	case slices.ContainsFunc(addressKeys(), isText):
+		return false, fault.Hint(
+			fmt.Errorf("output %q could be one host's fields, or a table of names and addresses", rule.Output),
+			"say which in the config file's rule, with `shape: host` or `shape: table`")
+	}
+	return false, nil
+}
+
+func fromEntries(plan Plan, rule *hostrule.Rule, state *query.State, entries []entry) (findings, error) {
+	reader := newObjectReader(plan, rule)
+	groups := originGroups(state, rule, "")
+	found := findings{lookups: []pathLookups{reader.lookups}}
+
+	for _, e := range entries {
+		h, address, err := reader.read(e)
+		if err != nil {
+			return findings{}, err
+		}
+		if address == "" {
+			found.passedOver = append(found.passedOver, missed(state, e.origin, "it has no address"))
+			continue
+		}
+		if _, _, ok := parseAddress(address); !ok {
+			return findings{}, notAnAddress(rule, e, address)
+		}
+
+		h.setAddress(address)
+		h.name = cmp.Or(h.name, strings.Split(address, "/")[0])
+		h.place(state, groups)
+		found.hosts = append(found.hosts, h)
+	}
+
+	if len(found.hosts) > 0 {
+		found.matched = []*hostrule.Rule{rule}
+	}
+	markNamesakes(found.hosts)
+	return found, nil
+}
+
+func notAnAddress(rule *hostrule.Rule, e entry, text string) error {
+	hint := "an address is an IP address or a DNS name, with an optional :PORT"
+	if strings.Contains(text, "\n") {
+		hint = "if it is a whole inventory, write that out with `tfout get " + rule.Output + " > inventory`"
+	}
+	return fault.Hint(fmt.Errorf("%s does not hold an address", e.origin), hint)
+}
+
+// markNamesakes treats objects of one list that share a name, and not an address, as the different machines they are.
+func markNamesakes(hosts []host) {
+	firstAddress, shared := map[string]string{}, map[string]bool{}
+	for _, h := range hosts {
+		address := string(h.vars[varAddress])
+		if earlier, seen := firstAddress[h.name]; !seen {
+			firstAddress[h.name] = address
+		} else if earlier != address {
+			shared[h.name] = true
+		}
+	}
+
+	for i := range hosts {
+		hosts[i].distinct = shared[hosts[i].name]
+	}
+}
+
+// outputGroup is the output's own name, unless a host or Ansible has that.
+func outputGroup(output string, hosts []host) string {
+	name := hostrule.SafeName(output)
+	isTaken := slices.ContainsFunc(hosts, func(h host) bool { return h.name == name })
+	if isTaken || name == groupAll || name == groupUngrouped {
+		return name + "_hosts"
+	}
+	return name
+}
+
+// addressLike returns the outputs that a rule could turn into hosts.
+func addressLike(all []query.Output) (names []string) {
+	isIP := func(text string) bool { return !strings.Contains(text, "/") && len(guestAddresses(text)) > 0 }
+	for _, output := range all {
+		value, _ := jsonvalue.Decode(output.Value)
+		if !output.Sensitive && slices.ContainsFunc(jsonvalue.Leaves(value), isIP) {
+			names = append(names, output.FullName())
+		}
+	}
+	return slices.Compact(names)
+}

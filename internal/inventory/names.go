@@ -1,0 +1,143 @@
+package inventory
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/query"
+)
+
+// safeHostName keeps dots and dashes. What goes is what a host pattern would split on or expand.
+func safeHostName(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+		return !strings.ContainsRune("_.-", r) && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}), "_")
+}
+
+// settleNames returns one host for each name. Definitions of one machine are merged first; then machines that share
+// a name are told apart; then what still shares a name must agree.
+func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, error) {
+	type machineKey struct {
+		name, origin string
+		state        *query.State
+	}
+	hosts, err := mergeBy(definitions, func(h host) machineKey { return machineKey{h.name, h.origin, h.state} })
+	if err != nil {
+		return nil, err
+	}
+
+	clashes := findClashes(hosts, groups)
+	for _, rename := range []func(host) string{withOrigin, withStateName} {
+		if len(clashes) > 0 {
+			renameAll(hosts, clashes, rename)
+			clashes = findClashes(hosts, groups)
+		}
+	}
+
+	for _, sharing := range clashes {
+		first := hosts[sharing[0]]
+		if at := slices.IndexFunc(sharing, func(i int) bool { return hosts[i].state != first.state }); at >= 0 {
+			return nil, fault.Hint(
+				fmt.Errorf("host %q is defined differently by %s and by %s", first.name, first, hosts[sharing[at]]),
+				"name the states, as in eu=SOURCE us=SOURCE, to keep both")
+		}
+	}
+	renameAll(hosts, clashes, withHash)
+	return mergeBy(hosts, func(h host) string { return h.name })
+}
+
+func withOrigin(h host) string { return h.name + "_" + hostrule.SafeName(h.origin) }
+
+func withStateName(h host) string {
+	if h.state.Name == "" {
+		return h.name
+	}
+	return h.name + "_" + hostrule.SafeName(h.state.Name)
+}
+
+// withHash is for addresses such as web["a-b"] and web["a_b"], which are the same once made safe.
+func withHash(h host) string { return fmt.Sprintf("%s_%.3x", h.name, sha256.Sum256([]byte(h.origin))) }
+
+func renameAll(hosts []host, clashes [][]int, rename func(host) string) {
+	for _, i := range slices.Concat(clashes...) {
+		hosts[i].name = rename(hosts[i])
+	}
+}
+
+// findClashes returns the indexes of the machines whose name another machine or a group has, or that Ansible gives a
+// meaning. There is one list for each such name.
+func findClashes(hosts []host, groups map[string]ansible.Group) (clashes [][]int) {
+	byName := make(map[string][]int, len(hosts))
+	for i := range hosts {
+		if hosts[i].distinct {
+			byName[hosts[i].name] = append(byName[hosts[i].name], i)
+		}
+	}
+
+	for i := range hosts {
+		name := hosts[i].name
+		sharing := byName[name]
+		if len(sharing) == 0 || sharing[0] != i {
+			continue
+		}
+
+		_, isGroup := groups[name]
+		isOther := func(other int) bool { return !isSameMachine(hosts[i], hosts[other]) }
+		if isGroup || name == groupUngrouped || name == "localhost" || slices.ContainsFunc(sharing[1:], isOther) {
+			clashes = append(clashes, sharing)
+		}
+	}
+	return clashes
+}
+
+// isSameMachine is true for one machine that two states hold alike. IDs alone are not enough: Proxmox's repeat from
+// one cluster to the next.
+func isSameMachine(a, b host) bool {
+	same := func(variable string) bool { return bytes.Equal(a.vars[variable], b.vars[variable]) }
+	return a.state != b.state && same(commonVariables[hostrule.ID]) && same(varAddress)
+}
+
+// mergeBy returns a new list, with one host for each key.
+func mergeBy[K comparable](hosts []host, keyOf func(host) K) ([]host, error) {
+	firsts := make(map[K]int, len(hosts))
+	merged := make([]host, 0, len(hosts))
+	for _, h := range hosts {
+		at, seen := firsts[keyOf(h)]
+		if !seen {
+			firsts[keyOf(h)] = len(merged)
+			merged = append(merged, h)
+			continue
+		}
+
+		var err error
+		merged[at], err = mergeHosts(merged[at], h)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return merged, nil
+}
+
+// mergeHosts joins two definitions of one host. The second may say more, but nothing else.
+func mergeHosts(first, second host) (host, error) {
+	if variable := firstConflict(first.vars, second.vars, varResource, varState); variable != "" {
+		return first, fault.Hint(
+			fmt.Errorf("host %q is defined differently by %s and by %s: %s differs", first.name, first, second, variable),
+			"give the hosts different names, or read one of the two")
+	}
+
+	merged := first
+	merged.vars = maps.Clone(second.vars)
+	maps.Copy(merged.vars, first.vars)
+	merged.groups = slices.Concat(first.groups, second.groups)
+	merged.withheld = slices.Concat(first.withheld, second.withheld)
+	return merged, nil
+}

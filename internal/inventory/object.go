@@ -1,0 +1,171 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/query"
+)
+
+// This file reads one entry of an output as a host.
+
+// usualKeys are the names that people give the fields of a host object, best first.
+var usualKeys = map[string][]string{
+	hostrule.Name:      {"name", "hostname", "inventory_hostname", "host_name"},
+	hostrule.Address:   {"ip", "ip_address", "ipv4", "ipv4_address", "address", "fqdn", "dns_name"},
+	hostrule.PublicIP:  {"public_ip", "public_ipv4", "public_ip_address", "external_ip", "floating_ip"},
+	hostrule.PrivateIP: {"private_ip", "private_ipv4", "private_ip_address", "internal_ip"},
+	hostrule.IPv6:      {"ipv6", "ipv6_address", "public_ipv6"},
+	hostrule.Tags:      {"tags", "labels"},
+	hostrule.Zone:      {"zone", "availability_zone"},
+	hostrule.ID:        {"id"},
+}
+
+// keyHost is an object's address to some people, and to others the hypervisor that the machine runs on.
+const keyHost = "host"
+
+// groupPaths put a host object in groups.
+var groupPaths = keyPaths("ansible_group", "ansible_groups", "groups")
+
+func addressKeys() []string {
+	return slices.Concat([]string{varAddress, keyHost}, usualKeys[hostrule.Address],
+		usualKeys[hostrule.PublicIP], usualKeys[hostrule.PrivateIP], usualKeys[hostrule.IPv6])
+}
+
+// objectReader reads the entries of one rule, and records how its paths fare.
+type objectReader struct {
+	plan Plan
+	rule *hostrule.Rule
+	// fields are the rule's own, over the usual ones.
+	fields  hostrule.Fields
+	lookups pathLookups
+}
+
+func newObjectReader(plan Plan, rule *hostrule.Rule) objectReader {
+	fields := hostrule.Fields{}
+	for field, keys := range usualKeys {
+		fields[field] = keyPaths(keys...)
+	}
+	maps.Copy(fields, rule.Fields)
+	return objectReader{plan, rule, fields, pathLookups{}}
+}
+
+// read returns an entry's host, and its address as written, which may be blank.
+func (r objectReader) read(e entry) (h host, address string, err error) {
+	h = host{name: e.name, origin: e.origin, vars: ansible.Vars{}}
+	switch value := e.value.(type) {
+	case nil:
+		return h, "", nil
+	case string:
+		if len(r.rule.Fields) > 0 {
+			err = fmt.Errorf("%s is a plain address, so it has none of the fields that the rule names", e.origin)
+		}
+		return h, strings.TrimSpace(value), err
+	case map[string]any:
+		h, err = r.readObject(h, e, value)
+		if err != nil {
+			return h, "", err
+		}
+		address, err = r.address(h, query.Fields(value))
+		return h, address, err
+	}
+	return h, "", fault.Hint(fmt.Errorf("%s is %s, not an address or a host object", e.origin, jsonvalue.Kind(e.value)),
+		"point the rule at the part that holds the hosts, with a path such as OUTPUT.KEY or OUTPUT[].KEY")
+}
+
+// readObject returns h with its name, groups and variables.
+func (r objectReader) readObject(h host, e entry, object map[string]any) (host, error) {
+	searched := searchedInObject(object)
+	attributes := searched.attributes
+	r.lookups.noteRule(r.rule, searched)
+	if len(attributes.Find(keyPaths(addressKeys()...)...)) == 0 && !r.rule.HasAddress() {
+		keys := strings.Join(slices.Sorted(maps.Keys(object)), ", ")
+		return h, fault.Hint(fmt.Errorf("%s has no field that looks like an address", h.origin),
+			"name one with `address:` in the config file's rule; it has "+keys)
+	}
+
+	// A map's key is a better name than any guess, and an object's own field is better than the output's name.
+	if !e.isKeyed || r.rule.Fields[hostrule.Name] != nil {
+		h.name = cmp.Or(attributes.Text(r.fields[hostrule.Name]...), h.name)
+	}
+	var err error
+	h.vars, err = objectVars(h.name, object)
+	if err != nil {
+		return h, fmt.Errorf("%s: %w", h.origin, err)
+	}
+
+	var known addresses
+	known.read(attributes, r.fields)
+	h.setKnown(known, tagsOf(attributes.Find(r.fields[hostrule.Tags]...)))
+	h.setFields(attributes, r.fields)
+	h.setRuleVars(attributes, r.rule.Vars)
+
+	for _, text := range attributes.Texts(groupPaths...) {
+		h.groups = append(h.groups, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
+	}
+	h.ownValues = ownGroupValues(r.plan.GroupBy, searched, r.lookups)
+	return h, nil
+}
+
+// objectVars makes each field a variable.
+func objectVars(hostName string, object map[string]any) (ansible.Vars, error) {
+	vars, owners := ansible.Vars{}, map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		name, value := hostVariableName(key), object[key]
+		if earlier, taken := owners[name]; taken {
+			return nil, fmt.Errorf("fields %q and %q would both be the variable %s", earlier, key, name)
+		}
+		owners[name] = key
+
+		isBlankSetting := isAnsibleSetting(name) && (value == nil || value == "")
+		// Ansible warns of a variable called name, and inventory_hostname already holds it.
+		repeatsName := (key == "name" || key == "inventory_hostname") && value == hostName
+		if !isBlankSetting && !repeatsName {
+			vars[name] = jsonvalue.Encode(value)
+		}
+	}
+	return vars, nil
+}
+
+// address chooses among an object's fields.
+func (r objectReader) address(h host, object query.Attributes) (string, error) {
+	if paths := r.rule.Fields[hostrule.Address]; paths != nil {
+		return cmp.Or(namedAddress(object.Texts(paths...)), object.Text(paths...)), nil
+	}
+	if address := object.Text(jsonvalue.KeyPath(varAddress)); address != "" {
+		return address, nil
+	}
+
+	hostField := object.Text(jsonvalue.KeyPath(keyHost))
+	firstLabel, _, _ := strings.Cut(hostField, ".")
+	isOwnName := hostField != "" && (strings.EqualFold(firstLabel, h.name) || strings.EqualFold(hostField, h.name))
+	hasBlankField := false
+	for _, field := range addressOrder(r.plan.Prefer) {
+		// A field such as ipv6 may be a switch.
+		texts := slices.DeleteFunc(object.Texts(r.fields[field]...), func(text string) bool {
+			return text == "true" || text == "false"
+		})
+		switch {
+		case len(texts) > 0:
+			return texts[0], nil
+		case field == hostrule.Address && isOwnName:
+			return hostField, nil
+		case field != hostrule.IPv6 && len(object.Find(r.fields[field]...)) > 0:
+			hasBlankField = true
+		}
+	}
+
+	if hostField != "" && hasBlankField {
+		return "", fault.Hint(
+			fmt.Errorf("%s has a blank address, and its field host could be the machine or what it runs on", h.origin),
+			"name the right field with `address:` in the config file's rule")
+	}
+	return hostField, nil
+}

@@ -1,0 +1,128 @@
+package inventory
+
+import (
+	_ "embed"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tfout/tfout/internal/config/document"
+	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+// Plan is a hostrule.Plan that has been checked, with the default rules in it if it had none.
+type Plan struct {
+	hostrule.Plan
+	UsesDefaults bool
+}
+
+// NewPlan checks what can be checked before any state is read.
+func NewPlan(written hostrule.Plan) (Plan, error) {
+	for _, rule := range written.Rules {
+		if err := checkType(rule); err != nil {
+			return Plan{}, err
+		}
+	}
+
+	plan := Plan{Plan: written, UsesDefaults: written.Rules == nil}
+	if plan.UsesDefaults {
+		for _, resourceType := range append([]string{typeHost}, defaultTypes...) {
+			plan.Rules = append(plan.Rules, &hostrule.Rule{Resources: resourceType, Optional: true})
+		}
+	}
+	return plan, nil
+}
+
+// NeedsResources is false if outputs are all that is needed, so that reading can stop early.
+func (p Plan) NeedsResources() bool {
+	return slices.ContainsFunc(p.Rules, func(rule *hostrule.Rule) bool { return rule.Resources != "" })
+}
+
+func checkType(rule *hostrule.Rule) error {
+	if isProviderType(rule.Resources) {
+		if len(rule.Fields) > 0 || rule.Vars != nil || rule.Joins != nil {
+			return fault.Usage("%s: %s resources say all of that themselves, so the rule takes only group, state "+
+				"and optional", rule.Position, rule.Resources)
+		}
+		return nil
+	}
+
+	isGlob := strings.ContainsAny(rule.Resources, "*?[")
+	if rule.Resources == "" || isGlob || rule.HasAddress() || knownTypes()[rule.Resources] != nil {
+		return nil
+	}
+
+	hint := "add `address:` and `name:` with the paths of those attributes"
+	known := append(slices.Collect(maps.Keys(knownTypes())), typeHost)
+	if nearest := fault.Nearest(rule.Resources, known); nearest != "" {
+		hint = fmt.Sprintf("did you mean %q? If not, %s", nearest, hint)
+	}
+	return fault.Hint(fault.Usage("%s: %s is not a known machine type", rule.Position, rule.Resources), hint)
+}
+
+//go:embed machines.yml
+var machineTable []byte
+
+// defaultTypes become hosts without a rule. The list is frozen, so that an upgrade never widens `hosts: all`; a type
+// that is added to machines.yml later needs a rule.
+var defaultTypes = []string{
+	"aws_instance", "azurerm_linux_virtual_machine", "azurerm_virtual_machine", "azurerm_windows_virtual_machine",
+	"digitalocean_droplet", "google_compute_instance", "hcloud_server", "libvirt_domain",
+	"openstack_compute_instance_v2", "proxmox_lxc", "proxmox_virtual_environment_container",
+	"proxmox_virtual_environment_vm", "proxmox_vm_qemu", "vsphere_virtual_machine",
+}
+
+// knownTypes is parsed on first use, which keeps it out of every other command's start-up.
+var knownTypes = sync.OnceValue(func() map[string]*hostrule.Rule {
+	table, err := document.Parse(machineTable, "machines.yml", nil)
+	if err != nil {
+		panic(err)
+	}
+	rows, err := hostrule.ParseRules(table)
+	if err != nil {
+		panic(err)
+	}
+
+	types := map[string]*hostrule.Rule{}
+	for _, row := range rows {
+		types[row.Resources] = row
+	}
+	return types
+})
+
+// machineType is a rule applied to one resource type: the user's fields over the table's.
+type machineType struct {
+	resourceType string
+	rule         *hostrule.Rule
+	fields       hostrule.Fields
+	joins        []*hostrule.Join
+}
+
+// machineTypeFor returns nil if the rule cannot make a machine of that type. A glob takes an unknown type only when
+// the rule says where the address is.
+func machineTypeFor(rule *hostrule.Rule, resourceType string) *machineType {
+	row, known := knownTypes()[resourceType]
+	if !rule.Matches(resourceType) || !known && !rule.HasAddress() || isProviderType(resourceType) {
+		return nil
+	}
+	if !known {
+		row = &hostrule.Rule{}
+	}
+
+	fields := hostrule.Fields{hostrule.ID: keyPaths("id")}
+	maps.Copy(fields, row.Fields)
+	maps.Copy(fields, rule.Fields)
+	return &machineType{resourceType, rule, fields, slices.Concat(rule.Joins, row.Joins)}
+}
+
+// keyPaths returns a path for each top-level key.
+func keyPaths(keys ...string) (paths []jsonvalue.Path) {
+	for _, key := range keys {
+		paths = append(paths, jsonvalue.KeyPath(key))
+	}
+	return paths
+}

@@ -1,0 +1,186 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/terraform/hcleval"
+	"github.com/tfout/tfout/internal/terraform/workdir"
+)
+
+// This file looks at what the settings that a whole call shares do to each of its states.
+
+// identity is equal for two targets that are the same state.
+func (l Loader) identity(found target) string {
+	if found.Source.Backend == "local" {
+		return fileio.Absolute(found.location)
+	}
+	identity, _ := l.Drivers.Identify(found.Source)
+	return identity
+}
+
+// identityOf is empty for a state that cannot be found.
+func (l Loader) identityOf(ctx context.Context, spec Spec) string {
+	found, err := l.find(ctx, spec)
+	if err != nil {
+		return ""
+	}
+	return l.identity(found)
+}
+
+// directoryVariables returns the variables that are set, are meant for one directory, and reach them all.
+func (l Loader) directoryVariables() (names []string) {
+	for _, name := range []string{hcleval.InitArgsVariable, hcleval.ArgsVariable} {
+		if l.Env.Get(name) != "" {
+			names = append(names, name)
+		}
+	}
+	if filepath.IsAbs(l.Env.Get(workdir.DataDirVariable)) {
+		names = append(names, workdir.DataDirVariable)
+	}
+	return names
+}
+
+// without returns a loader that lacks these variables, and has nothing to say.
+func (l Loader) without(variables ...string) Loader {
+	l.Env = l.Env.Without(variables...)
+	l.Warn, l.Trace = func(string) {}, func(string) {}
+	return l
+}
+
+// alone is the state as its own entry has it.
+func (s Spec) alone() Spec {
+	s.Overrides = slices.DeleteFunc(slices.Clone(s.Overrides), func(o workdir.Override) bool { return o.Shared })
+	s.Workspace = Workspace{Asked: s.Workspace.Own}
+	return s
+}
+
+// checkDistinct refuses two different sources that only shared settings have made into one state.
+func (l Loader) checkDistinct(ctx context.Context, targets []target) error {
+	if len(targets) < 2 {
+		return nil
+	}
+
+	plain := l.without(l.directoryVariables()...)
+	firsts := map[string]Spec{}
+	for _, found := range targets {
+		identity, this := l.identity(found), found.spec.alone()
+		first, isRepeated := firsts[identity]
+		if !isRepeated {
+			firsts[identity] = this
+			continue
+		}
+
+		if writtenAlike(first, this) {
+			continue
+		}
+		if own := plain.identityOf(ctx, first); own != "" && own == plain.identityOf(ctx, this) {
+			continue
+		}
+		return fault.Hint(
+			fault.Usage("%s and %s are different sources, but shared settings make both of them %s",
+				plain.describe(ctx, first), plain.describe(ctx, this), found.location),
+			"backend settings, the workspace, TF_CLI_ARGS_init and TF_DATA_DIR apply to every source; "+
+				"give each state its own under `states` in a config file")
+	}
+	return nil
+}
+
+// writtenAlike is true for one source that is given twice.
+func writtenAlike(a, b Spec) bool {
+	place := func(spec Spec) string {
+		if spec.Source == "" || isURL(spec.Source) {
+			return spec.Source
+		}
+		return fileio.Absolute(fileio.Resolve(spec.Dir, spec.Source))
+	}
+	sameOverride := func(a, b workdir.Override) bool {
+		return a.File == b.File && a.Name == b.Name && workdir.SameValue(a.Value, b.Value)
+	}
+
+	return place(a) == place(b) && a.Backend == b.Backend && a.Workspace == b.Workspace &&
+		workdir.SameValue(a.Settings, b.Settings) && slices.EqualFunc(a.Overrides, b.Overrides, sameOverride)
+}
+
+// describe names a state without its URL, which may hold a password.
+func (l Loader) describe(ctx context.Context, spec Spec) string {
+	switch {
+	case spec.Name != "":
+		return spec.Name
+	case spec.Source != "" && !isURL(spec.Source):
+		return fileio.Resolve(spec.Dir, spec.Source)
+	}
+
+	if found, err := l.find(ctx, spec); err == nil {
+		return found.location
+	}
+	return spec.Origin
+}
+
+// environmentWarnings is for the directories whose state was decided by a variable that is probably meant for the
+// working directory alone.
+func (l Loader) environmentWarnings(ctx context.Context, targets []target) (warnings []string) {
+	for _, variable := range l.directoryVariables() {
+		plain := l.without(variable)
+		for _, found := range targets {
+			dir := fileio.Resolve(found.spec.Dir, found.spec.Source)
+			isElsewhere := fileio.IsDir(dir) && fileio.Absolute(dir) != fileio.Absolute(".")
+			if isElsewhere && plain.identityOf(ctx, found.spec) != l.identity(found) {
+				warnings = append(warnings, fmt.Sprintf("%s decides that the state of %s is %s, although that is not "+
+					"the working directory; unset it if it is meant for another", variable, dir, found.location))
+			}
+		}
+	}
+	return warnings
+}
+
+// serverSecrets are the variables that hold one server's secret, and are sent to every server of their kind.
+var serverSecrets = []struct{ backend, setting, variable string }{
+	{"http", "password", "TF_HTTP_PASSWORD"},
+	{"consul", "access_token", "CONSUL_HTTP_TOKEN"},
+}
+
+func (l Loader) credentialWarnings(targets []target) (warnings []string) {
+	for _, secret := range serverSecrets {
+		if l.Env.Get(secret.variable) == "" {
+			continue
+		}
+
+		hosts := map[string]bool{}
+		for _, found := range targets {
+			location, err := url.Parse(found.location)
+			if err == nil && found.Source.Backend == secret.backend && !hasOwnSecret(found.Source, secret.setting) {
+				hosts[strings.ToLower(location.Host)] = true
+			}
+		}
+		if len(hosts) > 1 {
+			warnings = append(warnings, fmt.Sprintf(
+				"%s is sent to several hosts (%s); give each state its own %s under `states` in a config file",
+				secret.variable, fault.List(slices.Collect(maps.Keys(hosts))), secret.setting))
+		}
+	}
+	return warnings
+}
+
+// hasOwnSecret is true if the source has the setting, or a password in its address.
+func hasOwnSecret(source backends.Source, setting string) bool {
+	if source.Settings[setting] != nil {
+		return true
+	}
+
+	address, _ := source.Settings["address"].(string)
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	_, hasPassword := parsed.User.Password()
+	return hasPassword
+}

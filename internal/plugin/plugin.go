@@ -1,0 +1,176 @@
+// Package plugin answers Ansible: as the binary module, and for the collection's action, lookup and inventory
+// plugins. Every answer is JSON.
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/app"
+	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/config/document"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/version"
+	"github.com/tfout/tfout/outputs"
+)
+
+// Protocol is what the binary and the collection must agree on; PROTOCOL in plugin_utils/binary.py is its twin. The
+// binary also answers each earlier one, so that an upgrade does not stop working plays.
+const Protocol = "2"
+
+// Server answers one call.
+type Server struct {
+	app app.App
+
+	mutex    sync.Mutex
+	warnings []string
+}
+
+// NewServer returns a server that puts the app's warnings in its answer.
+func NewServer(a app.App) *Server {
+	server := &Server{app: a}
+	server.app.Warn = server.warn
+	return server
+}
+
+func (s *Server) warn(warning string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.warnings = append(s.warnings, warning)
+}
+
+func (s *Server) allWarnings() []string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return append([]string{}, s.warnings...)
+}
+
+// Answer answers one of the collection's plugins, which gives its kind and its protocol.
+func (s *Server) Answer(ctx context.Context, kind, protocol string, request []byte) ([]byte, error) {
+	answers := map[string]func(context.Context, ansible.Call) ([]byte, error){
+		"action": s.action, "lookup": s.lookup, "inventory": s.inventory,
+	}
+	if protocol == legacyProtocol {
+		answers["action"] = s.legacyAction
+	}
+	if protocol != Protocol && protocol != legacyProtocol || answers[kind] == nil {
+		return nil, fault.Hint(
+			fmt.Errorf("the installed Ansible plugins (protocol %s) do not match tfout %s (protocol %s)",
+				protocol, version.Number, Protocol),
+			reinstallHint)
+	}
+
+	call, err := ansible.ParseCall(request)
+	if err != nil {
+		return nil, err
+	}
+	return answers[kind](ctx, call)
+}
+
+// Failure is the answer for an error.
+func (s *Server) Failure(err error) []byte {
+	message := err.Error()
+	if hint := fault.HintOf(err, fault.AsKey); hint != "" {
+		message += " (hint: " + hint + ")"
+	}
+
+	// In the message, since they may be the cause and 0.1.0's plugins show nothing else.
+	for _, warning := range s.allWarnings() {
+		message += " (warning: " + warning + ")"
+	}
+	return ansible.Failure(fault.Scrub(message))
+}
+
+func (s *Server) configure(ctx context.Context, call config.Layer, defaults config.Defaults) (config.Config, error) {
+	resolved, err := s.app.Configure(ctx, call, defaults)
+	if err == nil && resolved.ReadsStdin() {
+		err = fault.Usage("Ansible has no standard input to read a state from")
+	}
+	return resolved, err
+}
+
+// configureLookup is for the two plugins that are not tasks.
+func (s *Server) configureLookup(ctx context.Context, call ansible.Call, defaults config.Defaults) (config.Config, error) {
+	layer, err := config.FromArguments(call.Args, config.Lookup)
+	if err != nil {
+		return config.Config{}, err
+	}
+	return s.configure(ctx, layer, defaults)
+}
+
+// lookup takes the paths to find in the argument _terms, and answers with their values in that order.
+func (s *Server) lookup(ctx context.Context, call ansible.Call) ([]byte, error) {
+	paths, err := document.FromFlag("the output's name", call.Args["_terms"]).Texts()
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 {
+		return nil, fault.Usage("name at least one output")
+	}
+	delete(call.Args, "_terms")
+
+	c, err := s.configureLookup(ctx, call, config.Defaults{Release: true})
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.app.Lookup(ctx, c, paths)
+	if err != nil {
+		return nil, err
+	}
+
+	values := make([]json.RawMessage, len(found))
+	for i, output := range found {
+		// The value may end up in a task's result, where a marker would be obeyed.
+		if _, err := (ansible.Vars{paths[i]: output.Value}).UnmarkedJSON(); err != nil {
+			return nil, err
+		}
+		values[i] = output.Value
+	}
+	return jsonvalue.Encode(map[string]any{
+		"values": values, "secrets": secretTexts(found), "warnings": s.allWarnings(),
+	}), nil
+}
+
+func (s *Server) inventory(ctx context.Context, call ansible.Call) ([]byte, error) {
+	c, err := s.configureLookup(ctx, call, config.Defaults{Ambient: true})
+	if err != nil {
+		return nil, err
+	}
+	built, err := s.app.Inventory(ctx, c)
+	if err != nil || built.Empty != nil {
+		return nil, cmp.Or(err, built.Empty)
+	}
+
+	listed, err := built.Inventory.UnmarkedJSON()
+	if err != nil {
+		return nil, err
+	}
+	return jsonvalue.Object(ansible.Vars{"inventory": listed, "warnings": jsonvalue.Encode(s.allWarnings())}), nil
+}
+
+// secretTexts returns the strings in the sensitive outputs, for the cores that can mask them wherever they are printed.
+func secretTexts(list []outputs.Output) []string {
+	texts := []string{}
+	for _, output := range sensitiveAmong(list) {
+		for literal := range jsonvalue.Strings(output.Value) {
+			if !literal.IsKey {
+				texts = append(texts, jsonvalue.Text(literal.Quoted))
+			}
+		}
+	}
+	return texts
+}
+
+func sensitiveAmong(list []outputs.Output) (sensitive []outputs.Output) {
+	for _, output := range list {
+		if output.Sensitive {
+			sensitive = append(sensitive, output)
+		}
+	}
+	return sensitive
+}

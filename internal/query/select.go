@@ -1,0 +1,196 @@
+// Package query chooses among the outputs of states that have been read, merges them, and finds values in them. It
+// reads nothing itself.
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/outputs"
+)
+
+// Filter is the `only` and `exclude` of one state or of a whole call.
+type Filter struct{ Only, Exclude []string }
+
+// Policy says what one state gives.
+type Policy struct {
+	Filter
+	// Prefix goes before the name of each output, after Filter has been applied.
+	Prefix string
+	// Sensitive releases every secret.
+	Sensitive bool
+	// AllowEmpty accepts a state that has no outputs.
+	AllowEmpty bool
+}
+
+// State is one state's outputs, and what is wanted of them.
+type State struct {
+	Policy
+	// Name, if set, is what the outputs nest under. Location names the state for people.
+	Name, Location string
+	Outputs        []outputs.Output
+}
+
+// Label is the state's name if it has one, and else its location.
+func (s *State) Label() string { return cmp.Or(s.Name, s.Location) }
+
+// CheckNotEmpty fails for a state with no outputs, unless that is allowed.
+func (s *State) CheckNotEmpty() error {
+	if len(s.Outputs) > 0 || s.AllowEmpty {
+		return nil
+	}
+	return fault.HintWith(fault.New(outputs.ErrNoOutput, "%s: the state has no outputs", s.Location),
+		"it may be destroyed, not yet applied, or the wrong workspace; %s accepts it", fault.TurnOn("allow_empty"))
+}
+
+// Output is an output under the name that the call knows it by, and the state that it came from.
+type Output struct {
+	outputs.Output
+	From *State
+	// Withheld is true for a sensitive output that nothing has released.
+	Withheld bool
+}
+
+// Selection is what a call chose among its states.
+type Selection struct {
+	States []*State
+	// Chosen is in order of name. A name appears once for each state that has it.
+	Chosen []Output
+}
+
+// Select applies each state's own filter and prefix, and then the call's filter.
+func Select(states []*State, call Filter) (Selection, error) {
+	selection := Selection{States: states}
+	for _, state := range states {
+		chosen, err := state.choose()
+		if err != nil {
+			return Selection{}, fmt.Errorf("%s: %w", state.Location, err)
+		}
+		if selection.Chosen == nil {
+			selection.Chosen = chosen
+		} else {
+			selection.Chosen = append(selection.Chosen, chosen...)
+		}
+	}
+	slices.SortStableFunc(selection.Chosen, byName)
+
+	chosen, err := call.apply(selection.Chosen)
+	if err != nil {
+		return Selection{}, selection.locate(err)
+	}
+	selection.Chosen = chosen
+	return selection, nil
+}
+
+func byName(a, b Output) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
+// all returns every output of the state, without its prefix.
+func (s *State) all() []Output {
+	all := make([]Output, len(s.Outputs))
+	for i, stored := range s.Outputs {
+		stored.Namespace = s.Name
+		all[i] = Output{Output: stored, From: s, Withheld: stored.Sensitive && !s.Sensitive}
+	}
+	return all
+}
+
+func (s *State) choose() ([]Output, error) {
+	chosen, err := s.apply(s.all())
+	for i := range chosen {
+		chosen[i].Name = s.Prefix + chosen[i].Name
+	}
+	return chosen, err
+}
+
+// apply returns the candidates that the filter keeps. It releases those that it names exactly.
+func (f Filter) apply(candidates []Output) ([]Output, error) {
+	if len(f.Only) == 0 && len(f.Exclude) == 0 {
+		return candidates, nil
+	}
+
+	selected, secret, err := outputs.Selection{Only: f.Only, Exclude: f.Exclude}.Apply(plain(candidates))
+	if err != nil {
+		return nil, err
+	}
+	kept, staysSecret := nameSet(slices.Concat(selected, secret)), nameSet(secret)
+
+	var chosen []Output
+	for _, output := range candidates {
+		if kept[output.FullName()] {
+			output.Withheld = output.Withheld && staysSecret[output.FullName()]
+			chosen = append(chosen, output)
+		}
+	}
+	return chosen, nil
+}
+
+func nameSet(list []outputs.Output) map[string]bool {
+	names := make(map[string]bool, len(list))
+	for _, output := range list {
+		names[output.FullName()] = true
+	}
+	return names
+}
+
+// All returns every output, chosen or not. A secret is withheld unless its state or the selection released it.
+func (s Selection) All() (all []Output) {
+	released := map[string]bool{}
+	for _, output := range s.Chosen {
+		if output.Sensitive && !output.Withheld {
+			released[output.FullName()] = true
+		}
+	}
+
+	for _, state := range s.States {
+		for _, output := range state.all() {
+			output.Name = state.Prefix + output.Name
+			output.Withheld = output.Withheld && !released[output.FullName()]
+			all = append(all, output)
+		}
+	}
+	return all
+}
+
+// ByState returns each state's chosen outputs, for showing side by side. What one state calls sensitive is so too
+// in another that passes it on unmarked.
+func (s Selection) ByState() map[*State][]Output {
+	type nameAndValue struct{ name, value string }
+	marked := map[nameAndValue]bool{}
+	for _, state := range s.States {
+		for _, output := range state.Outputs {
+			if output.Sensitive {
+				marked[nameAndValue{output.Name, string(output.Value)}] = true
+			}
+		}
+	}
+
+	byState := map[*State][]Output{}
+	for _, output := range s.Chosen {
+		ownName := strings.TrimPrefix(output.Name, output.From.Prefix)
+		output.Sensitive = output.Sensitive || marked[nameAndValue{ownName, string(output.Value)}]
+		byState[output.From] = append(byState[output.From], output)
+	}
+	return byState
+}
+
+// locate puts the state before an error, where there is just one that it can be about.
+func (s Selection) locate(err error) error {
+	if len(s.States) == 1 {
+		return fmt.Errorf("%s: %w", s.States[0].Location, err)
+	}
+	return err
+}
+
+// plain drops what this package added.
+func plain(list []Output) []outputs.Output {
+	stored := make([]outputs.Output, len(list))
+	for i, output := range list {
+		stored[i] = output.Output
+	}
+	return stored
+}
