@@ -172,3 +172,21 @@ func TestReleasedActionPluginWorksWhereItIsSafe(t *testing.T) {
 		equal(t, b.filesWithCanary(), "")
 	})
 }
+
+func TestReleasedLookupAndInventoryPluginsWork(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(_ *testing.T, b *box, _ string) {
+		b = b.withReleasedPlugins()
+		b.write("s.tfstate", stateOf(object{"nodes": object{"a": object{"ip": "192.0.2.1", "role": "web"}}, "secret": "pw"}))
+		b.write("inventory.yml", "plugin: tfout.state.inventory\nsource: s.tfstate\nhosts: [output: nodes]\n"+
+			"keyed_groups: [{key: role, prefix: is}]")
+
+		b.play(`
+- hosts: is_web
+  tasks:
+    - assert:
+        that:
+          - ansible_host == '192.0.2.1'
+          - lookup('tfout.state.output', 'secret', source='s.tfstate') == 'pw'
+`, "-i", "inventory.yml").ok().has("All assertions passed").lacks("WARNING")
+	})
+}

@@ -10,29 +10,9 @@ import (
 	"strings"
 	"testing"
 	"time"
-)
 
-// awsIdentityMock stands in for STS's web identity, SSO, and the container and instance services. All hand out
-// MinIO's own keys.
-func awsIdentityMock(t testing.TB) *server {
-	expiry := time.Now().Add(time.Hour).UTC()
-	return serve(t, false, func(w http.ResponseWriter, r *http.Request) {
-		switch action := r.FormValue("Action"); {
-		case action != "":
-			fmt.Fprintf(w, `<%sResponse><%[1]sResult><Credentials><AccessKeyId>%s</AccessKeyId><SecretAccessKey>%s</SecretAccessKey><SessionToken></SessionToken>`+
-				`<Expiration>%s</Expiration></Credentials></%[1]sResult></%[1]sResponse>`, action, minioUser, minioPassword, expiry.Format(time.RFC3339))
-		case r.URL.Path == "/federation/credentials":
-			respond(w, object{"roleCredentials": object{"accessKeyId": minioUser, "secretAccessKey": minioPassword, "expiration": expiry.UnixMilli()}})
-		case r.URL.Path == "/latest/api/token":
-			w.Header().Set("X-Aws-Ec2-Metadata-Token-Ttl-Seconds", "300")
-			fmt.Fprint(w, "token")
-		case strings.HasSuffix(r.URL.Path, "/security-credentials/"):
-			fmt.Fprint(w, "role")
-		default:
-			respond(w, object{"Code": "Success", "AccessKeyId": minioUser, "SecretAccessKey": minioPassword, "Expiration": expiry})
-		}
-	})
-}
+	"github.com/tfout/tfout/internal/testkit"
+)
 
 func TestAWSCredentials(t *testing.T) {
 	t.Parallel()
@@ -66,7 +46,7 @@ func TestAWSCredentials(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			mock, b := awsIdentityMock(t), newBox(t)
+			mock, b := testkit.NewAWSIdentity(t), newBox(t)
 			fill := strings.NewReplacer("MOCK", mock.URL, "MINIO", "http://"+s.address).Replace
 			b = b.with("HOME="+b.dir, "AWS_ENDPOINT_URL_S3=http://"+s.address).with(strings.Fields(fill(c.env))...)
 			keys := "]\naws_access_key_id=labuser\naws_secret_access_key="
@@ -84,13 +64,13 @@ func TestAWSCredentials(t *testing.T) {
 			}
 			b.tfout(args...).ok().has(c.credential)
 			exchanges := 0
-			for _, request := range mock.seen("") {
+			for _, request := range mock.Seen("") {
 				if c.sent != "" && strings.Contains(request.URL.String()+request.PostForm.Encode(), c.sent) {
 					exchanges++
 				}
 			}
 			if c.sent != "" && exchanges != 1 {
-				t.Errorf("%d exchanges with %s; the last sent %v", exchanges, c.sent, mock.last("").PostForm.Encode())
+				t.Errorf("%d exchanges with %s; the last sent %v", exchanges, c.sent, mock.Last("").PostForm.Encode())
 			}
 		})
 	}
@@ -171,12 +151,12 @@ func TestS3OverTLSWithACustomerKey(t *testing.T) {
 	b = b.with("AWS_CA_BUNDLE="+certFile, "AWS_ENDPOINT_URL_S3=https://s3.example.test")
 	get(b, "--backend-config", "https_proxy="+proxy.URL).prints("b")
 	get(b.with("HTTPS_PROXY"), "--backend-config", "http_proxy="+proxy.URL).prints("b")
-	equal(t, len(proxy.seen("")), 2)
+	equal(t, len(proxy.Seen("")), 2)
 }
 
 func TestS3FindsTheRegion(t *testing.T) {
 	t.Parallel()
-	regional := serve(t, false, func(w http.ResponseWriter, r *http.Request) {
+	regional := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
 		if !strings.Contains(r.Header.Get("Authorization"), "/eu-west-3/") {
 			w.Header().Set("X-Amz-Bucket-Region", "eu-west-3")
 			w.WriteHeader(http.StatusMovedPermanently)
@@ -184,9 +164,9 @@ func TestS3FindsTheRegion(t *testing.T) {
 		}
 		fmt.Fprint(w, stateOf(object{"a": "b"}))
 	})
-	b := newBox(t).withS3(regional.address)
+	b := newBox(t).withS3(regional.Address)
 	b.tfout("get", "a", "s3://bucket/key").prints("b")
-	equal(t, len(regional.seen("")), 2)
+	equal(t, len(regional.Seen("")), 2)
 	b.with("AWS_CONFIG_FILE="+b.write("config", "[default]\nregion=eu-west-3")).tfout("get", "a", "s3://bucket/key").prints("b")
-	equal(t, len(regional.seen("")), 3)
+	equal(t, len(regional.Seen("")), 3)
 }

@@ -65,19 +65,19 @@ func TestAzureCredentials(t *testing.T) {
 				args = append(args, "--backend-config", strings.ReplaceAll(setting, "\t", " "))
 			}
 			b.tfout(args...).ok().has(c.credential)
-			exchanges := len(cloud.seen("/token")) + len(cloud.seen("/msi")) + strings.Count(b.read("az.log"), "get-access-token")
-			if exchanges > 1 || len(cloud.seen("listKeys")) > 1 {
-				t.Errorf("%d token exchanges and %d key listings for one identity", exchanges, len(cloud.seen("listKeys")))
+			exchanges := len(cloud.Seen("/token")) + len(cloud.Seen("/msi")) + strings.Count(b.read("az.log"), "get-access-token")
+			if exchanges > 1 || len(cloud.Seen("listKeys")) > 1 {
+				t.Errorf("%d token exchanges and %d key listings for one identity", exchanges, len(cloud.Seen("listKeys")))
 			}
 			var queries string
-			for _, request := range cloud.seen("") {
+			for _, request := range cloud.Seen("") {
 				queries += request.URL.RawQuery + " "
 			}
-			if form := cloud.last("/token").PostForm.Encode(); !strings.Contains(form, c.sent) || !strings.Contains(queries, c.asked) {
+			if form := cloud.Last("/token").PostForm.Encode(); !strings.Contains(form, c.sent) || !strings.Contains(queries, c.asked) {
 				t.Errorf("token request %q after %q", form, queries)
 			}
 			if c.host != "" {
-				equal(t, cloud.last("").Host, c.host)
+				equal(t, cloud.Last("").Host, c.host)
 			}
 		})
 	}
@@ -98,9 +98,9 @@ func TestAzureCredentials(t *testing.T) {
 func TestAzureCustomerKeyIsSent(t *testing.T) {
 	t.Parallel()
 	key := strings.Repeat("k", 32)
-	blobs := serve(t, true, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(stateOf(object{"a": "b"}))) })
+	blobs := serve(t, "https", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(stateOf(object{"a": "b"}))) })
 	newBox(t).with("ARM_ACCESS_KEY="+azureKey, "ARM_CUSTOMER_PROVIDED_KEY="+base64.StdEncoding.EncodeToString([]byte(key))).
 		values("azurerm://a/c/k", "--backend-config", "blob_endpoint="+blobs.URL)
 	sum := sha256.Sum256([]byte(key))
-	equal(t, blobs.last("").Header.Get("X-Ms-Encryption-Key-Sha256"), base64.StdEncoding.EncodeToString(sum[:]))
+	equal(t, blobs.Last("").Header.Get("X-Ms-Encryption-Key-Sha256"), base64.StdEncoding.EncodeToString(sum[:]))
 }

@@ -48,18 +48,18 @@ func TestGoogleCredentials(t *testing.T) {
 		"impersonation":   {[]string{"GOOGLE_OAUTH_ACCESS_TOKEN=base-token", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT=reader@lab.test"}, "impersonating reader@lab.test", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			apis, metadata := serve(t, true, google), serve(t, false, google)
-			b := newBox(t).with("HTTPS_PROXY=" + tunnel(t, func(string) string { return apis.address }).URL)
+			apis, metadata := serve(t, "https", google), serve(t, "http", google)
+			b := newBox(t).with("HTTPS_PROXY=" + tunnel(t, func(string) string { return apis.Address }).URL)
 			for _, variable := range c.env {
-				b = b.with(strings.Replace(variable, "=METADATA", "="+metadata.address, 1))
+				b = b.with(strings.Replace(variable, "=METADATA", "="+metadata.Address, 1))
 			}
 			b.write("key.json", key)
 			b.write("user.json", user)
 			b.tfout("list", "--verbose", "one="+source, "two="+source).ok().has(c.credential)
-			equal(t, len(apis.seen("oken"))+len(metadata.seen("/token")), c.exchanges)
+			equal(t, len(apis.Seen("oken"))+len(metadata.Seen("/token")), c.exchanges)
 		})
 	}
-	front := serve(t, false, google)
+	front := serve(t, "http", google)
 	b := newBox(t).with("GOOGLE_STORAGE_CUSTOM_ENDPOINT=" + front.URL + "/storage/v1/")
 	b.with("GOOGLE_APPLICATION_CREDENTIALS=absent").tfout("vars", source).fails(4, "no Google credentials").promptly()
 
@@ -70,15 +70,15 @@ func TestGoogleCredentials(t *testing.T) {
 	b = b.with("GOOGLE_OAUTH_ACCESS_TOKEN=google-token", "GOOGLE_ENCRYPTION_KEY="+b.write("csek", base64.StdEncoding.EncodeToString(raw)+"\n"))
 	b.tfout("get", "a", source).prints("b")
 	sum := sha256.Sum256(raw)
-	equal(t, front.last("").Header.Get("X-Goog-Encryption-Key-Sha256"), base64.StdEncoding.EncodeToString(sum[:]))
+	equal(t, front.Last("").Header.Get("X-Goog-Encryption-Key-Sha256"), base64.StdEncoding.EncodeToString(sum[:]))
 	b.tfout("get", "a", source, "--workspace", "blue").fails(3, "/app/blue.tfstate", "workspaces that exist: default")
 }
 
 func TestHTTPBackend(t *testing.T) {
 	t.Parallel()
 	state := stateOf(object{"a": "b"})
-	elsewhere := serve(t, true, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, state) })
-	s := serve(t, true, func(w http.ResponseWriter, r *http.Request) {
+	elsewhere := serve(t, "https", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, state) })
+	s := serve(t, "https", func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/moved":
 			http.Redirect(w, r, "/state", http.StatusFound)
@@ -96,13 +96,13 @@ func TestHTTPBackend(t *testing.T) {
 	})
 	b := newBox(t)
 	get := func(path string) result {
-		return b.tfout("get", "a", "https://user:"+canary+"@"+s.address+path+"?token="+canary, "--backend-config", `headers={PRIVATE-TOKEN="`+canary+`"}`)
+		return b.tfout("get", "a", "https://user:"+canary+"@"+s.Address+path+"?token="+canary, "--backend-config", `headers={PRIVATE-TOKEN="`+canary+`"}`)
 	}
 	get("/moved").prints("b")
-	_, password, _ := s.last("/state").BasicAuth()
-	equal(t, []string{password, s.last("/state").Header.Get("Private-Token")}, []string{canary, canary})
+	_, password, _ := s.Last("/state").BasicAuth()
+	equal(t, []string{password, s.Last("/state").Header.Get("Private-Token")}, []string{canary, canary})
 	get("/away").prints("b")
-	if sent := elsewhere.last("").Header; strings.Contains(fmt.Sprint(sent), canary) || sent.Get("Authorization") != "" {
+	if sent := elsewhere.Last("").Header; strings.Contains(fmt.Sprint(sent), canary) || sent.Get("Authorization") != "" {
 		t.Errorf("another host got %v", sent)
 	}
 	get("/plain").fails(1, "from https to plain http")
@@ -114,14 +114,14 @@ func TestHTTPBackend(t *testing.T) {
 	b.tfout("get", "a", s.URL, "--backend-config", "skip_cert_verification=true").prints("b")
 	b = b.with("TF_HTTP_CLIENT_CA_CERTIFICATE_PEM="+certPEM, "TF_HTTP_CLIENT_CERTIFICATE_PEM="+certPEM, "TF_HTTP_CLIENT_PRIVATE_KEY_PEM="+keyPEM)
 	get("/state").prints("b")
-	equal(t, len(s.last("/state").TLS.PeerCertificates), 1)
+	equal(t, len(s.Last("/state").TLS.PeerCertificates), 1)
 }
 
 func TestTerraformAcceptsTheHCPMock(t *testing.T) {
 	t.Parallel()
 	h := newHCP(t)
-	h.put("app-dev", fixture("terraform-all-types.tfstate"))
-	h.put("app-prod", fixture("terraform-tainted-deposed.tfstate"))
+	h.Put("app-dev", fixture("terraform-all-types.tfstate"))
+	h.Put("app-prod", fixture("terraform-tainted-deposed.tfstate"))
 	for name, c := range map[string]struct{ block, workspace string }{
 		"remote by name":   {`backend "remote" {` + "\n%s\n" + `workspaces { name = "app-dev" }`, ""},
 		"remote by prefix": {`backend "remote" {` + "\n%s\n" + `workspaces { prefix = "app-" }`, "prod"},
@@ -133,8 +133,8 @@ func TestTerraformAcceptsTheHCPMock(t *testing.T) {
 			if c.workspace != "" {
 				b = b.with("TF_WORKSPACE=" + c.workspace)
 			}
-			b.write(b.env["HOME"]+"/.terraform.d/credentials.tfrc.json", encode(object{"credentials": object{h.address: object{"token": hcpToken}}}))
-			b.write("main.tf", "terraform {\n"+fmt.Sprintf(c.block, tfbackend(object{"hostname": h.address, "organization": "acme"}))+"\n}\n}")
+			b.write(b.env["HOME"]+"/.terraform.d/credentials.tfrc.json", encode(object{"credentials": object{h.Address: object{"token": hcpToken}}}))
+			b.write("main.tf", "terraform {\n"+fmt.Sprintf(c.block, tfbackend(object{"hostname": h.Address, "organization": "acme"}))+"\n}\n}")
 			fresh := b.values()
 			want := valuesOf(b.sh("terraform init >&2; terraform output -json").ok().stdout)
 			equal(t, fresh, want)
@@ -151,25 +151,25 @@ func TestTerraformAcceptsTheHCPMock(t *testing.T) {
 func TestHCPOutputsOnlyToken(t *testing.T) {
 	t.Parallel()
 	h := newHCP(t)
-	h.put("app", fixture("terraform-all-types.tfstate"))
-	source := []string{"remote://" + h.address + "/acme/app", "--backend-config", "token=" + hcpOutputsToken}
-	h.failNext("/current-state-version-outputs", http.StatusServiceUnavailable)
-	h.failNext("/workspaces/app", http.StatusTooManyRequests)
+	h.Put("app", fixture("terraform-all-types.tfstate"))
+	source := []string{"remote://" + h.Address + "/acme/app", "--backend-config", "token=" + hcpOutputsToken}
+	h.FailNext("/current-state-version-outputs", http.StatusServiceUnavailable)
+	h.FailNext("/workspaces/app", http.StatusTooManyRequests)
 	b := newBox(t)
 	equal(t, b.values(source...), valuesOf(fixture("terraform-all-types.output.json")))
-	equal(t, len(h.seen("/download/")), 0)
+	equal(t, len(h.Seen("/download/")), 0)
 	b.tfout(append([]string{"vars"}, source...)...).ok().has("withheld as sensitive: secret, secret_part").lacks("s3cr3t")
 	b.tfout(append([]string{"vars", "--lineage", "any"}, source...)...).fails(1, "has none")
-	h.failNext("~secret", http.StatusNotFound)
+	h.FailNext("~secret", http.StatusNotFound)
 	b.tfout(append([]string{"vars"}, source...)...).fails(4, `sensitive output "secret"`)
 }
 
 func TestHCPTokenLookup(t *testing.T) {
 	t.Parallel()
 	h := newHCP(t)
-	h.put("app", stateOf(object{"a": "b"}))
+	h.Put("app", stateOf(object{"a": "b"}))
 	b := newBox(t)
-	b = b.with("HOME="+b.dir, "HTTPS_PROXY="+tunnel(t, func(string) string { return h.address }).URL)
+	b = b.with("HOME="+b.dir, "HTTPS_PROXY="+tunnel(t, func(string) string { return h.Address }).URL)
 	uses := func(b *box, origin string) {
 		t.Helper()
 		b.tfout("list", "--verbose", "remote://my-tfe.example.test/acme/app").ok().has(origin)
@@ -242,11 +242,11 @@ func TestConsulOverTLSAndASocket(t *testing.T) {
 	s.put("state", stateOf(object{"a": "b"}))
 	b = b.with("SSL_CERT_FILE", "CONSUL_HTTP_TOKEN="+consulToken)
 	flags := []string{"get", "a", "--backend", "consul", "--backend-config", "path=" + s.name + "/state", "--backend-config", "datacenter=dc1"}
-	front := serve(t, true, forwardTo("http://"+s.address))
-	secure := b.with("CONSUL_HTTP_ADDR="+front.address, "CONSUL_HTTP_SSL=true")
+	front := serve(t, "https", forwardTo("http://"+s.address))
+	secure := b.with("CONSUL_HTTP_ADDR="+front.Address, "CONSUL_HTTP_SSL=true")
 	secure.tfout(flags...).fails(1, "certificate")
 	secure.with("CONSUL_CACERT="+certFile, "CONSUL_CLIENT_CERT="+certFile, "CONSUL_CLIENT_KEY="+keyFile).tfout(flags...).prints("b")
-	equal(t, []any{len(front.last("").TLS.PeerCertificates), front.last("").URL.Query().Get("dc")}, []any{1, "dc1"})
+	equal(t, []any{len(front.Last("").TLS.PeerCertificates), front.Last("").URL.Query().Get("dc")}, []any{1, "dc1"})
 
 	socket := must(net.Listen("unix", b.path("socket")))
 	defer socket.Close()

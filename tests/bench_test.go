@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tfout/tfout/internal/testkit"
 )
 
 // benchState is laid out as Terraform writes it, at about 3.2 kB an instance.
@@ -138,7 +140,7 @@ func TestBench(t *testing.T) {
 	largest := sized[2]
 	memory("Memory of `vars`, largest state", largest.job(binary, "vars"), 30)
 	memory("The same with `--verify`", largest.job(binary, "vars", "--verify"), 30)
-	equal(t, len(largest.inventory().hosts()), 30_000)
+	equal(t, len(largest.inventory().Hosts()), 30_000)
 	times := race(5, largest.job(binary, "inventory"), largest.job(tofu, "output", "-json"))
 	faster("`inventory`, 30,000 hosts", times[0], times[1], "`tofu`", 2)
 	memory("Its memory", largest.job(binary, "inventory"), 150)
@@ -146,12 +148,12 @@ func TestBench(t *testing.T) {
 	b := newBox(t)
 	scaling("`vars`, 100,000 outputs", b.job(binary, "vars", b.write("few", benchState(10_000, 0))), b.job(binary, "vars", b.write("many", benchState(100_000, 0))))
 
-	forward, identity := forwardTo("http://"+s3.address), awsIdentityMock(t)
-	slow := serve(t, false, func(w http.ResponseWriter, r *http.Request) {
+	forward, identity := forwardTo("http://"+s3.address), testkit.NewAWSIdentity(t)
+	slow := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(50 * time.Millisecond)
 		forward(w, r)
 	})
-	b = b.withS3(slow.address).with("AWS_ENDPOINT_URL_STS=" + identity.URL)
+	b = b.withS3(slow.Address).with("AWS_ENDPOINT_URL_STS=" + identity.URL)
 	role := []string{"--backend-config", "role_arn=arn:aws:iam::123456789012:role/reader"}
 	var sources []string
 	for i := range 100 {
@@ -159,7 +161,7 @@ func TestBench(t *testing.T) {
 		sources = append(sources, fmt.Sprintf("s%d=s3://%s/%[1]d", i, s3.name))
 	}
 	equal(t, len(b.values(append(role, sources...)...)), 100)
-	exchanges := len(identity.seen(""))
+	exchanges := len(identity.Seen(""))
 	times = race(3, b.job(slices.Concat([]string{binary, "vars"}, role, sources)...),
 		b.job("/bin/sh", "-ec", "for s in "+strings.Join(sources, " ")+"; do tfout vars $s "+strings.Join(role, " ")+"; done"))
 	faster("100 states on MinIO, 50 ms away", times[0], times[1], "one after another", 10)

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,13 +13,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/tfout/tfout/internal/testkit"
 )
 
 // box is a scratch folder and a guarded environment to run programs in.
@@ -32,7 +31,7 @@ type box struct {
 }
 
 func newBox(t testing.TB) *box {
-	return &box{t: t, dir: t.TempDir(), env: guardedEnv(t.TempDir(), refusingProxy())}
+	return &box{t: t, dir: t.TempDir(), env: guardedEnv(t.TempDir(), testkit.RefusingProxy())}
 }
 
 // with returns a copy that has these NAME=VALUE variables too. NAME alone unsets one.
@@ -46,6 +45,13 @@ func (b *box) with(variables ...string) *box {
 			delete(copied.env, name)
 		}
 	}
+	return &copied
+}
+
+// under returns a copy that reports to a subtest.
+func (b *box) under(t testing.TB) *box {
+	copied := *b
+	copied.t = t
 	return &copied
 }
 
@@ -203,52 +209,6 @@ func (r result) promptly() {
 		r.t.Errorf("took %s, over %s:\n%s", r.took, limit, r)
 	}
 }
-
-func equal(t testing.TB, got, want any) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("\n got %.3000s\nwant %.3000s", encode(got), encode(want))
-	}
-}
-
-// decodeObject keeps numbers as their digits, so that comparing is exact.
-func decodeObject(text string) (object map[string]any) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&object); err != nil {
-		panic(fmt.Sprintf("%v in %.2000s", err, text))
-	}
-	return object
-}
-
-func encode(value any) string { return string(must(json.Marshal(value))) }
-
-// valuesOf reads what `output -json` printed.
-func valuesOf(outputJSON string) map[string]any {
-	values := map[string]any{}
-	for name, entry := range decodeObject(outputJSON) {
-		values[name] = entry.(map[string]any)["value"]
-	}
-	return values
-}
-
-type object = map[string]any
-
-// stateOf composes a version 4 state. An output whose name starts with "secret" is sensitive.
-func stateOf(values object, resources ...object) string {
-	entries := object{}
-	for name, value := range values {
-		entries[name] = object{"value": value, "sensitive": strings.HasPrefix(name, "secret")}
-	}
-	return fmt.Sprintf(`{"version":4,"terraform_version":"1.11.5","serial":7,"lineage":"test-lineage","outputs":%s,"resources":%s}`,
-		encode(entries), encode(append([]object{}, resources...)))
-}
-
-func fixture(name string) string {
-	return string(must(os.ReadFile(filepath.Join(repo, "testdata", "states", name))))
-}
-
-func keysOf[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 var counter atomic.Int64
 

@@ -4,9 +4,13 @@ package tests
 
 import (
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -18,8 +22,8 @@ func TestTypicalPlayRunsUnedited(t *testing.T) {
 		s3, azure, cloud := s3Store(t), azureStore(t), newAzureCloud(t)
 		s3.put("app.tfstate", stateOf(object{"vpc_id": "vpc-1", "overridden": "state"}))
 		azure.put("app.tfstate", stateOf(object{"vnet": []string{"10.0.0.0/16"}}))
-		front := serve(t, false, forwardTo("http://"+s3.address))
-		b = b.afterAzLogin(cloud).withS3(front.address)
+		front := serve(t, "http", forwardTo("http://"+s3.address))
+		b = b.afterAzLogin(cloud).withS3(front.Address)
 		b.tfout("install", "--short-name").ok().has("action_plugins/load_terraform_vars.py")
 		b.write("out.j2", "{{ vpc_id }} {{ vnet.value[0] }} {{ overridden }} {{ ansible_facts.vpc_id is defined }}")
 		// Off PATH, and with a become that would fail.
@@ -38,32 +42,59 @@ func TestTypicalPlayRunsUnedited(t *testing.T) {
   tasks:
     - {template: {src: out.j2, dest: "{{ playbook_dir }}/{{ inventory_hostname }}.txt"}, become: false, tags: render}
 `, s3.name, azure.name), "-i", b.localHosts(20), "--tags", "render").ok().lacks("DEPRECATION", "WARNING")
-		equal(t, []int{len(front.seen("")), len(cloud.blobs.seen("")), len(cloud.seen("listKeys"))}, []int{1, 1, 1})
+		equal(t, []int{len(front.Seen("")), len(cloud.blobs.Seen("")), len(cloud.Seen("listKeys"))}, []int{1, 1, 1})
 		for host := 1; host <= 20; host++ {
 			equal(t, b.read(fmt.Sprintf("h%d.txt", host)), "vpc-1 10.0.0.0/16 state False")
 		}
 	})
 }
 
+// placesWithCanary searches the command lines of the box's processes, its home, and what Ansible keeps in it.
+func (b *box) placesWithCanary() (found []string) {
+	search := func(path string) {
+		if content, _ := os.ReadFile(path); strings.Contains(string(content), canary) {
+			found = append(found, path)
+		}
+	}
+
+	for _, process := range must(filepath.Glob("/proc/[0-9]*")) {
+		// Other tests put the canary on tfout's command line on purpose.
+		if cwd, _ := os.Readlink(process + "/cwd"); cwd == b.dir {
+			search(process + "/cmdline")
+		}
+	}
+	for _, root := range []string{b.env["HOME"], b.path("tmp"), b.path("cache"), b.path("ansible.log")} {
+		check(filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+			// Ansible removes its own files meanwhile.
+			if entry != nil && entry.Type().IsRegular() {
+				search(path)
+			}
+			return nil
+		}))
+	}
+	return found
+}
+
 func TestSecretIsUsableAndUnseen(t *testing.T) {
 	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, version string) {
 		password := canary + "-password"
-		var leaks atomic.Value
-		leaks.Store("")
 		// The store looks around at the one moment when tfout is certainly running.
-		s := serve(t, false, func(w http.ResponseWriter, r *http.Request) {
-			found := b.with("PATTERN=" + canary).sh(`echo "$PATTERN" | grep -rlsaf - /proc/[0-9]*/cmdline "$HOME" tmp cache ansible.log || true`).stdout
-			for path := range strings.FieldsSeq(found) {
-				// Other tests put the canary on tfout's command line on purpose.
-				if cwd, _ := os.Readlink(strings.Replace(path, "cmdline", "cwd", 1)); cwd == b.dir || !strings.HasPrefix(path, "/proc") {
-					leaks.Store(path)
-				}
+		var sightings sync.Map
+		s := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
+			for _, path := range b.placesWithCanary() {
+				sightings.Store(path, true)
 			}
 			if _, given, _ := r.BasicAuth(); given == password {
 				fmt.Fprint(w, stateOf(object{"secret": canary, "plain": "visible", "groups": "g"}))
 			}
 		})
-		b.sh("tfout install; mkdir tmp").ok()
+		b.sh("tfout install; mkdir tmp cache; touch ansible.log").ok()
+		// These two show that the search works.
+		plantedFile := b.write("tmp/planted", canary)
+		planted := b.command(t.Context(), "/bin/sh", "-c", "read line", canary)
+		must(planted.StdinPipe())
+		check(planted.Start())
+		want := []string{fmt.Sprintf("/proc/%d/cmdline", planted.Process.Pid), plantedFile}
 		b = b.with("ANSIBLE_LOG_PATH="+b.path("ansible.log"), "ANSIBLE_CACHE_PLUGIN=jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION="+b.path("cache"),
 			"TMPDIR="+b.path("tmp"), "ANSIBLE_KEEP_REMOTE_FILES=1", "ANSIBLE_VAULT_PASSWORD_FILE="+b.write("vault-password", "vault"))
 		vaulted := strings.ReplaceAll(b.piping(password).sh("ansible-vault encrypt_string").ok().stdout, "\n", "\n  ")
@@ -89,8 +120,12 @@ func TestSecretIsUsableAndUnseen(t *testing.T) {
 `, s.URL, vaulted, len(canary), map[bool]string{true: "succeeded and secret_looped is defined", false: "failed and 'in a loop' in looped.results[0].msg"}[!before219(version)]),
 			"-i", b.localHosts(2), "-vvvv", "-e", "unused="+b.write("s.tfstate", stateOf(object{"secret_looped": canary}))).
 			ok().lacks(canary).has("groups arrives as tf_groups", "zero bytes")
-		equal(t, leaks.Load(), "")
-		b.sh(`grep -rla ` + canary + ` "$HOME" tmp cache ansible.log || true`).prints("")
+		var seen []string
+		for path := range sightings.Range {
+			seen = append(seen, path.(string))
+		}
+		equal(t, slices.Sorted(slices.Values(seen)), want)
+		equal(t, b.placesWithCanary(), want)
 		b.sh(`cat cache/*h1`).ok().has("cached_plain").lacks(`"plain`)
 	})
 }
@@ -98,7 +133,7 @@ func TestSecretIsUsableAndUnseen(t *testing.T) {
 func TestLaterTasksAndRetriesReadAfresh(t *testing.T) {
 	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
 		var reads atomic.Int64
-		counting := serve(t, false, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, stateOf(object{"read": reads.Add(1)})) })
+		counting := serve(t, "http", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, stateOf(object{"read": reads.Add(1)})) })
 		b = b.withTerraform()
 		b.write("infra/main.tf", "variable \"v\" {}\noutput \"release\" { value = var.v }")
 		b.sh("tfout install; cd infra; tofu apply -auto-approve -var v=one").ok()
@@ -144,7 +179,7 @@ func TestADyingWorkerDoesNotHangTheRest(t *testing.T) {
 
 func TestLookup(t *testing.T) {
 	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
-		s := serve(t, false, func(w http.ResponseWriter, _ *http.Request) {
+		s := serve(t, "http", func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprint(w, stateOf(object{"db": object{"hosts": []string{"x"}}, "secret": "pw", "text": "{{ 6 * 7 }}"}))
 		})
 		b.tfout("install").ok()
@@ -158,7 +193,7 @@ func TestLookup(t *testing.T) {
     - {debug: {msg: "{{ lookup('tfout.state.output', 'aa', source='s.tfstate') }}"}, ignore_errors: true}
     - {debug: {msg: "{{ lookup('tfout.state.output', 'a', sorce='s.tfstate') }}"}, ignore_errors: true}
 `, "-i", b.localHosts(1)).ok().has("no output named", "unknown argument", "ignored=2")
-		equal(t, len(s.seen("")), 1)
+		equal(t, len(s.Seen("")), 1)
 	})
 }
 

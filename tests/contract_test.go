@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"runtime"
 	"strings"
@@ -20,13 +19,6 @@ import (
 	"github.com/tfout/tfout/backends/all"
 	"github.com/tfout/tfout/internal/fault"
 )
-
-// noise returns text that does not compress much, the same on every run.
-func noise(bytes int) string {
-	data := make([]byte, bytes)
-	must(rand.NewChaCha8([32]byte{1}).Read(data))
-	return base64.StdEncoding.EncodeToString(data)
-}
 
 // TestContract holds every driver to the promises of backends.Driver.
 func TestContract(t *testing.T) {

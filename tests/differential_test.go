@@ -65,7 +65,7 @@ func TestDirectoryGivesWhatTheToolPrints(t *testing.T) {
 				// Neither tool has a setting for the blob host, so both learn it from a custom cloud.
 				cloud := newAzureCloud(t)
 				delete(settings, "blob_endpoint")
-				settings["metadata_host"], settings["use_cli"], settings["resource_group_name"] = cloud.address, false, "rg"
+				settings["metadata_host"], settings["use_cli"], settings["resource_group_name"] = cloud.Address, false, "rg"
 				b = b.with("HTTPS_PROXY=" + cloud.proxy.URL)
 			}
 			b.write("main.tf", fmt.Sprintf("terraform {\n  backend %q {}\n}\n%s", c.backend, differentialOutputs))
@@ -208,12 +208,12 @@ func TestEncryptionAsOpenTofuWritesIt(t *testing.T) {
 			"key_spec = \"AES_256\"\nskip_credentials_validation = true\nskip_requesting_account_id = true\n}\n"+rest+"}\n}\noutput \"a\" { value = \"hidden text\" }",
 			decodeObject(created)["KeyMetadata"].(object)["KeyId"], "aws_kms"))
 		b.sh("tofu init; tofu apply -auto-approve; grep encrypted_data terraform.tfstate").ok()
-		front := serve(t, false, forwardTo(endpoint))
+		front := serve(t, "http", forwardTo(endpoint))
 		equal(t, b.with("AWS_ENDPOINT_URL="+front.URL).values("one=.", "two=."), object{"one": object{"a": "hidden text"}, "two": object{"a": "hidden text"}})
-		equal(t, len(front.seen("")), 1)
-		secure := serve(t, true, forwardTo(endpoint))
-		b.with("AWS_ENDPOINT_URL", "HTTPS_PROXY="+tunnel(t, func(string) string { return secure.address }).URL).tfout("get", "a").prints("hidden text")
-		equal(t, secure.last("").Host, "kms.us-east-1.amazonaws.com")
+		equal(t, len(front.Seen("")), 1)
+		secure := serve(t, "https", forwardTo(endpoint))
+		b.with("AWS_ENDPOINT_URL", "HTTPS_PROXY="+tunnel(t, func(string) string { return secure.Address }).URL).tfout("get", "a").prints("hidden text")
+		equal(t, secure.Last("").Host, "kms.us-east-1.amazonaws.com")
 		b.with("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY").tfout("vars").fails(4, "no AWS credentials", "tofu state pull")
 	})
 	t.Run("block and variable merge", func(t *testing.T) {

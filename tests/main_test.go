@@ -1,10 +1,11 @@
 //go:build linux
 
 // Package tests runs the built binary against real servers, shells and Ansible. A test whose programs are missing
-// skips; `make test` installs them.
+// skips; `make test` installs them. -short skips the whole package.
 package tests
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,10 +14,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
-)
 
-// canary stands for a secret, and must never be printed where a test looks for it.
-const canary = "canary-7f3a91c2-secret"
+	"github.com/tfout/tfout/internal/testkit"
+)
 
 var (
 	repo, scratch, binary string
@@ -28,6 +28,11 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		return
+	}
+
 	if err := setUp(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -59,16 +64,14 @@ func setUp() (err error) {
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building tfout: %w\n%s", err, output)
 	}
-	if err := makeCertificate(); err != nil {
-		return err
-	}
+	writeCertificate()
 	// The contract suite opens backends in this process, so it gets the same guards as a child.
 	for _, entry := range originalEnv {
 		if name, _, _ := strings.Cut(entry, "="); !strings.HasPrefix(name, "TFOUT_TEST_") && !strings.HasPrefix(name, "RAPID_") && name != "TMPDIR" {
 			_ = os.Unsetenv(name)
 		}
 	}
-	for name, value := range guardedEnv(scratch, refusingProxy()) {
+	for name, value := range guardedEnv(scratch, testkit.RefusingProxy()) {
 		_ = os.Setenv(name, value)
 	}
 	return nil
@@ -111,15 +114,4 @@ func missing(t testing.TB, what string) {
 		t.Fatalf("needs %s, and skipping is not allowed here", what)
 	}
 	t.Skipf("needs %s", what)
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
 }

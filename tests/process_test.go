@@ -52,7 +52,7 @@ func TestListFitsTheTerminal(t *testing.T) {
 
 func TestProgressOnlyOnATerminal(t *testing.T) {
 	t.Parallel()
-	slow := serve(t, false, func(w http.ResponseWriter, _ *http.Request) {
+	slow := serve(t, "http", func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(time.Second)
 		fmt.Fprint(w, stateOf(object{"a": "b"}))
 	})
@@ -78,7 +78,7 @@ func TestInterruptEndsAtOnce(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		arrived := make(chan struct{})
-		stalled := serve(t, false, func(w http.ResponseWriter, r *http.Request) {
+		stalled := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
 			close(arrived)
 			hang(w, r)
 		})
@@ -214,7 +214,7 @@ func TestManyRulesAndStates(t *testing.T) {
 	values["nested"] = nested
 	b.write("s", stateOf(values))
 	b.write("tfout.yml", rules)
-	equal(t, len(inventory(decodeObject(b.sh("ulimit -t 1; tfout inventory").ok().stdout)).hosts()), 8000)
+	equal(t, len(inventory(decodeObject(b.sh("ulimit -t 1; tfout inventory").ok().stdout)).Hosts()), 8000)
 
 	values, states := object{}, "states:\n"
 	for i := range 40 {

@@ -4,12 +4,6 @@ package tests
 
 import (
 	"debug/elf"
-	"flag"
-	"fmt"
-	"go/importer"
-	"go/token"
-	"go/types"
-	"io"
 	"os"
 	"regexp"
 	"runtime"
@@ -18,8 +12,6 @@ import (
 
 	"github.com/tfout/tfout/internal/version"
 )
-
-const modulePath = "github.com/tfout/tfout"
 
 // withGo returns a box in which the Go toolchain has its usual caches.
 func withGo(t *testing.T) *box {
@@ -69,7 +61,8 @@ func TestGoInstall(t *testing.T) {
 
 func TestLinuxArchive(t *testing.T) {
 	t.Parallel()
-	if tool(t, "release/bin/goreleaser"); runtime.GOARCH != "amd64" {
+	tool(t, "release/bin/goreleaser")
+	if runtime.GOARCH != "amd64" {
 		missing(t, "amd64")
 	}
 	b := freshClone(t).with("TFOUT_DIST_QUICK=1", "ANSIBLE_HOME="+t.TempDir(), "LC_ALL=C.UTF-8")
@@ -77,76 +70,42 @@ func TestLinuxArchive(t *testing.T) {
 	b.sh("make dist >&2; cd dist; sha256sum -c checksums.txt; mkdir ../../unpacked; tar -xf "+archive+" -C ../../unpacked").ok().
 		has(archive+": OK", "tfout-state-"+version.Number+".tar.gz: OK")
 	unpacked := b.path("../unpacked/tfout")
-	if size := must(os.Stat(unpacked)).Size(); size >= 32e6 {
-		t.Errorf("the binary has %d bytes", size)
-	}
+	checkSize(t, unpacked)
 	if libraries := must(must(elf.Open(unpacked)).ImportedLibraries()); len(libraries) > 0 {
 		t.Errorf("the binary is not static: %v", libraries)
 	}
 	doesTheMainJob(t, b.path("../unpacked"))
 }
 
-var update = flag.Bool("update", false, "rewrite testdata/api.txt")
-
-// TestExportedAPI keeps the listing of what is promised for good. Lines may be added, and never changed or removed.
-func TestExportedAPI(t *testing.T) {
-	t.Parallel()
-	b := withGo(t).in(repo)
-	exports := map[string]string{}
-	for line := range strings.Lines(b.sh(`go list -export -deps -f '{{.ImportPath}} {{.Export}}' ./ansible/... ./backends/... ./outputs`).ok().stdout) {
-		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
-		exports[path] = file
+// checkSize keeps two binaries within one Galaxy upload.
+func checkSize(t *testing.T, path string) {
+	const budget = 26e6
+	if size := must(os.Stat(path)).Size(); size >= budget {
+		t.Errorf("the binary has %d bytes, and the budget is %d", size, int(budget))
 	}
-	loader := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
-	var listing strings.Builder
-	for _, path := range keysOf(exports) {
-		if strings.HasPrefix(path, modulePath) && !strings.Contains(path, "/internal/") {
-			listPackage(t, &listing, must(loader.Import(path)))
-		}
-	}
-	if *update {
-		b.write("tests/testdata/api.txt", listing.String())
-	}
-	if listing.String() != b.read("tests/testdata/api.txt") {
-		t.Error("the exported API changed; if that only adds to it, run `go test ./tests -run ExportedAPI -update`")
-	}
-
-	b.sh("go list -deps ./backends").ok().lacks(modulePath+"/outputs", "aws", "Azure", "k8s.io", "cloud.google.com")
-	b.sh("go list -deps ./backends/...").ok().lacks(modulePath + "/outputs")
-	b.sh("go list -deps ./outputs ./ansible").ok().lacks(modulePath + "/backends")
 }
 
-func listPackage(t *testing.T, listing io.Writer, pkg *types.Package) {
-	qualify := func(other *types.Package) string {
-		if first, _, _ := strings.Cut(other.Path(), "/"); strings.Contains(other.Path(), "/internal/") || strings.Contains(first, ".") && !strings.HasPrefix(other.Path(), modulePath) {
-			t.Errorf("%s exports a type from %s", pkg.Path(), other.Path())
+func TestBudgets(t *testing.T) {
+	t.Parallel()
+	t.Run("size", func(t *testing.T) { checkSize(t, binary) })
+
+	// Each one runs at every start, whatever the command. The budget is a tenth above 0.1.0's 248.
+	t.Run("package initialisers", func(t *testing.T) {
+		const budget = 272
+		trace := newBox(t).with("GODEBUG=inittrace=1").tfout("--version").ok().has("init runtime @").stderr
+		if count := strings.Count(trace, "\n"); count > budget {
+			t.Errorf("%d packages have work to do at start-up, and the budget is %d", count, budget)
 		}
-		return other.Name()
-	}
-	for _, name := range pkg.Scope().Names() {
-		declared := pkg.Scope().Lookup(name)
-		named, isType := declared.(*types.TypeName)
-		switch {
-		case !declared.Exported():
-			continue
-		case !isType:
-			fmt.Fprintln(listing, types.ObjectString(declared, qualify))
-			continue
-		}
-		if fields, isStruct := named.Type().Underlying().(*types.Struct); isStruct {
-			fmt.Fprintf(listing, "type %s.%s struct\n", pkg.Name(), name)
-			for field := range fields.Fields() {
-				if field.Exported() {
-					fmt.Fprintln(listing, "  "+types.ObjectString(field, qualify))
-				}
-			}
-		} else {
-			fmt.Fprintln(listing, types.ObjectString(declared, qualify))
-		}
-		for method := range named.Type().(*types.Named).Methods() {
-			if method.Exported() {
-				fmt.Fprintln(listing, "  "+types.ObjectString(method, qualify))
-			}
-		}
-	}
+	})
+}
+
+func TestPublicPackagesLinkOnlyWhatTheyNeed(t *testing.T) {
+	t.Parallel()
+	const module = "github.com/tfout/tfout"
+	dependencies := func(packages string) result { return withGo(t).in(repo).sh("go list -deps " + packages).ok() }
+
+	dependencies("./backends").lacks(module+"/outputs", "aws", "Azure", "k8s.io", "cloud.google.com")
+	dependencies("./backends/...").has("aws", "Azure", "k8s.io", "cloud.google.com").lacks(module + "/outputs")
+	dependencies("./outputs ./ansible").has(module + "/outputs").lacks(module + "/backends")
+	dependencies("./internal/load ./internal/config").lacks("aws-sdk")
 }

@@ -4,7 +4,6 @@ package tests
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"net"
@@ -20,19 +19,21 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/tfout/tfout/internal/testkit"
 )
 
 // Each real server starts on first use, is shared by every test, and stops when the tests do.
 
 const (
-	minioUser, minioPassword = "labuser", "labsecret123"
-	azureAccount             = "labacct"
+	minioUser, minioPassword = testkit.AWSAccessKey, testkit.AWSSecretKey
+	azureAccount             = testkit.AzureAccount
 	consulToken              = "11111111-2222-3333-4444-555555555555"
 	kubeToken                = "labtoken"
 	pgPassword               = "labpassword"
 )
 
-var azureKey = base64.StdEncoding.EncodeToString([]byte("the key of the emulated storage account"))
+var azureKey = testkit.AzureKey
 
 var started sync.Map
 

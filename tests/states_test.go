@@ -63,13 +63,13 @@ func TestRequestsIdentifyThemselves(t *testing.T) {
 			t.Parallel()
 			s := stores[backend](t)
 			s.put("state", stateOf(object{"a": "b"}))
-			front := serve(t, scheme == "https", forwardTo(scheme+"://"+s.address))
-			flags := backendFlags(backend, s.settings(front.address, "state", s.credential))
+			front := serve(t, scheme, forwardTo(scheme+"://"+s.address))
+			flags := backendFlags(backend, s.settings(front.Address, "state", s.credential))
 			equal(t, newBox(t).with("TF_APPEND_USER_AGENT=deploy/42").values(flags...), object{"a": "b"})
 			if backend != "remote" {
-				equal(t, len(front.seen("")), 1)
+				equal(t, len(front.Seen("")), 1)
 			}
-			for _, request := range front.seen("") {
+			for _, request := range front.Seen("") {
 				agent := request.UserAgent()
 				if !strings.HasPrefix(agent, "tfout/"+version.Number) || !strings.HasSuffix(agent, " deploy/42") || request.Method != http.MethodGet {
 					t.Errorf("%s with User-Agent %q", request.Method, agent)

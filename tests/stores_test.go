@@ -3,8 +3,6 @@
 package tests
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -56,8 +54,8 @@ func backendFlags(backend string, settings object) []string {
 
 var stores = map[string]func(testing.TB) store{
 	"local": localStore, "s3": s3Store, "azurerm": azureStore, "gcs": gcsStore, "http": httpStore, "pg": pgStore, "consul": consulStore,
-	"kubernetes": kubeStore, "remote": func(t testing.TB) store { return newHCP(t).store("remote") },
-	"cloud": func(t testing.TB) store { return newHCP(t).store("cloud") },
+	"kubernetes": kubeStore, "remote": func(t testing.TB) store { return hcpStore(t, "remote") },
+	"cloud": func(t testing.TB) store { return hcpStore(t, "cloud") },
 }
 
 func localStore(t testing.TB) store {
@@ -140,7 +138,7 @@ func gcsStore(t testing.TB) store {
 	upstream, bucket := "http://"+fakeGCS(t), unique()
 	call("POST", upstream+"/storage/v1/b?project=lab", encode(object{"name": bucket}))
 	forward := forwardTo(upstream)
-	guard := serve(t, false, func(w http.ResponseWriter, r *http.Request) {
+	guard := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer google-token" {
 			http.Error(w, "refused "+r.Header.Get("Authorization"), http.StatusUnauthorized)
 			return
@@ -150,7 +148,7 @@ func gcsStore(t testing.TB) store {
 		forward(w, r)
 	})
 	return store{
-		backend: "gcs", address: guard.address, name: bucket, credential: "google-token",
+		backend: "gcs", address: guard.Address, name: bucket, credential: "google-token",
 		settings: func(address, key, credential string) object {
 			return object{"bucket": bucket, "prefix": key, "access_token": credential, "storage_custom_endpoint": "http://" + address + "/storage/v1/"}
 		},
@@ -170,7 +168,7 @@ func httpStore(t testing.TB) store {
 		states[key] = content
 		writes++
 	}
-	s := serve(t, false, func(w http.ResponseWriter, r *http.Request) {
+	s := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
 		mutex.Lock()
 		content, found := states[r.URL.Path[1:]]
 		mutex.Unlock()
@@ -186,7 +184,7 @@ func httpStore(t testing.TB) store {
 		}
 	})
 	return store{
-		backend: "http", address: s.address, credential: "labpassword", put: put,
+		backend: "http", address: s.Address, credential: "labpassword", put: put,
 		settings: func(address, key, credential string) object {
 			return object{"address": "http://" + address + "/" + key, "username": "lab", "password": credential}
 		},
@@ -268,10 +266,20 @@ func kubeStore(t testing.TB) store {
 	}
 }
 
-func gzipped(content string) string {
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	must(io.WriteString(writer, content))
-	check(writer.Close())
-	return packed.String()
+func hcpStore(t testing.TB, backend string) store {
+	h := newHCP(t)
+	return store{
+		backend: backend, address: h.Address, credential: hcpToken, put: h.Put,
+		settings: func(address, key, credential string) object {
+			return object{"hostname": address, "organization": "acme", "token": credential, "workspaces": object{"name": key}}
+		},
+		snapshot: func() (writes string) {
+			for _, request := range h.Seen("") {
+				if request.Method != http.MethodGet {
+					writes += fmt.Sprintln(request.Method, request.URL)
+				}
+			}
+			return writes
+		},
+	}
 }

@@ -1,0 +1,48 @@
+package testkit
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"testing"
+
+	"github.com/tfout/tfout/backends"
+)
+
+// Read opens a state through one driver, and returns its bytes and the kind of credential that was used.
+func Read(t testing.TB, driver backends.Driver, source backends.Source) (content, credential string, err error) {
+	source.Backend = driver.Name
+	stream, err := backends.Drivers{driver}.Open(t.Context(), source)
+	if err != nil {
+		return "", "", err
+	}
+
+	data, err := io.ReadAll(stream)
+	return string(data), stream.Credential, errors.Join(err, stream.Close())
+}
+
+// Reads wants a driver to give this content, with a credential whose description has this in it.
+func Reads(t testing.TB, driver backends.Driver, source backends.Source, content, credential string) {
+	t.Helper()
+	got, used, err := Read(t, driver, source)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	Equal(t, got, content)
+	Has(t, used, credential)
+}
+
+// Refuses wants a driver to fail, as Fails does.
+func Refuses(t testing.TB, driver backends.Driver, source backends.Source, kind error, wanted ...string) {
+	t.Helper()
+	_, _, err := Read(t, driver, source)
+	Fails(t, err, kind, wanted...)
+}
+
+// With returns the settings with more laid over them.
+func With(settings, more Object) Object {
+	merged := maps.Clone(settings)
+	maps.Copy(merged, more)
+	return merged
+}
