@@ -1,0 +1,61 @@
+package consul
+
+import (
+	"crypto/md5"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.RunIsolated(m) }
+
+func TestOpen(t *testing.T) {
+	manifestOf := func(chunks ...string) string {
+		return testkit.Encode(manifest{Chunks: chunks, Hash: fmt.Sprintf("%x", md5.Sum([]byte("the state")))})
+	}
+	keys := map[string]string{
+		"plain": "the state", "gzipped": testkit.Gzipped("the state"), "z": "the ", "a": "state",
+		"chunked": manifestOf("z", "a"), "reordered": manifestOf("a", "z"), "incomplete": manifestOf("z", "gone"),
+	}
+	server := testkit.Serve(t, "https", func(w http.ResponseWriter, r *http.Request) {
+		value, exists := keys[strings.TrimPrefix(r.URL.Path, "/v1/kv/")]
+		switch {
+		case r.Header.Get("X-Consul-Token") != "right":
+			w.WriteHeader(http.StatusForbidden)
+		case r.URL.Query().Has("keys"):
+			testkit.Respond(w, []string{"plain-env:blue"})
+		case exists:
+			fmt.Fprint(w, value)
+		default:
+			http.NotFound(w, r)
+		}
+	})
+	at := func(path string) backends.Source {
+		return backends.Source{
+			Settings: testkit.Object{"path": path},
+			Env:      map[string]string{"CONSUL_HTTP_ADDR": server.URL, "CONSUL_HTTP_TOKEN": "right"},
+		}
+	}
+
+	for _, path := range []string{"plain", "gzipped", "chunked"} {
+		t.Run(path, func(t *testing.T) { testkit.Reads(t, Driver(), at(path), "the state", "token") })
+	}
+	for _, path := range []string{"reordered", "incomplete"} {
+		t.Run(path, func(t *testing.T) { testkit.Refuses(t, Driver(), at(path), backends.ErrTemporary, "their hash") })
+	}
+
+	t.Run("a wrong token", func(t *testing.T) {
+		source := at("plain")
+		source.Env["CONSUL_HTTP_TOKEN"] = testkit.Canary
+		testkit.Refuses(t, Driver(), source, backends.ErrDenied, "CONSUL_HTTP_TOKEN")
+	})
+	t.Run("no such workspace", func(t *testing.T) {
+		source := at("plain")
+		source.Workspace = "green"
+		testkit.Refuses(t, Driver(), source, backends.ErrNotFound, "workspaces that exist: blue")
+	})
+}

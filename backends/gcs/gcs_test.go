@@ -1,0 +1,77 @@
+package gcs
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.RunIsolated(m) }
+
+// newGoogle issues tokens, and serves one object and a list in two pages.
+func newGoogle(t *testing.T) *testkit.Server {
+	return testkit.Serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/token":
+			testkit.Respond(w, testkit.Object{"access_token": "right", "token_type": "Bearer", "expires_in": 3600})
+		case r.Header.Get("Authorization") != "Bearer right":
+			http.Error(w, r.Header.Get("Authorization"), http.StatusUnauthorized)
+		case r.URL.Path == "/b/acme/o" && r.FormValue("pageToken") == "":
+			fmt.Fprint(w, `{"items": [{"name": "app/default.tfstate"}, {"name": "app/x.tflock"}], "nextPageToken": "2"}`)
+		case r.URL.Path == "/b/acme/o":
+			fmt.Fprint(w, `{"items": [{"name": "app/blue.tfstate"}]}`)
+		case r.URL.Path == "/b/acme/o/app/default.tfstate":
+			fmt.Fprint(w, "the state")
+		default:
+			http.NotFound(w, r)
+		}
+	})
+}
+
+func TestOpen(t *testing.T) {
+	google := newGoogle(t)
+	source := func(settings testkit.Object) backends.Source {
+		located := testkit.Object{"bucket": "acme", "prefix": "/app/", "storage_custom_endpoint": google.URL}
+		return backends.Source{Settings: testkit.With(located, settings)}
+	}
+	key := testkit.Encode(testkit.Object{
+		"type": "service_account", "client_email": "sa@example.test",
+		"private_key": testkit.Certificate().KeyPEM, "token_uri": google.URL + "/token",
+	})
+
+	t.Run("a token", func(t *testing.T) {
+		testkit.Reads(t, Driver(), source(testkit.Object{"access_token": "right"}), "the state", "an access token")
+	})
+	t.Run("a key file", func(t *testing.T) {
+		path := testkit.Write(t.TempDir()+"/key.json", key)
+		testkit.Reads(t, Driver(), source(testkit.Object{"credentials": path}), "the state", "a key file")
+	})
+	t.Run("default credentials", func(t *testing.T) {
+		t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", testkit.Write(t.TempDir()+"/key.json", key))
+		testkit.Reads(t, Driver(), source(nil), "the state", "application default credentials")
+	})
+	t.Run("a customer key is sent", func(t *testing.T) {
+		encoded := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("k", 32)))
+		testkit.Reads(t, Driver(), source(testkit.Object{"access_token": "right", "encryption_key": encoded}), "the state", "")
+		testkit.Equal(t, google.Last("").Header.Get("X-Goog-Encryption-Key"), encoded)
+	})
+
+	t.Run("a wrong token", func(t *testing.T) {
+		wrong := source(testkit.Object{"access_token": testkit.Canary})
+		testkit.Refuses(t, Driver(), wrong, backends.ErrDenied, "storage.objects.get")
+	})
+	t.Run("no such workspace", func(t *testing.T) {
+		green := source(testkit.Object{"access_token": "right"})
+		green.Workspace = "green"
+		testkit.Refuses(t, Driver(), green, backends.ErrNotFound, "workspaces that exist: blue, default")
+	})
+	t.Run("a prefix and an object", func(t *testing.T) {
+		testkit.Refuses(t, Driver(), source(testkit.Object{"object": "o"}), fault.ErrUsage, "beside an exact object")
+	})
+}

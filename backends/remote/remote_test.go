@@ -1,0 +1,68 @@
+package remote
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"testing"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.RunIsolated(m) }
+
+func source(hcp *testkit.HCP, token any) backends.Source {
+	return backends.Source{Settings: testkit.Object{
+		"hostname": hcp.Address, "organization": "acme", "token": token, "workspaces": testkit.Object{"name": "app-dev"},
+	}}
+}
+
+func TestOpen(t *testing.T) {
+	hcp, state := testkit.NewHCP(t), testkit.Fixture("terraform-all-types.tfstate")
+	hcp.Put("app-dev", state)
+	byPrefix := func(workspace string) backends.Source {
+		prefixed := source(hcp, testkit.HCPToken)
+		prefixed.Settings["workspaces"], prefixed.Workspace = testkit.Object{"prefix": "app-"}, workspace
+		return prefixed
+	}
+
+	t.Run("by name", func(t *testing.T) { testkit.Reads(t, Driver(), source(hcp, testkit.HCPToken), state, "token") })
+	t.Run("by prefix", func(t *testing.T) { testkit.Reads(t, Driver(), byPrefix("dev"), state, "token") })
+	t.Run("a token that may read only outputs", func(t *testing.T) {
+		composed, _, err := testkit.Read(t, Driver(), source(hcp, testkit.HCPOutputsToken))
+		testkit.Check(err)
+
+		testkit.Equal(t, testkit.ValuesOf(composed), testkit.ValuesOf(testkit.Fixture("terraform-all-types.output.json")))
+	})
+
+	t.Run("outputs that are not ready", func(t *testing.T) {
+		hcp.FailNext("/current-state-version-outputs", http.StatusServiceUnavailable)
+		testkit.Refuses(t, Driver(), source(hcp, testkit.HCPOutputsToken), backends.ErrTemporary)
+	})
+	t.Run("a wrong token", func(t *testing.T) {
+		testkit.Refuses(t, Driver(), source(hcp, testkit.Canary), backends.ErrDenied, "HTTP 401")
+	})
+	t.Run("no such workspace", func(t *testing.T) {
+		testkit.Refuses(t, Driver(), byPrefix("prod"), backends.ErrNotFound, "workspaces that exist: dev")
+	})
+}
+
+func TestTokenLookup(t *testing.T) {
+	hcp := testkit.NewHCP(t)
+	hcp.Put("app-dev", "the state")
+
+	t.Run("none", func(t *testing.T) {
+		testkit.Refuses(t, Driver(), source(hcp, nil), backends.ErrDenied, "terraform login")
+	})
+	for name, content := range map[string]string{
+		"terraformrc": fmt.Sprintf("credentials %q {\n  token = %q\n}\n", hcp.Address, testkit.HCPToken),
+		"cli.json":    fmt.Sprintf(`{"credentials": {%q: {"token": %q}}}`, hcp.Address, testkit.HCPToken),
+	} {
+		t.Run(name, func(t *testing.T) {
+			configured := source(hcp, nil)
+			configured.Env = map[string]string{"TF_CLI_CONFIG_FILE": testkit.Write(filepath.Join(t.TempDir(), name), content)}
+			testkit.Reads(t, Driver(), configured, "the state", name)
+		})
+	}
+}
