@@ -112,6 +112,11 @@ func escapeLineBreaks(text []byte) []byte {
 	awkward := func(r rune) bool {
 		return 0x7f <= r && r <= 0x9f || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff
 	}
+	// Each of those starts with one of these bytes, and looking for a byte is far quicker.
+	if !slices.ContainsFunc([]byte{0x7f, 0xc2, 0xe2, 0xef}, func(b byte) bool { return bytes.IndexByte(text, b) >= 0 }) {
+		return text
+	}
+
 	var escaped []byte
 	for at := bytes.IndexFunc(text, awkward); at >= 0; at = bytes.IndexFunc(text, awkward) {
 		r, size := utf8.DecodeRune(text[at:])

@@ -190,3 +190,19 @@ func nestCollection(flat map[string]string) any {
 	}
 	return list
 }
+
+// heldValues keeps resources that came before the keys that say whose they are.
+type heldValues struct {
+	names  []string
+	values [][]byte
+	size   int64
+}
+
+func (h *heldValues) add(name string, value []byte) error {
+	const overhead = 64
+	if h.size += int64(len(name)+len(value)) + overhead; h.size > fileio.MaxBuffered.Bytes {
+		return fileio.MaxBuffered.Exceeded()
+	}
+	h.names, h.values = append(h.names, name), append(h.values, bytes.Clone(value))
+	return nil
+}

@@ -12,9 +12,20 @@ import (
 
 const maxHeldBytes = 4 << 20
 
-// resourceV4 is what a resource's instances share.
+// resourceV4 is one resource, as far as it has been read.
 type resourceV4 struct {
 	module, mode, kind, name string
+
+	// Instances wait for the end of their resource, since a key that says whose they are may follow them.
+	held      []instanceV4
+	heldBytes int64
+	// streamed is set once some could not wait.
+	streamed bool
+}
+
+// instanceV4 holds the members that matter, as JSON.
+type instanceV4 struct {
+	index, deposed, attributes, flatAttributes, sensitive []byte
 }
 
 type pathStepV4 struct {
@@ -33,15 +44,17 @@ func (d *document) readResourceV4() error {
 		}
 		return d.stopIfDone()
 	}
+
 	var resource resourceV4
-	var held heldValues
-	streamed := false
-	fields := map[string]*string{"module": &resource.module, "mode": &resource.mode, "type": &resource.kind, "name": &resource.name}
+	fields := map[string]*string{
+		"module": &resource.module, "mode": &resource.mode, "type": &resource.kind, "name": &resource.name,
+	}
 	err := d.in.object(func(name string) error {
 		field, isField := fields[name]
 		switch {
-		case name == "module" && streamed:
-			return fmt.Errorf(`resource %s.%s has "module" after its instances; sort the keys with jq -S`, resource.kind, resource.name)
+		case name == "module" && resource.streamed:
+			return fmt.Errorf(`resource %s.%s has "module" after its instances; sort the keys with jq -S`,
+				resource.kind, resource.name)
 		case isField:
 			value, err := d.in.value(fileio.MaxOutputs)
 			*field, _ = jsonvalue.String(value)
@@ -49,68 +62,112 @@ func (d *document) readResourceV4() error {
 		case name != "instances", resource.kind != "" && !d.wants(resource.kind):
 			return d.skip()
 		}
-		return d.in.list(func() error {
-			instance, err := d.in.value(fileio.MaxOutputs)
-			if err == nil {
-				err = held.add("", instance)
-			}
-			// Instances wait for the end of their resource, since a key that says whose they are may follow them. Many
-			// cannot wait, and go as soon as all but "module", which the root module lacks, are known.
-			if err == nil && held.size > maxHeldBytes && resource.kind != "" && resource.name != "" && resource.mode != "" {
-				streamed, err = true, d.visitHeldV4(resource, &held)
-			}
-			return err
-		})
+		return d.in.list(func() error { return d.holdInstanceV4(&resource) })
 	})
 	if err != nil || !d.wants(resource.kind) {
 		return err
 	}
-	return d.visitHeldV4(resource, &held)
+	return d.visitHeldV4(&resource)
 }
 
-func (d *document) visitHeldV4(resource resourceV4, held *heldValues) error {
-	for _, instance := range held.values {
-		if err := d.visitInstanceV4(resource, instance); err != nil {
-			return err
-		}
+func (d *document) holdInstanceV4(resource *resourceV4) error {
+	instance, size, err := d.readInstanceV4()
+	if err != nil {
+		return err
 	}
-	*held = heldValues{}
+	resource.held = append(resource.held, instance)
+	resource.heldBytes += size
+
+	// Many cannot wait, and go as soon as all but "module", which the root module lacks, are known.
+	switch {
+	case resource.heldBytes > fileio.MaxBuffered.Bytes:
+		return fileio.MaxBuffered.Exceeded()
+	case resource.heldBytes > maxHeldBytes && resource.kind != "" && resource.name != "" && resource.mode != "":
+		resource.streamed = true
+		return d.visitHeldV4(resource)
+	}
 	return nil
 }
 
-func (d *document) visitInstanceV4(shared resourceV4, instance []byte) error {
-	resource := Resource{Type: shared.kind, Data: shared.mode == "data", Attributes: json.RawMessage("{}")}
-	var index []byte
-	var err error
-	for name, value := range jsonvalue.Members(instance) {
-		switch string(name) {
+func (d *document) readInstanceV4() (instance instanceV4, size int64, err error) {
+	const overhead = 128
+	size = overhead
+
+	err = d.in.object(func(name string) error {
+		value, err := d.in.value(fileio.MaxOutputs)
+		size += int64(len(value))
+		switch name {
 		case "index_key":
-			index = value
+			instance.index = bytes.Clone(value)
 		case "deposed":
-			key, _ := jsonvalue.String(value)
-			resource.Deposed = key != ""
+			instance.deposed = bytes.Clone(value)
 		case "attributes":
-			if isObject(value) {
-				resource.Attributes = value
-			}
+			instance.attributes = bytes.Clone(value)
 		case "attributes_flat":
-			var flat map[string]string
-			if err = json.Unmarshal(value, &flat); err == nil && flat != nil {
-				resource.Attributes, err = unflatten(flat)
-			}
+			instance.flatAttributes = bytes.Clone(value)
 		case "sensitive_attributes":
-			resource.Sensitive, err = sensitivePathsV4(value)
+			instance.sensitive = bytes.Clone(value)
 		}
+		return err
+	})
+	return instance, size, err
+}
+
+func (d *document) visitHeldV4(resource *resourceV4) error {
+	for _, instance := range resource.held {
+		whole, err := resource.combine(instance)
 		if err != nil {
-			return fmt.Errorf("damaged state: resource %s.%s has a malformed %q", shared.kind, shared.name, name)
+			return err
+		}
+		if err := d.options.Visit(whole); err != nil {
+			return err
 		}
 	}
-	resource.Address = address(shared.module, resource.Data, shared.kind, shared.name, index)
-	return d.options.Visit(resource)
+
+	resource.held, resource.heldBytes = nil, 0
+	return nil
+}
+
+func (r *resourceV4) combine(instance instanceV4) (resource Resource, err error) {
+	malformed := func(member string) error {
+		return fmt.Errorf("damaged state: resource %s.%s has a malformed %q", r.kind, r.name, member)
+	}
+
+	deposedKey, _ := jsonvalue.String(instance.deposed)
+	resource = Resource{Type: r.kind, Data: r.mode == "data", Deposed: deposedKey != ""}
+	resource.Address = address(r.module, resource.Data, r.kind, r.name, instance.index)
+
+	resource.Attributes, err = instance.nestedAttributes()
+	if err != nil {
+		return Resource{}, malformed("attributes_flat")
+	}
+	resource.Sensitive, err = sensitivePathsV4(instance.sensitive)
+	if err != nil {
+		return Resource{}, malformed("sensitive_attributes")
+	}
+	return resource, nil
+}
+
+// nestedAttributes also takes the flat form, which an instance keeps until its provider has upgraded it.
+func (i instanceV4) nestedAttributes() (json.RawMessage, error) {
+	var flat map[string]string
+	if i.flatAttributes != nil {
+		if err := json.Unmarshal(i.flatAttributes, &flat); err != nil {
+			return nil, err
+		}
+	}
+
+	switch {
+	case flat != nil:
+		return unflatten(flat)
+	case isObject(i.attributes):
+		return i.attributes, nil
+	}
+	return json.RawMessage("{}"), nil
 }
 
 func sensitivePathsV4(raw []byte) ([][]string, error) {
-	if string(raw) == "[]" {
+	if raw == nil || string(raw) == "[]" {
 		return nil, nil
 	}
 	var paths [][]pathStepV4
@@ -149,20 +206,4 @@ func address(module string, data bool, resourceType, name string, index []byte) 
 		text.WriteString("[" + string(index) + "]")
 	}
 	return text.String()
-}
-
-// heldValues keeps resources that came before the keys that say whose they are.
-type heldValues struct {
-	names  []string
-	values [][]byte
-	size   int64
-}
-
-func (h *heldValues) add(name string, value []byte) error {
-	const overhead = 64
-	if h.size += int64(len(name)+len(value)) + overhead; h.size > fileio.MaxBuffered.Bytes {
-		return fileio.MaxBuffered.Exceeded()
-	}
-	h.names, h.values = append(h.names, name), append(h.values, bytes.Clone(value))
-	return nil
 }
