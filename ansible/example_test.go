@@ -18,6 +18,7 @@ func ExampleNewVars() {
 	if err != nil {
 		log.Fatal(err)
 	}
+
 	file, _ := vars.JSON()
 	fmt.Println(string(file))
 	fmt.Println(renames)
@@ -41,6 +42,7 @@ func ExampleParseCall() {
 	if err != nil {
 		log.Fatal(err)
 	}
+
 	result, _ := ansible.Result{Facts: ansible.Vars{"vpc_id": []byte(`"vpc-1"`)}}.JSON()
 	fmt.Println(call.Args, call.NoLog)
 	fmt.Println(string(result))

@@ -61,7 +61,8 @@ func (i Inventory) render(appendVars func(Vars, []byte) ([]byte, error)) ([]byte
 		if at > 0 {
 			text = append(text, ',')
 		}
-		if text, err = appendVars(i.Hosts[name], append(append(text, jsonvalue.Quote(name)...), ':')); err != nil {
+		text, err = appendVars(i.Hosts[name], append(append(text, jsonvalue.Quote(name)...), ':'))
+		if err != nil {
 			return nil, fmt.Errorf("host %s: %w", name, err)
 		}
 	}
@@ -73,8 +74,10 @@ func (i Inventory) render(appendVars func(Vars, []byte) ([]byte, error)) ([]byte
 		if len(group.Children) > 0 {
 			text = appendNames(append(text, `,"children":`...), group.Children)
 		}
+
 		if len(group.Vars) > 0 || name == "all" {
-			if text, err = appendVars(group.Vars, append(text, `,"vars":`...)); err != nil {
+			text, err = appendVars(group.Vars, append(text, `,"vars":`...))
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -31,6 +31,7 @@ func ParseCall(data []byte) (Call, error) {
 			call.Args[name] = value
 		}
 	}
+
 	if len(call.Args) == len(all) {
 		return Call{}, errors.New("not the arguments of an Ansible module")
 	}
@@ -53,6 +54,7 @@ func (r Result) JSON() ([]byte, error) {
 			return nil, err
 		}
 	}
+
 	result := Vars{"changed": json.RawMessage("false"), "ansible_facts": facts, "warnings": jsonvalue.Encode(append([]string{}, r.Warnings...))}
 	for name, value := range r.Extra {
 		result[name] = value

@@ -39,10 +39,12 @@ func NewVars(list []outputs.Output, options Options) (Vars, []Rename, error) {
 		top = func(name string) string { return name }
 		inner = top
 	}
+
 	first := top
 	if options.Namespace != "" {
 		first = inner
 	}
+
 	names := namer{owners: make(map[string]string, len(list))}
 	vars, nested := make(Vars, len(list)), map[string]Vars{}
 	for _, output := range list {
@@ -50,16 +52,19 @@ func NewVars(list []outputs.Output, options Options) (Vars, []Rename, error) {
 		if options.Wrapped {
 			value = jsonvalue.Object(Vars{"value": output.Value, "type": output.Type})
 		}
+
 		if output.Namespace == "" {
 			vars[names.claim("", options.Prefix+output.Name, first, "output")] = value
 			continue
 		}
+
 		parent := names.claim("", options.Prefix+output.Namespace, first, "state")
 		if nested[parent] == nil {
 			nested[parent] = Vars{}
 		}
 		nested[parent][names.claim(parent+".", output.Name, inner, "output")] = value
 	}
+
 	for name, members := range nested {
 		vars[name] = jsonvalue.Object(members)
 	}
@@ -67,6 +72,7 @@ func NewVars(list []outputs.Output, options Options) (Vars, []Rename, error) {
 		names.owners = map[string]string{}
 		vars = Vars{names.claim("", options.Namespace, top, "namespace"): jsonvalue.Object(vars)}
 	}
+
 	if names.clash != nil {
 		return nil, nil, names.clash
 	}

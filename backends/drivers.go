@@ -50,6 +50,7 @@ func (ds Drivers) ParseURL(text string) (Source, error) {
 			return Source{Backend: driver.Name, Settings: settings, Exact: true}, nil
 		}
 	}
+
 	// The rest of the URL may hold a password.
 	scheme, _, _ := strings.Cut(text, "://")
 	return Source{}, fault.HintWith(fault.Usage("no backend reads %s:// URLs", scheme),
@@ -103,6 +104,7 @@ func (ds Drivers) configure(source Source) (Driver, Config, error) {
 	if err != nil {
 		return driver, Config{}, err
 	}
+
 	if name := source.Workspace; url.PathEscape(name) != name || name == "." || name == ".." {
 		return driver, Config{}, fault.Usage("%q is not a valid workspace name", name)
 	}
@@ -110,6 +112,7 @@ func (ds Drivers) configure(source Source) (Driver, Config, error) {
 	if env == nil {
 		env = environ.FromProcess()
 	}
+
 	config, err := resolve(driver.Settings, source.Settings, env, "")
 	if err != nil {
 		return driver, config, fault.Usage("%s backend: %w", driver.Name, err)
@@ -159,6 +162,7 @@ func explainMissing(ctx context.Context, driver Driver, config Config, err error
 	if driver.Workspaces == nil {
 		return err
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, listingTime)
 	defer cancel()
 	names, listErr := driver.Workspaces(ctx, config)

@@ -19,6 +19,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
+
 	state, err := outputs.Read(stream, outputs.Options{})
 	if err := errors.Join(err, stream.Close()); err != nil {
 		log.Fatal(err)
@@ -59,6 +60,7 @@ func ExampleDriver() {
 			return &backends.Stream{ReadCloser: io.NopCloser(strings.NewReader(state)), Credential: "a token"}, nil
 		},
 	}
+
 	drivers := append(all.Drivers(), shelf)
 	for _, token := range []string{"open sesame", "open barley"} {
 		stream, err := drivers.Open(context.Background(), backends.Source{Backend: "shelf", Settings: map[string]any{"name": "app", "token": token}})
@@ -99,6 +101,7 @@ func ExampleConfig() {
 			return nil, backends.ErrTemporary
 		},
 	}
+
 	drivers := backends.Drivers{driver}
 	source, _ := drivers.ParseURL("vault://team/app")
 	source.Dir = "infra"

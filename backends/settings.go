@@ -66,6 +66,7 @@ func resolve(declared []Setting, given map[string]any, env environ.Env, parent s
 			return config, unknownSetting(declared, parent, name)
 		}
 	}
+
 	var missing []string
 	for _, setting := range declared {
 		if setting.Ignored {
@@ -78,16 +79,19 @@ func resolve(declared []Setting, given map[string]any, env environ.Env, parent s
 				value, origin = text, variable
 			}
 		}
+
 		if value == nil || value == "" {
 			if setting.Required {
 				missing = append(missing, parent+setting.Name)
 			}
 			continue
 		}
+
 		if err := config.set(setting, value, origin, parent); err != nil {
 			return config, err
 		}
 	}
+
 	if len(missing) > 0 {
 		return config, fault.HintWith(fmt.Errorf("no value for %s", strings.Join(missing, ", ")),
 			"pass %s or %s, as for `terraform init`",
@@ -128,7 +132,8 @@ func (c *Config) set(setting Setting, value any, origin, parent string) error {
 			value = list[0]
 		}
 		var fields map[string]any
-		if fields, ok = value.(map[string]any); ok {
+		fields, ok = value.(map[string]any)
+		if ok {
 			nested, err := resolve(setting.Fields, fields, c.env, parent+setting.Name+".")
 			if err != nil {
 				return err
@@ -136,6 +141,7 @@ func (c *Config) set(setting Setting, value any, origin, parent string) error {
 			converted, c.secrets = nested, append(c.secrets, nested.secrets...)
 		}
 	}
+
 	if !ok {
 		return fmt.Errorf("%s must be of type %s", origin, setting.Type)
 	}
@@ -164,7 +170,8 @@ func asList(value any) ([]string, bool) {
 		list := make([]string, len(value))
 		for i, element := range value {
 			var ok bool
-			if list[i], ok = asString(element); !ok {
+			list[i], ok = asString(element)
+			if !ok {
 				return nil, false
 			}
 		}
@@ -178,7 +185,8 @@ func asMap(value any) (map[string]string, bool) {
 	members, ok := value.(map[string]any)
 	texts := map[string]string{}
 	for key, member := range members {
-		if texts[key], ok = asString(member); !ok {
+		texts[key], ok = asString(member)
+		if !ok {
 			break
 		}
 	}

@@ -74,11 +74,13 @@ func parseOutputV4(entry []byte) (Output, error) {
 		default:
 			continue
 		}
+
 		if *field != nil {
 			return output, fmt.Errorf("has %q twice", name)
 		}
 		*field = value
 	}
+
 	switch string(sensitive) {
 	case "true":
 		output.Sensitive = true
@@ -107,10 +109,13 @@ func tidy(output Output) (Output, error) {
 	if jsonvalue.Depth(output.Value) > fileio.MaxNesting {
 		return output, fmt.Errorf("is nested too deeply: the limit is %d levels", fileio.MaxNesting)
 	}
+
 	var err error
-	if output.Value, err = canonical(output.Value); err != nil {
+	output.Value, err = canonical(output.Value)
+	if err != nil {
 		return output, err
 	}
+
 	if output.Type == nil {
 		output.Type = impliedType(output.Value)
 	}

@@ -70,6 +70,7 @@ func refuseLookalike(members map[string][]byte) error {
 		_, present := members[name]
 		return present
 	}
+
 	switch {
 	case has("sops"):
 		return lookalike("a file encrypted by SOPS", sopsHint)

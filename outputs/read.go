@@ -30,11 +30,13 @@ func Read(r io.Reader, options Options) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	doc := document{in: in, options: options, members: map[string][]byte{}}
 	err = in.object(doc.readMember)
 	if err == nil {
 		err = in.end()
 	}
+
 	if err != nil && !errors.Is(err, errEnough) {
 		return nil, in.explain(err)
 	}
@@ -64,9 +66,11 @@ func (d *document) readMember(name string) error {
 	}
 	// Each name costs memory too, whatever its value.
 	const overhead = 64
-	if d.kept += int64(len(name)) + overhead; d.kept > fileio.MaxOutputs.Bytes {
+	d.kept += int64(len(name)) + overhead
+	if d.kept > fileio.MaxOutputs.Bytes {
 		return fileio.MaxOutputs.Exceeded()
 	}
+
 	d.members[name] = nil
 	var err error
 	switch isList := d.in.peek() == '['; {
@@ -79,6 +83,7 @@ func (d *document) readMember(name string) error {
 	default:
 		err = d.keep(name)
 	}
+
 	if err != nil {
 		return err
 	}
@@ -90,15 +95,19 @@ func (d *document) keep(name string) error {
 	if isWholeDocument(name) {
 		size = fileio.MaxBuffered
 	}
+
 	value, err := d.in.value(size)
 	if err != nil {
 		return err
 	}
+
 	if !isWholeDocument(name) {
-		if d.kept += int64(len(value)); d.kept > size.Bytes {
+		d.kept += int64(len(value))
+		if d.kept > size.Bytes {
 			return size.Exceeded()
 		}
 	}
+
 	d.members[name] = bytes.Clone(value)
 	d.noteSOPS(value)
 	if name == "version" && isNumber(value) {
@@ -140,6 +149,7 @@ func (d *document) state() (*State, error) {
 		found, err := parseOutputs(d.members, parseOutputV4)
 		return &State{Outputs: found}, err
 	}
+
 	if err := refuseLookalike(d.members); err != nil {
 		return nil, err
 	}
@@ -159,6 +169,7 @@ func (d *document) rawState() (*State, error) {
 	if err := d.header("serial", &state.Serial); err != nil {
 		return nil, err
 	}
+
 	if err := d.header("lineage", &state.Lineage); err != nil {
 		return nil, err
 	}
@@ -166,6 +177,7 @@ func (d *document) rawState() (*State, error) {
 	if isNewest := string(d.members["version"]) == "4"; isNewest && d.rootOutputs != nil || !isNewest && raw != nil {
 		return nil, errors.New("damaged state: the place of its outputs does not fit its version")
 	}
+
 	switch string(d.members["version"]) {
 	case "1":
 		raw, parse = d.rootOutputs, parseOutputV1
@@ -176,10 +188,12 @@ func (d *document) rawState() (*State, error) {
 			return nil, errOutputsShape
 		}
 	}
+
 	entries, err := splitOutputs(raw)
 	if err != nil {
 		return nil, err
 	}
+
 	if len(entries) == 0 && !d.hasResources {
 		if d.members["state_store"] != nil {
 			return nil, fault.Hint(errors.New("this points to a state_store, which only its provider plugin can read"), pullHint)
@@ -209,21 +223,25 @@ func (d *document) decrypt() (*State, error) {
 			envelope[name] = value
 		}
 	}
+
 	plain, err := d.options.Decrypt(jsonvalue.Object(envelope))
 	if err != nil {
 		return nil, err
 	}
+
 	inner := d.options
 	inner.Decrypt = nil
 	state, err := Read(bytes.NewReader(plain), inner)
 	if err != nil {
 		return nil, err
 	}
+
 	var serial uint64
 	var lineage string
 	if err := errors.Join(d.header("serial", &serial), d.header("lineage", &lineage)); err != nil {
 		return nil, err
 	}
+
 	if state.Serial == nil || *state.Serial != serial || state.Lineage != lineage {
 		return nil, errors.New("damaged state: the serial or lineage outside the encryption differs from the one inside")
 	}

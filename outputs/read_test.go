@@ -61,11 +61,13 @@ func TestEveryFormatAsPeopleSaveIt(t *testing.T) {
 		"sorted":   func(data []byte) []byte { return must(json.MarshalIndent(decode(data), "", "\t")) },
 		"UTF-16LE": utf16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM),
 	}
+
 	for _, pattern := range []string{"t*all-types.*", "synthetic-*", "*destroyed.*", "*deposed.*"} {
 		paths := must(filepath.Glob("../testdata/states/" + pattern))
 		if len(paths) == 0 {
 			t.Errorf("no file matches %s", pattern)
 		}
+
 		for _, path := range paths {
 			name := filepath.Base(path)
 			stem, _, _ := strings.Cut(name, ".")
@@ -200,12 +202,14 @@ func TestResourcesAreTheSameInEveryForm(t *testing.T) {
 	if sorted := must(visited(must(json.Marshal(decode(fixture("tofu-all-types.tfstate")))))); !reflect.DeepEqual(sorted, raw) {
 		t.Errorf("sorted keys gave %v", sorted)
 	}
+
 	shown := must(visited(fixture("tofu-all-types.show.json")))
 	for _, address := range []string{`terraform_data.counted[1]`, `terraform_data.keyed["a\"b"]`, `module.child["x.y"].terraform_data.in`} {
 		if raw[address].Type != "terraform_data" || !reflect.DeepEqual(raw[address], shown[address]) {
 			t.Errorf("%s: %v and %v", address, raw[address], shown[address])
 		}
 	}
+
 	want := [][]string{{"input", "l", "1"}, {"input", "m", "k"}, {"input", "o"}}
 	for _, seen := range []map[string]outputs.Resource{raw, shown} {
 		if got := seen["terraform_data.sens"].Sensitive; !reflect.DeepEqual(got, want) || len(seen) != 7 {
@@ -222,6 +226,7 @@ func TestModuleAfterItsInstances(t *testing.T) {
 	if seen, err := visited(state(10)); err != nil || seen["module.m.t.n[1]"].Type != "t" {
 		t.Errorf("got %d resources, %v", len(seen), err)
 	}
+
 	// Too many to hold back: their address would be wrong, so it is an error.
 	if _, err := visited(state(5000)); err == nil || !strings.Contains(err.Error(), "jq -S") {
 		t.Errorf("got %v", err)
@@ -235,6 +240,7 @@ func FuzzRead(f *testing.F) {
 	for _, name := range []string{"synthetic-v1.tfstate", "synthetic-v3.tfstate", "terraform-tainted-deposed.tfstate", "tofu-all-types.show.json", "synthetic-v3.output.json"} {
 		f.Add(fixture(name))
 	}
+
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = visited(data)
 		state, err := outputs.Read(bytes.NewReader(data), outputs.Options{})

@@ -45,13 +45,16 @@ func (s *source) Read(p []byte) (int, error) {
 func newScanner(r io.Reader) (*scanner, error) {
 	s := &scanner{source: &source{Reader: r}, largest: fileio.MaxOutputs}
 	var err error
-	if s.text, err = fileio.Decode(s.source); err != nil {
+	s.text, err = fileio.Decode(s.source)
+	if err != nil {
 		return nil, s.explain(err)
 	}
+
 	head, err := fileio.Peek(s.text, sniffLength)
 	if err != nil {
 		return nil, s.explain(err)
 	}
+
 	if err := refuseNonJSON(head); err != nil {
 		return nil, err
 	}
@@ -68,6 +71,7 @@ func (s *scanner) Read(p []byte) (int, error) {
 	case s.delivered-s.offset() > s.largest.Bytes:
 		s.refusal = s.largest.Exceeded()
 	}
+
 	if s.refusal != nil {
 		return 0, s.refusal
 	}
@@ -111,6 +115,7 @@ func (s *scanner) container(open, closing jsontext.Kind, item func() error) erro
 	case token.Kind() != open:
 		return fmt.Errorf("damaged state: expected %v at byte %d", open, s.offset())
 	}
+
 	for s.peek() != closing {
 		if err := item(); err != nil {
 			return err
@@ -131,6 +136,7 @@ func (s *scanner) skip(check func() error) error {
 		if s.decoder.StackDepth() == depth {
 			return nil
 		}
+
 		if count%tokensPerCheck == 0 {
 			if err := check(); err != nil {
 				return err
@@ -164,10 +170,12 @@ func (s *scanner) explain(err error) error {
 	case !isSyntax:
 		return err
 	}
+
 	ahead, _ := s.text.Peek(sniffLength)
 	if hasConflictMarker(append(bytes.Clone(s.decoder.UnreadBuffer()), ahead...)) {
 		return errConflict
 	}
+
 	// The decoder gives up at this depth, with an error that has no type of its own.
 	const decoderMaxDepth = 10_000
 	if strings.Count(string(syntax.JSONPointer), "/") >= decoderMaxDepth-1 {

@@ -25,10 +25,12 @@ func (s Selection) Apply(all []Output) (selected, withheld []Output, err error) 
 	if err != nil {
 		return nil, nil, err
 	}
+
 	exclude, err := newMatcher(s.Exclude)
 	if err != nil {
 		return nil, nil, err
 	}
+
 	selected = make([]Output, 0, len(all))
 	for _, output := range all {
 		wanted, named := only.match(output)
@@ -40,11 +42,13 @@ func (s Selection) Apply(all []Output) (selected, withheld []Output, err error) 
 			selected = append(selected, output)
 		}
 	}
+
 	for _, pattern := range s.Only {
 		if !only.used[pattern] {
 			return nil, nil, missing(pattern, all)
 		}
 	}
+
 	for _, pattern := range s.Exclude {
 		if !exclude.used[pattern] && !isGlob(pattern) {
 			return nil, nil, missing(pattern, all)
@@ -65,7 +69,8 @@ func newMatcher(patterns []string) (*matcher, error) {
 		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
 			return nil, fault.Usage("%q is not a valid name or glob", pattern)
 		}
-		if m.used[pattern] = false; isGlob(pattern) {
+		m.used[pattern] = false
+		if isGlob(pattern) {
 			m.globs = append(m.globs, pattern)
 		}
 	}
@@ -96,11 +101,13 @@ func missing(pattern string, all []Output) error {
 	for i, output := range all {
 		names[i] = output.FullName()
 	}
+
 	const neverStored = "Terraform stores no null or ephemeral output, and a new one only after an apply"
 	hint := neverStored
 	if suggestion := fault.Suggest(pattern, names); suggestion != "" {
 		hint = suggestion + " (" + neverStored + ")"
 	}
+
 	if isGlob(pattern) {
 		return fault.Hint(fault.New(ErrNoOutput, "no output matches %q", pattern), hint)
 	}

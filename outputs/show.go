@@ -28,6 +28,7 @@ func (d *document) showJSON() (*State, error) {
 			values["root_module"] = value
 		}
 	}
+
 	if int64(len(rawOutputs)) > fileio.MaxOutputs.Bytes {
 		return nil, fileio.MaxOutputs.Exceeded()
 	}
@@ -40,6 +41,7 @@ func (d *document) showJSON() (*State, error) {
 	if _, isShape := errors.AsType[*json.UnmarshalTypeError](err); isShape {
 		return nil, errors.New("damaged `show -json` output: a value has the wrong type")
 	}
+
 	if err != nil {
 		return nil, fault.Hint(fmt.Errorf("cannot read this `show -json` output: %w", err), pullHint)
 	}
@@ -47,10 +49,12 @@ func (d *document) showJSON() (*State, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	found, err := parseOutputs(entries, parseShownOutput)
 	if err != nil {
 		return nil, err
 	}
+
 	if shown.Values != nil {
 		err = d.visitModule(shown.Values.RootModule)
 	}
@@ -79,6 +83,7 @@ func (d *document) visitModule(module *tfjson.StateModule) error {
 		if shown.Index != nil {
 			index = jsonvalue.Encode(shown.Index)
 		}
+
 		isData := shown.Mode == tfjson.DataResourceMode
 		resource := Resource{
 			// Terraform 0.12 left the module and the index out of the address that it printed.
@@ -92,10 +97,12 @@ func (d *document) visitModule(module *tfjson.StateModule) error {
 		if shown.AttributeValues != nil {
 			resource.Attributes = jsonvalue.Encode(shown.AttributeValues)
 		}
+
 		if err := d.options.Visit(resource); err != nil {
 			return err
 		}
 	}
+
 	for _, child := range module.ChildModules {
 		if err := d.visitModule(child); err != nil {
 			return err

@@ -39,6 +39,7 @@ func (d *document) readModuleV3() error {
 		if name != "path" && name != "outputs" {
 			return d.skip()
 		}
+
 		value, err := d.in.value(fileio.MaxOutputs)
 		switch {
 		case err != nil:
@@ -51,6 +52,7 @@ func (d *document) readModuleV3() error {
 		case json.Unmarshal(value, &path) != nil || len(path) == 0:
 			return errors.New("damaged state: a module has a malformed path")
 		}
+
 		if len(path) == 1 && moduleOutputs != nil && !claimed {
 			if d.rootOutputs != nil {
 				return errors.New("damaged state: it has two root modules")
@@ -62,6 +64,7 @@ func (d *document) readModuleV3() error {
 	if err != nil {
 		return err
 	}
+
 	if path == nil {
 		return errors.New("damaged state: a module has no path")
 	}
@@ -82,6 +85,7 @@ func (d *document) readResourceV3(path []string, key string, held *heldValues) e
 		}
 		return d.stopIfDone()
 	}
+
 	value, err := d.in.value(fileio.MaxOutputs)
 	switch {
 	case err != nil:
@@ -100,28 +104,34 @@ func (d *document) visitResourceV3(path []string, key string, raw []byte) error 
 	if len(parts) < 2 || json.Unmarshal(raw, &stored) != nil {
 		return fmt.Errorf("damaged state: resource %q is malformed", key)
 	}
+
 	var module string
 	if len(path) > 1 {
 		module = "module." + strings.Join(path[1:], ".module.")
 	}
+
 	var index []byte
 	if len(parts) == 3 {
 		index = []byte(parts[2])
 	}
+
 	resource := Resource{Address: address(module, isData, parts[0], parts[1], index), Type: parts[0], Data: isData}
 	instances := stored.Deposed
 	if stored.Primary != nil {
 		instances = append(instances, *stored.Primary)
 	}
+
 	for i, instance := range instances {
 		if instance.Attributes == nil {
 			instance.Attributes = map[string]string{}
 		}
 		instance.Attributes["id"] = cmp.Or(instance.Attributes["id"], instance.ID)
 		var err error
-		if resource.Attributes, err = unflatten(instance.Attributes); err != nil {
+		resource.Attributes, err = unflatten(instance.Attributes)
+		if err != nil {
 			return fmt.Errorf("resource %q: %w", key, err)
 		}
+
 		resource.Deposed = i < len(stored.Deposed)
 		if err := d.options.Visit(resource); err != nil {
 			return err
@@ -154,6 +164,7 @@ func nest(flat map[string]string) map[string]any {
 		}
 		children[head][rest] = value
 	}
+
 	for head, child := range children {
 		nested[head] = nestCollection(child)
 	}
@@ -169,10 +180,12 @@ func nestCollection(flat map[string]string) any {
 		// A map's keys may hold dots, as in tags.kubernetes.io/role.
 		return flat
 	}
+
 	members := nest(flat)
 	if !isList {
 		return members
 	}
+
 	positions := map[string]int{}
 	for key := range members {
 		position, err := strconv.Atoi(key)
@@ -182,6 +195,7 @@ func nestCollection(flat map[string]string) any {
 		}
 		positions[key] = position
 	}
+
 	keys := slices.Sorted(maps.Keys(members))
 	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(positions[a], positions[b]) })
 	list := make([]any, len(keys))
@@ -200,7 +214,8 @@ type heldValues struct {
 
 func (h *heldValues) add(name string, value []byte) error {
 	const overhead = 64
-	if h.size += int64(len(name)+len(value)) + overhead; h.size > fileio.MaxBuffered.Bytes {
+	h.size += int64(len(name)+len(value)) + overhead
+	if h.size > fileio.MaxBuffered.Bytes {
 		return fileio.MaxBuffered.Exceeded()
 	}
 	h.names, h.values = append(h.names, name), append(h.values, bytes.Clone(value))

@@ -174,6 +174,7 @@ func sensitivePathsV4(raw []byte) ([][]string, error) {
 	if err := json.Unmarshal(raw, &paths); err != nil {
 		return nil, err
 	}
+
 	keys := make([][]string, len(paths))
 	for i, path := range paths {
 		for _, step := range path {
@@ -195,6 +196,7 @@ func address(module string, data bool, resourceType, name string, index []byte) 
 	if module != "" {
 		text.WriteString(module + ".")
 	}
+
 	if data {
 		text.WriteString("data.")
 	}
@@ -202,6 +204,7 @@ func address(module string, data bool, resourceType, name string, index []byte) 
 	if key, isString := jsonvalue.String(index); isString {
 		index = jsonvalue.Quote(key)
 	}
+
 	if index != nil && string(index) != "null" {
 		text.WriteString("[" + string(index) + "]")
 	}

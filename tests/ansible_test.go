@@ -152,18 +152,21 @@ from ansible import constants
 from ansible.vars.reserved import get_reserved_names
 from jinja2.defaults import DEFAULT_NAMESPACE
 print(*get_reserved_names(), *DEFAULT_NAMESPACE, *constants.RESTRICTED_RESULT_KEYS, *keyword.kwlist)`).ok().stdout)
+
 		candidates = append(candidates, ansible.ReservedNames()...)
 		candidates = append(candidates, "ansible_host", "_ansible_x", "items", "keys", "changed", "failed", "msg", "rc", "warnings", "outputs", "results", "super", "caller")
 		values, shown, before := object{}, "", "{% for name in lookup('varnames', '.', wantlist=True) %}{{ name }} {% endfor %}"
 		for _, name := range candidates {
 			values[name] = "value of " + name
 		}
+
 		for _, name := range keysOf(values) {
 			shown += "{{ " + ansible.VariableName(name) + " }}\n"
 			if ansible.VariableName(name) == name {
 				before += fmt.Sprintf("{%% if (%s) is defined %%}%[1]s {%% endif %%}", name)
 			}
 		}
+
 		b.write("roles/show/tasks/main.yml", "- template: {src: '{{ playbook_dir }}/names.j2', dest: '{{ playbook_dir }}/names'}\n  loop: [1]")
 		b.write("names.j2", before)
 		b.play("- hosts: all\n  roles: [show]", "-i", b.localHosts(1)).ok()
@@ -173,6 +176,7 @@ print(*get_reserved_names(), *DEFAULT_NAMESPACE, *constants.RESTRICTED_RESULT_KE
 				t.Errorf("%s already means something", name)
 			}
 		}
+
 		b.write("names.j2", shown)
 		for name, route := range routes(b, stateOf(values)) {
 			b.play(fmt.Sprintf("- hosts: localhost\n  pre_tasks: %s\n  roles: [show]", route[0]), route[1:]...).ok()

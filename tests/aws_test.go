@@ -21,6 +21,7 @@ func TestAWSCredentials(t *testing.T) {
 	source := "s3://" + s.name + "/state"
 	const right, wrong = "AWS_ACCESS_KEY_ID=labuser AWS_SECRET_ACCESS_KEY=labsecret123 ", "AWS_ACCESS_KEY_ID=labuser AWS_SECRET_ACCESS_KEY=wrong "
 	const arn = "arn:aws:iam::123456789012:role/reader"
+
 	for name, c := range map[string]struct{ env, settings, credential, sent string }{
 		"settings beat the profile":      {wrong, "access_key=labuser secret_key=labsecret123 profile=bad", "access key from the settings", ""},
 		"the profile setting beats keys": {wrong, "profile=good", `profile "good"`, ""},
@@ -57,11 +58,13 @@ func TestAWSCredentials(t *testing.T) {
 				b.write("process", "#!/bin/sh\necho '"+encode(object{"Version": 1, "AccessKeyId": minioUser, "SecretAccessKey": minioPassword})+"'")+
 				"\n[profile role]\nsource_profile=bad\nrole_arn="+arn+
 				"\n[profile sso]\nsso_session=lab\nsso_account_id=1\nsso_role_name=reader\n[sso-session lab]\nsso_region=us-east-1\nsso_start_url=https://sso.example.test\n")
+
 			b.write(fmt.Sprintf(".aws/sso/cache/%x.json", sha1.Sum([]byte("lab"))), encode(object{"accessToken": "t", "expiresAt": time.Now().Add(time.Hour).Format(time.RFC3339)}))
 			args := []string{"list", "--verbose", "one=" + source, "two=" + source, "three=" + source}
 			for setting := range strings.FieldsSeq(fill(c.settings)) {
 				args = append(args, "--backend-config", setting)
 			}
+
 			b.tfout(args...).ok().has(c.credential)
 			exchanges := 0
 			for _, request := range mock.Seen("") {
@@ -69,6 +72,7 @@ func TestAWSCredentials(t *testing.T) {
 					exchanges++
 				}
 			}
+
 			if c.sent != "" && exchanges != 1 {
 				t.Errorf("%d exchanges with %s; the last sent %v", exchanges, c.sent, mock.Last("").PostForm.Encode())
 			}
@@ -86,6 +90,7 @@ func TestAWSRefusals(t *testing.T) {
 		}
 		return b.tfout(args...)
 	}
+
 	vars(b).fails(4, "no AWS credentials", "AWS_ACCESS_KEY_ID", `profile "default"`, "instance role (turned off)")
 	vars(b, "skip_metadata_api_check=false", "ec2_metadata_service_endpoint=http://"+silentListener(t)).fails(4, "instance role (no answer)").promptly()
 	vars(b, "profile=absent").fails(4, `profile "absent" does not exist`)
@@ -164,6 +169,7 @@ func TestS3FindsTheRegion(t *testing.T) {
 		}
 		fmt.Fprint(w, stateOf(object{"a": "b"}))
 	})
+
 	b := newBox(t).withS3(regional.Address)
 	b.tfout("get", "a", "s3://bucket/key").prints("b")
 	equal(t, len(regional.Seen("")), 2)

@@ -64,15 +64,18 @@ func TestAzureCredentials(t *testing.T) {
 			for _, setting := range strings.FieldsFunc(c.settings, func(r rune) bool { return r == ' ' }) {
 				args = append(args, "--backend-config", strings.ReplaceAll(setting, "\t", " "))
 			}
+
 			b.tfout(args...).ok().has(c.credential)
 			exchanges := len(cloud.Seen("/token")) + len(cloud.Seen("/msi")) + strings.Count(b.read("az.log"), "get-access-token")
 			if exchanges > 1 || len(cloud.Seen("listKeys")) > 1 {
 				t.Errorf("%d token exchanges and %d key listings for one identity", exchanges, len(cloud.Seen("listKeys")))
 			}
+
 			var queries string
 			for _, request := range cloud.Seen("") {
 				queries += request.URL.RawQuery + " "
 			}
+
 			if form := cloud.Last("/token").PostForm.Encode(); !strings.Contains(form, c.sent) || !strings.Contains(queries, c.asked) {
 				t.Errorf("token request %q after %q", form, queries)
 			}

@@ -133,6 +133,7 @@ func TestTerraformAcceptsTheHCPMock(t *testing.T) {
 			if c.workspace != "" {
 				b = b.with("TF_WORKSPACE=" + c.workspace)
 			}
+
 			b.write(b.env["HOME"]+"/.terraform.d/credentials.tfrc.json", encode(object{"credentials": object{h.Address: object{"token": hcpToken}}}))
 			b.write("main.tf", "terraform {\n"+fmt.Sprintf(c.block, tfbackend(object{"hostname": h.Address, "organization": "acme"}))+"\n}\n}")
 			fresh := b.values()
@@ -174,6 +175,7 @@ func TestHCPTokenLookup(t *testing.T) {
 		t.Helper()
 		b.tfout("list", "--verbose", "remote://my-tfe.example.test/acme/app").ok().has(origin)
 	}
+
 	b.tfout("vars", "remote://my-tfe.example.test/acme/app").fails(4, "TF_TOKEN_my__tfe_example_test", "terraform login")
 	b.write(".terraform.d/plugins/terraform-credentials-vault", "#!/bin/sh\n[ \"$*\" = '--quiet get my-tfe.example.test' ] && echo '{\"token\": \""+hcpToken+"\"}'")
 	b.write(".terraformrc", `credentials_helper "vault" { args = ["--quiet"] }`)
@@ -196,6 +198,7 @@ func TestPostgresNeedsOnlySelect(t *testing.T) {
 	} {
 		sql(s.address, strings.ReplaceAll(statement, "NAME", s.name))
 	}
+
 	b := newBox(t).with("PG_CONN_STR="+pgURL(s.name, "reader-password", s.address), "PG_SCHEMA_NAME="+s.name)
 	b.tfout("get", "a", "--backend", "pg").fails(4, "permission denied", "SELECT")
 	sql(s.address, "GRANT SELECT ON "+s.name+".states TO "+s.name)

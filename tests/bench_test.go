@@ -27,11 +27,13 @@ func benchState(outputs, instances int) string {
 		}
 		fmt.Fprintf(&text, "%s\n    \"output_%06d\": {\n      \"value\": %s,\n      \"type\": %s\n    }", map[bool]string{true: ","}[i > 0], i, value, kind)
 	}
+
 	text.WriteString("\n  },\n  \"resources\": [")
 	var filler string
 	for i := range 47 {
 		filler += fmt.Sprintf("            \"setting_number_%02d\": %s,\n", i, []string{`"some-typical-value"`, "null", "false", "[]", `"arn:aws:ec2:eu-west-1:123456789012:x"`}[i%5])
 	}
+
 	for i := range instances {
 		tags := fmt.Sprintf("{\n              \"Name\": \"node-%d\",\n              \"Role\": \"role-%d\",\n              \"Stage\": \"prod\"\n            }", i, i%7)
 		fmt.Fprintf(&text, `%s
@@ -80,6 +82,7 @@ func race(rounds int, jobs ...job) []time.Duration {
 			samples[i] = append(samples[i], time.Since(started))
 		}
 	}
+
 	medians := make([]time.Duration, len(jobs))
 	for i, times := range samples {
 		// The first round warms the caches.

@@ -122,6 +122,7 @@ func (b *box) run(program string, args ...string) result {
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited && !errors.Is(err, exec.ErrWaitDelay) {
 		b.t.Fatalf("%s: %v", program, err)
 	}
+
 	return result{
 		t: b.t, what: filepath.Base(program) + " " + strings.Join(args, " "), stdout: stdout.String(), stderr: stderr.String(),
 		status: command.ProcessState.ExitCode(), took: time.Since(started),

@@ -42,6 +42,7 @@ func TestTypicalPlayRunsUnedited(t *testing.T) {
   tasks:
     - {template: {src: out.j2, dest: "{{ playbook_dir }}/{{ inventory_hostname }}.txt"}, become: false, tags: render}
 `, s3.name, azure.name), "-i", b.localHosts(20), "--tags", "render").ok().lacks("DEPRECATION", "WARNING")
+
 		equal(t, []int{len(front.Seen("")), len(cloud.blobs.Seen("")), len(cloud.Seen("listKeys"))}, []int{1, 1, 1})
 		for host := 1; host <= 20; host++ {
 			equal(t, b.read(fmt.Sprintf("h%d.txt", host)), "vpc-1 10.0.0.0/16 state False")
@@ -88,6 +89,7 @@ func TestSecretIsUsableAndUnseen(t *testing.T) {
 				fmt.Fprint(w, stateOf(object{"secret": canary, "plain": "visible", "groups": "g"}))
 			}
 		})
+
 		b.sh("tfout install; mkdir tmp cache; touch ansible.log").ok()
 		// These two show that the search works.
 		plantedFile := b.write("tmp/planted", canary)
@@ -120,10 +122,12 @@ func TestSecretIsUsableAndUnseen(t *testing.T) {
 `, s.URL, vaulted, len(canary), map[bool]string{true: "succeeded and secret_looped is defined", false: "failed and 'in a loop' in looped.results[0].msg"}[!before219(version)]),
 			"-i", b.localHosts(2), "-vvvv", "-e", "unused="+b.write("s.tfstate", stateOf(object{"secret_looped": canary}))).
 			ok().lacks(canary).has("groups arrives as tf_groups", "zero bytes")
+
 		var seen []string
 		for path := range sightings.Range {
 			seen = append(seen, path.(string))
 		}
+
 		equal(t, slices.Sorted(slices.Values(seen)), want)
 		equal(t, b.placesWithCanary(), want)
 		b.sh(`cat cache/*h1`).ok().has("cached_plain").lacks(`"plain`)

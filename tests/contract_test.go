@@ -63,6 +63,7 @@ func (c contract) run(t *testing.T) {
 				t.Fatalf("got %v, want only %v", err, kind)
 			}
 		}
+
 		text := fmt.Sprintf("%v %+v %s", err, err, fault.HintOf(err, fault.AsFlag))
 		for _, secret := range []string{canary, base64.StdEncoding.EncodeToString([]byte(canary)), c.credential, "\n"} {
 			if secret != "" && strings.Contains(text, secret) {
@@ -70,22 +71,26 @@ func (c contract) run(t *testing.T) {
 			}
 		}
 	}
+
 	t.Run("exact bytes", func(t *testing.T) {
 		if got, err := c.read(t.Context(), c.at("state"), nothing); err != nil || got != content {
 			t.Errorf("got %d bytes and %v, want the %d stored", len(got), err, len(content))
 		}
 	})
+
 	t.Run("closed early", func(t *testing.T) {
 		if err := must(c.open(t.Context(), c.at("state"))).Close(); err != nil {
 			t.Error(err)
 		}
 	})
+
 	for name, key := range map[string]string{"missing": "absent", "zero bytes": "empty"} {
 		t.Run(name, func(t *testing.T) {
 			_, err := c.read(t.Context(), c.at(key), nothing)
 			expect(t, err, backends.ErrNotFound)
 		})
 	}
+
 	t.Run("denied", func(t *testing.T) {
 		if c.backend == "local" {
 			defer unreadable(c.name + "/state")()
@@ -97,6 +102,7 @@ func (c contract) run(t *testing.T) {
 			t.Errorf("location %q", location)
 		}
 	})
+
 	t.Run("cancelled", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		_, err := c.read(ctx, c.at("state"), cancel)
@@ -106,11 +112,13 @@ func (c contract) run(t *testing.T) {
 		if c.backend == "local" {
 			return
 		}
+
 		ctx, cancel = context.WithCancel(t.Context())
 		time.AfterFunc(100*time.Millisecond, cancel)
 		_, err = c.read(ctx, c.settings(silentListener(t), "state", c.credential), nothing)
 		expect(t, err, context.Canceled)
 	})
+
 	t.Run("no write", func(t *testing.T) { equal(t, c.snapshot(), before) })
 	t.Run("cut off", func(t *testing.T) {
 		settings, afterOpen := c.at("state"), func() { check(os.Truncate(c.name+"/state", 100_000)) }

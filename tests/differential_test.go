@@ -120,7 +120,8 @@ func TestStalePointers(t *testing.T) {
 				settings["workspace_key_prefix"], settings["max_retries"], settings["shared_config_files"] = "stages", 2, []string{"b", "a"}
 				delete(settings, "bucket")
 				for key, value := range edits {
-					if settings[key] = value; value == nil {
+					settings[key] = value
+					if value == nil {
 						delete(settings, key)
 					}
 				}
@@ -161,6 +162,7 @@ terraform {
   backend "local" { path = "${lower(var.place.dir)}/${coalesce("", local.file)}" }
 }
 output "stage" { value = var.stage }`)
+
 	b = b.with("TF_VAR_place={}")
 	agree := func(b *box, stage string) {
 		t.Helper()
@@ -168,6 +170,7 @@ output "stage" { value = var.stage }`)
 		b.tfout("get", "stage").prints(stage)
 		b.with("TF_DATA_DIR=elsewhere").tfout("list").ok().has("states/" + strings.ReplaceAll(stage, "-", "_") + ".tfstate")
 	}
+
 	agree(b, "default-value")
 	b = b.with("TF_VAR_stage=from-env")
 	b.tfout("get", "stage").fails(1, "is stale: path changed")
@@ -216,6 +219,7 @@ func TestEncryptionAsOpenTofuWritesIt(t *testing.T) {
 		equal(t, secure.Last("").Host, "kms.us-east-1.amazonaws.com")
 		b.with("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY").tfout("vars").fails(4, "no AWS credentials", "tofu state pull")
 	})
+
 	t.Run("block and variable merge", func(t *testing.T) {
 		t.Parallel()
 		b := newBox(t).withTerraform().with("TF_VAR_pass=a long enough passphrase")
@@ -252,6 +256,7 @@ func TestGeneratedValuesAgreeWithOpenTofu(t *testing.T) {
 	for _, name := range keysOf(awkward) {
 		texts = append(texts, awkward[name])
 	}
+
 	values, first, second := object{}, "locals { all = jsondecode(file(\"values.json\")) }\n", ""
 	for seed := range 300 {
 		name := fmt.Sprintf("v%d", seed)
@@ -260,6 +265,7 @@ func TestGeneratedValuesAgreeWithOpenTofu(t *testing.T) {
 		kind := cmp.Or(map[string]string{"string": "string", "json.Number": "number", "bool": "bool"}[fmt.Sprintf("%T", values[name])], "any")
 		second += fmt.Sprintf("variable %q { type = %s }\noutput %[1]q { value = var.%[1]s }\n", name, kind)
 	}
+
 	b.write("first/values.json", encode(values))
 	b.write("first/main.tf", first)
 	b.write("second/main.tf", second)
@@ -268,6 +274,7 @@ func TestGeneratedValuesAgreeWithOpenTofu(t *testing.T) {
 	for _, source := range []string{"first", "show.json", "output.json"} {
 		equal(t, b.values(source), want)
 	}
+
 	for _, name := range []string{"tofu", "terraform"} {
 		check(os.RemoveAll(b.path("second/terraform.tfstate")))
 		got := valuesOf(b.in("second").sh("tfout exec --prefix TF_VAR_ ../first -- " + name + " apply -auto-approve >/dev/null; " + name + " output -json").ok().stdout)

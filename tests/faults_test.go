@@ -41,6 +41,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 		"500": status(500), "503": status(503), "429": status(429), "reset": reset, "stall": hang,
 		"cut short": halfOfOldState(func(http.ResponseWriter, *http.Request) {}), "stall in the body": halfOfOldState(hang),
 	}
+
 	for backend, scheme := range map[string]string{"http": "http", "s3": "http", "azurerm": "https", "gcs": "http", "consul": "http", "kubernetes": "https"} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
@@ -58,6 +59,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 				})
 				return front, append(backendFlags(backend, s.settings(front.Address, "state", s.credential)), "--timeout", "7s")
 			}
+
 			for name, fault := range faults {
 				// Each stall costs seconds, and these two backends cover both ways of making a client.
 				if strings.HasPrefix(name, "stall") && backend != "http" && backend != "s3" {
@@ -69,6 +71,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 					equal(t, len(front.Seen("")), 2)
 				})
 			}
+
 			front, flags := through(t, status(503), 100)
 			newBox(t).tfout(append([]string{"vars"}, flags...)...).fails(1, "HTTP 503", "5 times in a row")
 			equal(t, len(front.Seen("")), 5)
@@ -89,6 +92,7 @@ func TestTimeoutBoundsEverything(t *testing.T) {
 			time.Sleep(50 * time.Millisecond)
 		}
 	})
+
 	for _, source := range []string{drip.URL, serve(t, "http", hang).URL} {
 		b.tfout("vars", "--timeout", "0.5", source).fails(1, source, "timed out after 500ms").promptly()
 	}
@@ -129,6 +133,7 @@ func TestManyStatesAreReadAtOnce(t *testing.T) {
 		case <-r.Context().Done():
 		}
 	})
+
 	var sources []string
 	for i := range count {
 		sources = append(sources, fmt.Sprintf("%s/s%d", s.URL, i))
@@ -143,6 +148,7 @@ func TestLimits(t *testing.T) {
 	endless := func(start, filler string, mebibytes int) string {
 		return gzipped(start) + strings.Repeat(gzipped(string(bytes.Repeat([]byte(filler), 1<<20/len(filler)))), mebibytes)
 	}
+
 	for name, c := range map[string]struct {
 		input, message string
 		capMB          int

@@ -68,6 +68,7 @@ output "nodes" {
   value = { for i in [1, 2] : "node${i}" => { ip = "127.0.0.${i}", ansible_port = %s, ansible_user = %q, ansible_ssh_private_key_file = %q } }
 }
 output "greeting" { value = "hello" }`, strings.Split(address, ":")[1], must(user.Current()).Username, key))
+
 		b.write("tfout.yml", "hosts: [output: nodes]")
 		b.sh("tofu apply -auto-approve; tfout install --module").ok()
 		b.play(`

@@ -51,12 +51,16 @@ func atExit(cleanup func()) {
 }
 
 func setUp() (err error) {
-	if repo, err = filepath.Abs(".."); err != nil {
+	repo, err = filepath.Abs("..")
+	if err != nil {
 		return err
 	}
-	if scratch, err = os.MkdirTemp("", "tfout-tests-"); err != nil {
+
+	scratch, err = os.MkdirTemp("", "tfout-tests-")
+	if err != nil {
 		return err
 	}
+
 	atExit(func() { _ = os.RemoveAll(scratch) })
 	originalEnv, binary = os.Environ(), filepath.Join(scratch, "bin", "tfout")
 	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "./cmd/tfout")
@@ -64,6 +68,7 @@ func setUp() (err error) {
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building tfout: %w\n%s", err, output)
 	}
+
 	writeCertificate()
 	// The contract suite opens backends in this process, so it gets the same guards as a child.
 	for _, entry := range originalEnv {
@@ -71,6 +76,7 @@ func setUp() (err error) {
 			_ = os.Unsetenv(name)
 		}
 	}
+
 	for name, value := range guardedEnv(scratch, testkit.RefusingProxy()) {
 		_ = os.Setenv(name, value)
 	}
@@ -100,6 +106,7 @@ func tool(t testing.TB, path string) string {
 		}
 		path = filepath.Join(os.Getenv("TFOUT_TEST_TOOLS"), path)
 	}
+
 	if _, err := os.Stat(path); err != nil {
 		missing(t, path)
 	}

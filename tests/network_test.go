@@ -87,6 +87,7 @@ func call(method, address, body string, header ...string) string {
 	for pair := range slices.Chunk(header, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}
+
 	response := must(http.DefaultClient.Do(request))
 	defer response.Body.Close()
 	reply := string(must(io.ReadAll(response.Body)))

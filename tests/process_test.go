@@ -42,6 +42,7 @@ func TestListFitsTheTerminal(t *testing.T) {
 			}
 		}
 	}
+
 	b.tfout("list", "s").ok().has(noise(300)).lacks("\x1b", "…")
 	for _, args := range [][]string{{"get", "evil", "s"}, {"vars", "s"}, {"env", "s"}, {"inventory", "s"}} {
 		b.onTerminal(80, args...).ok().lacks("\x1b", "\u009b", "\u202e")
@@ -82,6 +83,7 @@ func TestInterruptEndsAtOnce(t *testing.T) {
 			close(arrived)
 			hang(w, r)
 		})
+
 		command := newBox(t).command(t.Context(), binary, "env", "-", stalled.URL)
 		var output strings.Builder
 		command.Stdout, command.Stderr = &output, &output
@@ -91,7 +93,8 @@ func TestInterruptEndsAtOnce(t *testing.T) {
 		sent := time.Now()
 		check(command.Process.Signal(signal))
 		equal(t, signalOf(command), signal)
-		if equal(t, output.String(), "(exit 130)\n"); time.Since(sent) > 2*time.Second {
+		equal(t, output.String(), "(exit 130)\n")
+		if time.Since(sent) > 2*time.Second {
 			t.Errorf("took %s", time.Since(sent))
 		}
 	}

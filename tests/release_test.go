@@ -65,6 +65,7 @@ func TestLinuxArchive(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
 		missing(t, "amd64")
 	}
+
 	b := freshClone(t).with("TFOUT_DIST_QUICK=1", "ANSIBLE_HOME="+t.TempDir(), "LC_ALL=C.UTF-8")
 	archive := "tfout_" + version.Number + "_linux_amd64.tar.gz"
 	b.sh("make dist >&2; cd dist; sha256sum -c checksums.txt; mkdir ../../unpacked; tar -xf "+archive+" -C ../../unpacked").ok().

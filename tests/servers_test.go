@@ -49,6 +49,7 @@ func shared(t testing.TB, name string, start func(dir, port string) error) strin
 		}
 		return "127.0.0.1:" + port, nil
 	}))
+
 	address, err := once.(func() (string, error))()
 	if err != nil {
 		t.Fatal(err)
@@ -75,6 +76,7 @@ func launch(dir string, command *exec.Cmd, ready func() error) error {
 		_ = command.Wait()
 		close(exited)
 	}()
+
 	if err := <-running; err != nil {
 		return err
 	}
@@ -82,6 +84,7 @@ func launch(dir string, command *exec.Cmd, ready func() error) error {
 		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
 		<-exited
 	})
+
 	for deadline := time.Now().Add(2 * time.Minute); ; {
 		err := ready()
 		if err == nil || time.Now().After(deadline) {
@@ -111,11 +114,13 @@ func answers(method, url string, header ...string) func() error {
 		if header != nil {
 			request.Header.Set(header[0], header[1])
 		}
+
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			return err
 		}
 		defer response.Body.Close()
+
 		if response.StatusCode != http.StatusOK {
 			return fmt.Errorf("%s: %s", response.Status, must(io.ReadAll(response.Body)))
 		}
@@ -184,12 +189,14 @@ func postgres(t testing.TB) string {
 		}
 		return command
 	}
+
 	return shared(t, "postgres", func(dir, port string) error {
 		check(os.WriteFile(dir+"/password", []byte(pgPassword), 0o600))
 		create := asUser(daemon(initdb, "-D", dir+"/data", "-U", "lab", "-A", "scram-sha-256", "--pwfile", dir+"/password", "-E", "UTF8", "-N"))
 		if output, err := create.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, output)
 		}
+
 		return launch(dir, asUser(daemon(program, "-D", dir+"/data", "-p", port, "-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=",
 			"-c", "ssl=on", "-c", "ssl_cert_file="+certFile, "-c", "ssl_key_file="+keyFile, "-c", "fsync=off", "-c", "dynamic_shared_memory_type=mmap")), func() error {
 			conn, err := pgconn.Connect(context.Background(), pgURL("lab", pgPassword, "127.0.0.1:"+port))
@@ -208,6 +215,7 @@ func kubeAPI(t testing.TB) string {
 		return launch(dir, daemon(etcd, "--data-dir", "data", "--listen-client-urls", client, "--advertise-client-urls", client,
 			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer), listens(port))
 	})
+
 	return shared(t, "kube-apiserver", func(dir, port string) error {
 		check(os.WriteFile(dir+"/tokens.csv", []byte(kubeToken+",admin,1,system:masters\nreadertoken,reader,2\n"), 0o600))
 		flags := strings.Fields(fmt.Sprintf(`--etcd-servers http://%s --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port %s

@@ -17,12 +17,14 @@ func awkwardStrings(count int) object {
 		"'", `"`, `\`, `\\`, "$", "$$", "${HOME}", "$(id)", "`id`", "`", "\n", "\r", "\r\n", "\t", " ", "#", "!", "%", "%{", "${", "$${", "*", "~", ";",
 		"&", "|", "<<", "=", "‘", "’", "“", "”", "\u2028", "\u0085", "\ufeff", "\uf600", "\x1b[2J", "\x01", "\x7f", "\b", "\f", "🚀", "é", `\n`, `\0101`, "EOF", "{{ 1 }}",
 	}
+
 	piece := rapid.OneOf(rapid.SampledFrom(pieces), rapid.StringN(0, 6, -1))
 	text := rapid.Map(rapid.SliceOfN(piece, 0, 12), func(parts []string) string { return strings.ReplaceAll(strings.Join(parts, ""), "\x00", "") })
 	values := object{"empty": ""}
 	for i, piece := range pieces {
 		values[fmt.Sprintf("piece%d", i)] = piece
 	}
+
 	for seed := range count {
 		values[fmt.Sprintf("seed%d", seed)] = text.Example(seed)
 	}
@@ -113,6 +115,7 @@ func TestDotenvInDockerCompose(t *testing.T) {
 			App struct{ Environment map[string]string }
 		}
 	}
+
 	check(json.Unmarshal([]byte(b.run(compose, "config", "--format", "json").ok().stdout), &config))
 	for name, value := range config.Services.App.Environment {
 		// `config` prints a file that can be read again, so it doubles each dollar sign.

@@ -22,6 +22,7 @@ func TestEveryPlainStateGivesItsOutputJSON(t *testing.T) {
 				if strings.Contains(name, "encrypted") {
 					continue
 				}
+
 				count++
 				s.put(name, fixture(name+".tfstate"))
 				source := map[string][]string{
@@ -29,6 +30,7 @@ func TestEveryPlainStateGivesItsOutputJSON(t *testing.T) {
 					"s3":      {"s3://" + s.name + "/" + name},
 					"azurerm": {"azurerm://" + azureAccount + "/" + s.name + "/" + name, "--backend-config", "blob_endpoint=https://" + s.address + "/" + azureAccount},
 				}[backend]
+
 				b := b.withS3(s.address).with("ARM_ACCESS_KEY=" + azureKey)
 				switch {
 				case name == "zero-byte":
@@ -69,6 +71,7 @@ func TestRequestsIdentifyThemselves(t *testing.T) {
 			if backend != "remote" {
 				equal(t, len(front.Seen("")), 1)
 			}
+
 			for _, request := range front.Seen("") {
 				agent := request.UserAgent()
 				if !strings.HasPrefix(agent, "tfout/"+version.Number) || !strings.HasSuffix(agent, " deploy/42") || request.Method != http.MethodGet {

@@ -147,6 +147,7 @@ func gcsStore(t testing.TB) store {
 		r.Host = strings.TrimPrefix(upstream, "http://")
 		forward(w, r)
 	})
+
 	return store{
 		backend: "gcs", address: guard.Address, name: bucket, credential: "google-token",
 		settings: func(address, key, credential string) object {
@@ -168,6 +169,7 @@ func httpStore(t testing.TB) store {
 		states[key] = content
 		writes++
 	}
+
 	s := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
 		mutex.Lock()
 		content, found := states[r.URL.Path[1:]]
@@ -183,6 +185,7 @@ func httpStore(t testing.TB) store {
 			_, _ = io.WriteString(w, content)
 		}
 	})
+
 	return store{
 		backend: "http", address: s.Address, credential: "labpassword", put: put,
 		settings: func(address, key, credential string) object {

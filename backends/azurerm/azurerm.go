@@ -81,19 +81,23 @@ func parseURL(text string) (map[string]any, error) {
 		}
 		return blobSettings(account, path)
 	}
+
 	parsed, err := url.Parse(text)
 	if err != nil || parsed.Scheme != "https" {
 		return nil, nil //nolint:nilerr // Another driver's to refuse.
 	}
+
 	environment := environmentOfHost(parsed.Hostname())
 	if environment == "" {
 		return nil, nil
 	}
+
 	account, _, _ := strings.Cut(parsed.Hostname(), ".")
 	found, err := blobSettings(account, strings.TrimPrefix(parsed.Path, "/"))
 	if err != nil {
 		return nil, err
 	}
+
 	found["blob_endpoint"], found["environment"] = "https://"+parsed.Host, environment
 	if parsed.RawQuery != "" {
 		if !parsed.Query().Has("sig") {

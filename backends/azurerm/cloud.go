@@ -53,10 +53,12 @@ func findEnvironment(ctx context.Context, client *http.Client, config backends.C
 		"": "public", "global": "public", "canary": "public",
 		"usgovernmentl4": "usgovernment", "usgovernmentl5": "usgovernment", "dod": "usgovernment",
 	}
+
 	found, ok := knownEnvironments()[cmp.Or(aliases[name], name)]
 	if !ok {
 		return found, fault.Hint(fault.Usage("unknown Azure environment %q", name), "use public, usgovernment or china, or set metadata_host")
 	}
+
 	if name == "" {
 		found.login = cmp.Or(config.Getenv("AZURE_AUTHORITY_HOST"), found.login)
 	}
@@ -72,11 +74,13 @@ func describeCloud(ctx context.Context, client *http.Client, host string) (envir
 			Audiences     []string
 		}
 	}
+
 	url := "https://" + strings.TrimSuffix(strings.TrimPrefix(host, "https://"), "/") + "/metadata/endpoints?api-version=2022-09-01"
 	err := connect.Caller{Client: client}.GetJSON(ctx, url, &reply)
 	if errors.Is(err, backends.ErrNotFound) || err == nil && reply.Suffixes.Storage == "" {
 		err = errors.New("it does not describe an Azure cloud")
 	}
+
 	if err != nil {
 		return environment{}, fmt.Errorf("metadata_host %s: %w", host, err)
 	}

@@ -56,6 +56,7 @@ func findIdentity(config backends.Config, cloud environment) (identity, error) {
 	if err := who.readFiles(config); err != nil {
 		return who, fault.Mark(fault.ErrUsage, err)
 	}
+
 	useOIDC := config.Bool("use_oidc") || config.Bool("use_aks_workload_identity")
 	switch canRequest := useOIDC && who.requestURL != "" && who.requestToken != ""; {
 	case who.certificate != "":
@@ -75,6 +76,7 @@ func findIdentity(config backends.Config, cloud environment) (identity, error) {
 		// Terraform does the same when use_oidc finds no token, so that one block serves both CI and a laptop.
 		return fallbackIdentity(config, cloud), nil
 	}
+
 	if who.tenant == "" || who.client == "" {
 		return who, fault.Hint(fault.Usage("signing in with %s needs tenant_id and client_id", who.kind), "set ARM_TENANT_ID and ARM_CLIENT_ID")
 	}
@@ -91,7 +93,8 @@ func fallbackIdentity(config backends.Config, cloud environment) identity {
 	case config.Bool("use_cli") || !config.Has("use_cli"):
 		who.kind = viaCLI
 		// az refuses both at once, and a subscription implies its tenant.
-		if who.subscription = config.Text("subscription_id"); who.subscription == "" {
+		who.subscription = config.Text("subscription_id")
+		if who.subscription == "" {
 			who.tenant = config.Text("tenant_id")
 		}
 	}
@@ -99,12 +102,16 @@ func fallbackIdentity(config backends.Config, cloud environment) identity {
 }
 
 func (who *identity) readFiles(config backends.Config) (err error) {
-	if who.client, err = valueOrFile(config, "client_id", config.Text("client_id_file_path")); err != nil {
+	who.client, err = valueOrFile(config, "client_id", config.Text("client_id_file_path"))
+	if err != nil {
 		return err
 	}
-	if who.secret, err = valueOrFile(config, "client_secret", config.Text("client_secret_file_path")); err != nil {
+
+	who.secret, err = valueOrFile(config, "client_secret", config.Text("client_secret_file_path"))
+	if err != nil {
 		return err
 	}
+
 	tokenFile := config.Text("oidc_token_file_path")
 	if config.Bool("use_aks_workload_identity") {
 		for variable, field := range map[string]*string{"AZURE_CLIENT_ID": &who.client, "AZURE_TENANT_ID": &who.tenant} {
@@ -114,20 +121,25 @@ func (who *identity) readFiles(config backends.Config) (err error) {
 			*field = cmp.Or(*field, config.Getenv(variable))
 		}
 	}
+
 	if config.Bool("use_aks_workload_identity") || config.Bool("use_oidc") {
 		if !config.Has("oidc_token") {
 			tokenFile = cmp.Or(tokenFile, config.Getenv(federatedFileVariable))
 		}
-		if who.token, err = valueOrFile(config, "oidc_token", tokenFile); err != nil {
+		who.token, err = valueOrFile(config, "oidc_token", tokenFile)
+		if err != nil {
 			return err
 		}
 	}
+
 	certificate, err := base64.StdEncoding.DecodeString(config.Text("client_certificate"))
 	if err != nil {
 		return fmt.Errorf("client_certificate is not base64: %w", err)
 	}
+
 	if path := config.Text("client_certificate_path"); path != "" && len(certificate) == 0 {
-		if certificate, err = fileio.ReadBytes(config.Path(path)); err != nil {
+		certificate, err = fileio.ReadBytes(config.Path(path))
+		if err != nil {
 			return fmt.Errorf("client_certificate_path: %w", err)
 		}
 	}
@@ -140,10 +152,12 @@ func valueOrFile(config backends.Config, name, path string) (string, error) {
 	if path == "" {
 		return value, nil
 	}
+
 	content, err := fileio.ReadText(config.Path(path))
 	if err != nil {
 		return "", fmt.Errorf("reading %s from %w", name, err)
 	}
+
 	stored := strings.TrimSpace(string(content))
 	switch {
 	case stored == "":

@@ -59,10 +59,12 @@ func (m resourceManager) call(ctx context.Context, action string) (accountReply,
 	if err != nil {
 		return accountReply{}, err
 	}
+
 	subscription, err := m.subscription(ctx)
 	if err != nil {
 		return accountReply{}, err
 	}
+
 	group := m.config.Text("resource_group_name")
 	address := fmt.Sprintf("%s/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Storage/storageAccounts/%s%s?api-version=2023-01-01",
 		m.who.cloud.manager, url.PathEscape(subscription), url.PathEscape(group), m.config.Text("storage_account_name"), action)
@@ -75,6 +77,7 @@ func (m resourceManager) call(ctx context.Context, action string) (accountReply,
 		}
 		return reply, err
 	})
+
 	switch {
 	case errors.Is(err, backends.ErrNotFound):
 		err = fault.Hint(fault.New(backends.ErrNotFound, "no such storage account in resource group %q of subscription %s", group, subscription),
@@ -95,6 +98,7 @@ func (m resourceManager) subscription(ctx context.Context) (string, error) {
 	if m.who.kind != viaCLI {
 		return "", fault.Hint(fault.Usage("resource_group_name needs subscription_id"), "set ARM_SUBSCRIPTION_ID, or use_azuread_auth=true")
 	}
+
 	return connect.Once(ctx, "azure subscription", func() (string, error) {
 		printed, err := exec.CommandContext(ctx, "az", "account", "show", "--output", "json").Output()
 		account, _ := jsonvalue.Decode(printed)

@@ -41,13 +41,16 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 			EncryptionAlgorithm: new(blob.EncryptionAlgorithmTypeAES256),
 		}
 	}
+
 	store, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
+
 	download, err := store.NewBlobClient(blobName(config)).DownloadStream(ctx, options)
 	if err != nil {
-		switch err = classify(err); {
+		err = classify(err)
+		switch {
 		case errors.Is(err, backends.ErrNotFound):
 			err = fault.Hint(err, "check the container, the key and the workspace")
 		case errors.Is(err, backends.ErrDenied) && fault.AdviceOf(err) == nil:
@@ -63,6 +66,7 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	prefix := config.Text("key") + workspaceMarker
 	names := []string{"default"}
 	for pages := store.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &prefix}); pages.More(); {
@@ -85,6 +89,7 @@ func classify(err error) error {
 		}
 		return connect.NewStatusError(failed.RawResponse, failed.ErrorCode)
 	}
+
 	if fault.AdviceOf(err) != nil {
 		// From signing in, and already worded.
 		return err
@@ -120,7 +125,8 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 
 	var who identity
 	if !hasSecret || lookUp {
-		if who, err = findIdentity(config, cloud); err != nil {
+		who, err = findIdentity(config, cloud)
+		if err != nil {
 			return connection{}, err
 		}
 	}
@@ -129,7 +135,8 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 	}
 	manager := resourceManager{config: config, client: client, who: who}
 	if lookUp {
-		if route.endpoint, err = manager.blobEndpoint(ctx); err != nil {
+		route.endpoint, err = manager.blobEndpoint(ctx)
+		if err != nil {
 			return connection{}, err
 		}
 	}

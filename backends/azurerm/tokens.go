@@ -54,6 +54,7 @@ func (who identity) credential(transport *watchedTransport) (azcore.TokenCredent
 		return azidentity.NewClientAssertionCredential(who.tenant, who.client, assertion,
 			&azidentity.ClientAssertionCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: noDiscovery})
 	}
+
 	switch who.kind {
 	case viaCertificate:
 		chain, key, err := parseCertificate([]byte(who.certificate), who.password)
@@ -111,12 +112,14 @@ func (who identity) requestAssertion(ctx context.Context, client *http.Client) (
 	if err != nil {
 		return "", errors.New("oidc_request_url is not a valid URL")
 	}
+
 	query := address.Query()
 	query.Set("audience", cmp.Or(query.Get("audience"), who.cloud.oidcAudience))
 	if who.kind == viaPipelines {
 		query.Set("api-version", "7.1")
 		query.Set("serviceConnectionId", who.pipeline)
 	}
+
 	address.RawQuery = query.Encode()
 	var reply struct{ Value, OIDCToken string }
 	caller := connect.Caller{Client: client, Header: connect.Bearer(who.requestToken)}
@@ -145,6 +148,7 @@ func (t *watchedTransport) Do(request *http.Request) (*http.Response, error) {
 		endpoint.RawQuery = request.URL.RawQuery
 		request.URL, request.Host = endpoint, ""
 	}
+
 	response, err := t.client.Do(request) //nolint:gosec // The address is the user's own setting.
 	if err != nil {
 		t.failure = connect.NetworkError(err)

@@ -58,13 +58,15 @@ func server(config backends.Config) (scheme, host, socket string) {
 	if secure, _ := strconv.ParseBool(config.Getenv("CONSUL_HTTP_SSL")); secure {
 		scheme = "https"
 	}
+
 	scheme, host = cmp.Or(config.Text("scheme"), scheme), cmp.Or(config.Text("address"), "127.0.0.1:8500")
 	if written, rest, found := strings.Cut(host, "://"); found {
 		if written == "unix" {
 			return "http", "localhost", rest
 		}
 		// As in Consul's client, an http:// address does not turn off TLS that was asked for.
-		if host = rest; written == "https" {
+		host = rest
+		if written == "https" {
 			scheme = written
 		}
 	}
@@ -83,25 +85,31 @@ func dial(ctx context.Context, config backends.Config) (store, error) {
 	if strings.Contains(config.Text("address"), "@") {
 		return store{}, fault.Usage("the address takes no user or password; use http_auth")
 	}
+
 	options, err := tlsOptions(config)
 	if err != nil {
 		return store{}, fault.Mark(fault.ErrUsage, err)
 	}
+
 	options.Socket = socket
 	s := store{Caller: connect.Caller{Header: http.Header{}}, base: scheme + "://" + host + "/v1/kv/", query: url.Values{}}
-	if s.Client, err = connect.Client(ctx, config, options); err != nil {
+	s.Client, err = connect.Client(ctx, config, options)
+	if err != nil {
 		return s, fault.Mark(fault.ErrUsage, err)
 	}
+
 	for name, value := range map[string]string{"dc": config.Text("datacenter"), "ns": config.Getenv("CONSUL_NAMESPACE"), "partition": config.Getenv("CONSUL_PARTITION")} {
 		if value != "" {
 			s.query.Set(name, value)
 		}
 	}
+
 	if login := config.Text("http_auth"); login != "" {
 		user, password, _ := strings.Cut(login, ":")
 		s.Header.Set("Authorization", connect.BasicAuth(user, password))
 		s.credential = "basic authentication"
 	}
+
 	token := config.Text("access_token")
 	if path := config.Getenv("CONSUL_HTTP_TOKEN_FILE"); path != "" && !config.Given("access_token") {
 		stored, err := fileio.ReadText(path)
@@ -110,6 +118,7 @@ func dial(ctx context.Context, config backends.Config) (store, error) {
 		}
 		token = cmp.Or(strings.TrimSpace(string(stored)), token)
 	}
+
 	if token != "" {
 		s.Header.Set("X-Consul-Token", token)
 		s.credential = "ACL token"
@@ -127,10 +136,12 @@ func tlsOptions(config backends.Config) (options connect.Options, err error) {
 		}
 		return text
 	}
+
 	authorities := []string{config.Text("ca_file")}
 	if folder := config.Getenv("CONSUL_CAPATH"); folder != "" && !config.Has("ca_file") {
 		authorities, _ = filepath.Glob(filepath.Join(folder, "*"))
 	}
+
 	verify, parseErr := strconv.ParseBool(config.Getenv("CONSUL_HTTP_SSL_VERIFY"))
 	options = connect.Options{
 		CA: read(authorities...), Certificate: read(config.Text("cert_file")), Key: read(config.Text("key_file")),
@@ -149,11 +160,13 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	prefix := strings.TrimPrefix(config.Text("path"), "/") + workspaceMarker
 	var keys []string
 	if err := s.GetJSON(ctx, s.url(prefix, "keys"), &keys); err != nil && !errors.Is(err, backends.ErrNotFound) {
 		return nil, err
 	}
+
 	names := []string{"default"}
 	for _, key := range keys {
 		// Chunks and locks are below a workspace's key.

@@ -28,16 +28,19 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, err
 	}
+
 	stored, err := s.GetBytes(ctx, s.url(stateKey(config), "raw"), fileio.MaxBuffered)
 	if errors.Is(err, backends.ErrDenied) {
 		return nil, fault.Hint(err, "set CONSUL_HTTP_TOKEN to a token that may read keys with this prefix")
 	}
+
 	if err != nil {
 		return nil, err
 	}
 	var chunked manifest
 	if bytes.Contains(stored, []byte(`"current-hash"`)) && json.Unmarshal(stored, &chunked) == nil && chunked.Hash != "" {
-		if stored, err = s.join(ctx, chunked); err != nil {
+		stored, err = s.join(ctx, chunked)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -60,11 +63,13 @@ func (s store) join(ctx context.Context, chunked manifest) ([]byte, error) {
 		}
 		joined = append(joined, chunk...)
 	}
+
 	sum := md5.New() //nolint:gosec // See the import.
 	state, err := fileio.Unzip(joined)
 	if err == nil {
 		err = fileio.Copy(sum, state, fileio.MaxState)
 	}
+
 	if errors.Is(err, fileio.ErrTooLarge) {
 		return nil, err
 	}

@@ -75,20 +75,24 @@ func (who identity) signIn(ctx context.Context, client *http.Client) (grant, err
 		if err != nil {
 			return granted, err
 		}
+
 		token, err := fetchToken(ctx, found)
 		if errors.Is(err, errNoCredentials) {
 			return granted, err
 		}
+
 		if refusal, ok := errors.AsType[*auth.Error](err); ok && refusal.Response != nil {
 			// Its own text quotes the whole reply.
 			err = connect.NewStatusError(refusal.Response, "")
 		}
+
 		if err != nil {
 			return granted, fault.Hint(connect.CredentialError("signing in with "+kind, err), "check the key, or run `gcloud auth application-default login`")
 		}
 		granted = grant{token: token.Value, kind: kind}
 		granted.quotaProject, _ = found.QuotaProjectID(ctx)
 	}
+
 	if who.impersonated == "" {
 		return granted, nil
 	}
@@ -100,10 +104,12 @@ func (who identity) find(client *http.Client) (*auth.Credentials, string, error)
 	if who.impersonated != "" {
 		options.Scopes = []string{platformScope}
 	}
+
 	if who.keyFile == "" {
 		found, err := detectDefault(options)
 		return found, "application default credentials", err
 	}
+
 	var file struct{ Type string }
 	_ = json.Unmarshal([]byte(who.keyFile), &file)
 	found, err := credentials.NewCredentialsFromJSON(credentials.CredType(file.Type), []byte(who.keyFile), options)
@@ -120,6 +126,7 @@ func detectDefault(options *credentials.DetectOptions) (*auth.Credentials, error
 		detected, _ := credentials.DetectDefault(options)
 		found <- detected
 	}()
+
 	select {
 	case detected := <-found:
 		if detected != nil {
@@ -151,6 +158,7 @@ func (who identity) impersonate(ctx context.Context, caller connect.Caller, kind
 	for _, delegate := range who.delegates {
 		delegates = append(delegates, accounts+delegate)
 	}
+
 	var reply struct{ AccessToken string }
 	address := "https://iamcredentials." + who.universe + "/v1/" + accounts + url.PathEscape(who.impersonated) + ":generateAccessToken"
 	if err := caller.PostJSON(ctx, address, jsonvalue.Encode(map[string]any{"scope": []string{readScope}, "delegates": delegates}), &reply); err != nil {

@@ -91,6 +91,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, err
 	}
+
 	if err := addCustomerKey(caller.Header, config); err != nil {
 		return nil, err
 	}
@@ -117,6 +118,7 @@ func addCustomerKey(header http.Header, config backends.Config) error {
 	if err != nil {
 		return err
 	}
+
 	sum := sha256.Sum256(key)
 	header.Set("X-Goog-Encryption-Algorithm", "AES256")
 	header.Set("X-Goog-Encryption-Key", encoded)
@@ -129,6 +131,7 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	var names []string
 	query := url.Values{"prefix": {folder(config)}, "delimiter": {"/"}}
 	for {
@@ -136,6 +139,7 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 			Items         []struct{ Name string }
 			NextPageToken string
 		}
+
 		if err := caller.GetJSON(ctx, objectsURL(config)+"?"+query.Encode(), &page); err != nil {
 			return nil, err
 		}
@@ -144,7 +148,9 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 				names = append(names, name)
 			}
 		}
-		if query.Set("pageToken", page.NextPageToken); page.NextPageToken == "" {
+
+		query.Set("pageToken", page.NextPageToken)
+		if page.NextPageToken == "" {
 			return names, nil
 		}
 	}

@@ -66,10 +66,12 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, err
 	}
+
 	header, credential, err := authenticate(config, address)
 	if err != nil {
 		return nil, err
 	}
+
 	client, err := connect.Client(ctx, config, connect.Options{
 		CA: config.Text("client_ca_certificate_pem"), Certificate: config.Text("client_certificate_pem"), Key: config.Text("client_private_key_pem"),
 		Insecure: config.Bool("skip_cert_verification"),
@@ -77,10 +79,12 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, fault.Mark(fault.ErrUsage, err)
 	}
+
 	body, err := connect.Caller{Client: client, Header: header}.Get(ctx, address.String())
 	if errors.Is(err, backends.ErrDenied) {
 		err = fault.Hint(err, "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD; on GitLab the password is a token with the api scope")
 	}
+
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +98,7 @@ func authenticate(config backends.Config, address *url.URL) (header http.Header,
 		header.Set(name, value)
 		credential = "headers"
 	}
+
 	if config.Has("client_certificate_pem") {
 		credential = "client certificate"
 	}
@@ -104,6 +109,7 @@ func authenticate(config backends.Config, address *url.URL) (header http.Header,
 			password = inURL
 		}
 	}
+
 	address.User = nil
 	switch {
 	case username == "" && config.Given("password") && password != "":

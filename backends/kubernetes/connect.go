@@ -84,6 +84,7 @@ func baseConfig(config backends.Config) (*rest.Config, error) {
 	} else if !config.Given("config_paths") {
 		listed = filepath.SplitList(strings.Join(listed, ""))
 	}
+
 	rules := &clientcmd.ClientConfigLoadingRules{}
 	for _, path := range listed {
 		if _, err := os.Stat(config.Path(path)); err == nil {
@@ -92,6 +93,7 @@ func baseConfig(config backends.Config) (*rest.Config, error) {
 			return nil, err
 		}
 	}
+
 	overrides := &clientcmd.ConfigOverrides{
 		CurrentContext: config.Text("config_context"),
 		Context:        api.Context{AuthInfo: config.Text("config_context_auth_info"), Cluster: config.Text("config_context_cluster")},
@@ -99,11 +101,13 @@ func baseConfig(config backends.Config) (*rest.Config, error) {
 	if rules.Precedence == nil {
 		return &rest.Config{}, nil
 	}
+
 	loaded, err := rules.Load()
 	if err != nil {
 		// The parser's text may quote a credential.
 		return nil, errors.New("the kubeconfig " + strings.Join(rules.Precedence, ", ") + " cannot be parsed")
 	}
+
 	settings, err := clientcmd.NewNonInteractiveClientConfig(*loaded, "", overrides, rules).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return &rest.Config{}, nil
@@ -117,11 +121,13 @@ func override(settings *rest.Config, config backends.Config) error {
 	if config.Has("token") {
 		settings.BearerToken, settings.BearerTokenFile = config.Text("token"), ""
 	}
+
 	for name, field := range map[string]*[]byte{"cluster_ca_certificate": &settings.CAData, "client_certificate": &settings.CertData, "client_key": &settings.KeyData} {
 		if config.Has(name) {
 			*field = []byte(config.Text(name))
 		}
 	}
+
 	if config.Bool("insecure") {
 		settings.Insecure, settings.CAData, settings.CAFile = true, nil, ""
 	}
@@ -132,6 +138,7 @@ func override(settings *rest.Config, config backends.Config) error {
 		}
 		settings.Proxy = http.ProxyURL(proxy)
 	}
+
 	if plugin := config.Object("exec"); config.Has("exec") {
 		command := plugin.Text("command")
 		if filepath.Base(command) != command {
@@ -143,6 +150,7 @@ func override(settings *rest.Config, config backends.Config) error {
 			settings.ExecProvider.Env = append(settings.ExecProvider.Env, api.ExecEnvVar{Name: name, Value: plugin.Map("env")[name]})
 		}
 	}
+
 	if settings.ExecProvider != nil {
 		// Standard input may be a state, or Ansible's request.
 		settings.ExecProvider.InteractiveMode = api.NeverExecInteractiveMode

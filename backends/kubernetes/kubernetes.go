@@ -76,17 +76,20 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, err
 	}
+
 	packed, err := api.getPart(ctx, config, secretName(config))
 	if errors.Is(err, backends.ErrDenied) {
 		err = fault.Hint(err, "used "+api.credential+"; it needs get on this Secret and its parts")
 	}
+
 	if err != nil {
 		return nil, err
 	}
 	// Terraform splits at this size, so anything smaller is whole.
 	const partSize = 1 << 20
 	if len(packed) >= partSize {
-		if packed, err = api.addParts(ctx, config, packed); err != nil {
+		packed, err = api.addParts(ctx, config, packed)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -111,10 +114,12 @@ func (c cluster) addParts(ctx context.Context, config backends.Config, packed []
 			break
 		}
 	}
+
 	state, err := fileio.Unzip(packed)
 	if err == nil {
 		err = fileio.Copy(io.Discard, state, fileio.MaxState)
 	}
+
 	if err != nil && !errors.Is(err, fileio.ErrTooLarge) {
 		err = fault.New(backends.ErrTemporary, "the state's Secrets are incomplete, or are from different writes")
 	}
@@ -138,10 +143,12 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	selector := []string{"tfstate=true", "tfstateSecretSuffix=" + config.Text("secret_suffix")}
 	for _, label := range slices.Sorted(maps.Keys(config.Map("labels"))) {
 		selector = append(selector, label+"="+config.Map("labels")[label])
 	}
+
 	// The names are all that is wanted, and not every state's contents.
 	api.Header.Set("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
 	var list struct{ Items []secret }

@@ -65,6 +65,7 @@ func open(_ context.Context, config backends.Config) (*backends.Stream, error) {
 	if err != nil {
 		return nil, classify(err, config)
 	}
+
 	info, err := file.Stat()
 	switch {
 	case err != nil:
@@ -117,10 +118,12 @@ func workspaces(_ context.Context, config backends.Config) ([]string, error) {
 	if _, err := os.Stat(defaultPath(config)); err == nil {
 		names = append(names, "default")
 	}
+
 	entries, err := os.ReadDir(workspaceDir(config))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+
 	for _, entry := range entries {
 		if entry.IsDir() {
 			names = append(names, entry.Name())

@@ -63,6 +63,7 @@ func parse(config backends.Config) (*pgconn.Config, error) {
 		return nil, fault.Hint(fault.Usage("conn_str is not a valid connection string, or names a file that cannot be read"),
 			"write postgres://USER:PASSWORD@HOST/DATABASE with the password percent-encoded")
 	}
+
 	// Terraform's driver requires TLS unless told otherwise. This one would fall back to plain text.
 	if !strings.Contains(text, "sslmode") && config.Getenv("PGSSLMODE") == "" && parsed.TLSConfig != nil {
 		parsed.Fallbacks = slices.DeleteFunc(parsed.Fallbacks, func(fallback *pgconn.FallbackConfig) bool { return fallback.TLSConfig == nil })
@@ -71,6 +72,7 @@ func parse(config backends.Config) (*pgconn.Config, error) {
 	for _, name := range []string{"binary_parameters", "disable_prepared_binary_result", "fallback_application_name"} {
 		delete(parsed.RuntimeParams, name)
 	}
+
 	parsed.RuntimeParams["application_name"] = cmp.Or(parsed.RuntimeParams["application_name"], connect.UserAgent(config).Header(""))
 	parsed.RuntimeParams["client_encoding"] = "UTF8"
 	parsed.MaxProtocolMessageBodyLen = int(fileio.MaxBuffered.Bytes)
@@ -104,11 +106,13 @@ func query(ctx context.Context, config backends.Config, sql string, args ...[]by
 	if err != nil {
 		return nil, "", err
 	}
+
 	conn, err := dial(ctx, parsed)
 	if err != nil {
 		return nil, "", err
 	}
 	defer conn.Close(ctx)
+
 	// A transaction, and not a connection parameter, since poolers refuse those.
 	if err := conn.Exec(ctx, "BEGIN READ ONLY").Close(); err != nil {
 		return nil, "", classify(err)
@@ -117,6 +121,7 @@ func query(ctx context.Context, config backends.Config, sql string, args ...[]by
 	if result.Err != nil {
 		return nil, "", classify(result.Err)
 	}
+
 	// Without this a pooler would have to drop the server connection.
 	_ = conn.Exec(ctx, "ROLLBACK").Close()
 	return result.Rows, parsed.User, nil
@@ -127,6 +132,7 @@ func classify(err error) error {
 	if !isRefusal {
 		return connect.NetworkError(err)
 	}
+
 	described := fmt.Sprintf("%s, SQLSTATE %s", refusal.Message, refusal.Code)
 	switch class := refusal.Code[:min(2, len(refusal.Code))]; {
 	case class == "28", refusal.Code == "42501":

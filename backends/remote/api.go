@@ -115,10 +115,12 @@ func (s service) list(ctx context.Context, address string, query url.Values) (it
 				}
 			}
 		}
+
 		if err := s.GetJSON(ctx, address+"?"+query.Encode(), &reply); err != nil {
 			return nil, page, err
 		}
-		if items = append(items, reply.Data...); reply.Meta.Pagination.Next <= page {
+		items = append(items, reply.Data...)
+		if reply.Meta.Pagination.Next <= page {
 			return items, page, nil
 		}
 	}
@@ -129,12 +131,14 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	fields := config.Object("workspaces")
 	query := tagFilter(fields.Value("tags"))
 	prefix := fields.Text("prefix")
 	if prefix != "" {
 		query.Set("search[name]", prefix)
 	}
+
 	items, _, err := s.list(ctx, s.url("organizations", config.Text("organization"), "workspaces"), query)
 	var names []string
 	for _, workspace := range items {

@@ -29,26 +29,32 @@ func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*ba
 	if err != nil {
 		return nil, err
 	}
+
 	s, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
+
 	workspace, err := s.get(ctx, s.url("organizations", config.Text("organization"), "workspaces", name))
 	if errors.Is(err, backends.ErrNotFound) {
 		err = fault.Hint(fault.New(backends.ErrNotFound, "no such workspace, or the token may not see it"), "check the organization and the name")
 	}
+
 	var body io.ReadCloser
 	credential := s.credential
 	if err == nil {
 		// The host answers 404 for what a token may not read.
-		if body, err = s.wholeState(ctx, workspace.ID); errors.Is(err, backends.ErrNotFound) || errors.Is(err, backends.ErrDenied) {
+		body, err = s.wholeState(ctx, workspace.ID)
+		if errors.Is(err, backends.ErrNotFound) || errors.Is(err, backends.ErrDenied) {
 			stateErr := err
-			if body, err = s.outputsAlone(ctx, workspace.ID); errors.Is(err, backends.ErrNotFound) {
+			body, err = s.outputsAlone(ctx, workspace.ID)
+			if errors.Is(err, backends.ErrNotFound) {
 				err = stateErr
 			}
 			credential += ", through the outputs API"
 		}
 	}
+
 	if errors.Is(err, backends.ErrDenied) {
 		err = fault.Hint(err, "used "+s.credential+"; it must be valid, and able to read the workspace's state or its outputs")
 	}
@@ -68,6 +74,7 @@ func (s service) wholeState(ctx context.Context, workspaceID string) (io.ReadClo
 	case version.Attributes.DownloadURL == "":
 		return nil, fault.New(backends.ErrDenied, "access denied (the host offers no download of the state)")
 	}
+
 	download, err := s.base.Parse(version.Attributes.DownloadURL)
 	if err != nil || download.Scheme != "https" {
 		return nil, errors.New("the host gave a download address that is not https")
@@ -81,6 +88,7 @@ func (s service) outputsAlone(ctx context.Context, workspaceID string) (io.ReadC
 	if err != nil {
 		return nil, err
 	}
+
 	entries := map[string]json.RawMessage{}
 	for _, output := range listed {
 		attributes := output.Attributes
@@ -95,10 +103,12 @@ func (s service) outputsAlone(ctx context.Context, workspaceID string) (io.ReadC
 				return nil, fmt.Errorf("sensitive output %q: %w", attributes.Name, err)
 			}
 		}
+
 		entry := map[string]json.RawMessage{"sensitive": jsonvalue.Encode(attributes.Sensitive), "value": json.RawMessage("null")}
 		if attributes.Value != nil {
 			entry["value"] = attributes.Value
 		}
+
 		if !isNull(attributes.Type) {
 			entry["type"] = attributes.Type
 		}
@@ -120,6 +130,7 @@ func (s service) listOutputs(ctx context.Context, workspaceID string) ([]item, e
 			err = fault.New(backends.ErrTemporary, "the state changed while its outputs were being listed")
 		}
 	}
+
 	// Until a new state is processed, this answers 503.
 	if connect.StatusOf(err).Status == http.StatusServiceUnavailable && fault.DelayOf(err) == 0 {
 		err = errNotReady

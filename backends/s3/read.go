@@ -30,10 +30,12 @@ func dial(ctx context.Context, config backends.Config) (*bucket, error) {
 	if err != nil {
 		return nil, fault.Mark(fault.ErrUsage, err)
 	}
+
 	session, err := awsauth.Load(ctx, config)
 	if err != nil {
 		return nil, err
 	}
+
 	client := s3.NewFromConfig(session.Config, func(o *s3.Options) {
 		if endpoint != "" {
 			o.BaseEndpoint = &endpoint
@@ -66,10 +68,12 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err := addCustomerKey(input, config); err != nil {
 		return nil, err
 	}
+
 	store, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
+
 	var object *s3.GetObjectOutput
 	err = store.call(func(inRegion func(*s3.Options)) (err error) {
 		object, err = store.client.GetObject(ctx, input, inRegion)
@@ -86,10 +90,12 @@ func addCustomerKey(input *s3.GetObjectInput, config backends.Config) error {
 	if !config.Has("sse_customer_key") || !config.Bool("encrypt") && !implied {
 		return nil
 	}
+
 	key, err := connect.CustomerKey("sse_customer_key", config.Text("sse_customer_key"))
 	if err != nil {
 		return err
 	}
+
 	sum := md5.Sum(key) //nolint:gosec // See the import.
 	input.SSECustomerAlgorithm = aws.String("AES256")
 	input.SSECustomerKey = aws.String(config.Text("sse_customer_key"))
@@ -119,6 +125,7 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	prefix := strings.TrimPrefix(strings.TrimSuffix(workspacePrefix(config), "/")+"/", "/")
 	var names []string
 	err = store.call(func(inRegion func(*s3.Options)) error {

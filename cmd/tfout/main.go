@@ -52,6 +52,7 @@ func awaitSignal() os.Signal {
 			signal.Notify(signals, wanted)
 		}
 	}
+
 	for {
 		if received := <-signals; !cli.ChildHasSignals() {
 			return received

@@ -138,18 +138,21 @@ func runBare(root *cobra.Command, args []string, env environ.Env) error {
 	if len(args) == 0 {
 		return root.Help()
 	}
+
 	if call, ok := readModuleCall(args); ok {
 		return runModule(root.Context(), call, env)
 	}
 	if fileio.Exists(args[0]) || strings.Contains(args[0], "://") {
 		return fault.Hint(fault.Usage("a command must come before the source"), "try `tfout list SOURCE`")
 	}
+
 	var names []string
 	for _, command := range root.Commands() {
 		if command.IsAvailableCommand() {
 			names = append(names, command.Name())
 		}
 	}
+
 	hint := "the commands are " + strings.Join(names, ", ")
 	if nearest := fault.Nearest(args[0], names); nearest != "" {
 		hint = fmt.Sprintf("did you mean %q?", nearest)

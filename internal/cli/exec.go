@@ -36,6 +36,7 @@ func execCommand(env environ.Env) *cobra.Command {
 Sensitive outputs are included. The command's signals and exit status pass through.`,
 		Example: "  tfout exec infra -- ./deploy.sh\n  tfout exec --prefix TF_VAR_ ../network -- tofu apply",
 	}
+
 	r := newReader(command, env, config.Flag)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		dash := command.ArgsLenAtDash()

@@ -20,6 +20,7 @@ func getCommand(env environ.Env) *cobra.Command {
 added unless on a terminal, and any other value as JSON. NAME may be a path.`,
 		Example: "  tfout get vpc_id\n  tfout get 'db.hosts[0]' infra\n  tfout get ssh_key > id_ed25519",
 	}
+
 	asJSON := command.Flags().Bool("json", false, "print a string as JSON too")
 	r := newReader(command, env, config.Flag)
 	command.RunE = func(command *cobra.Command, args []string) error {

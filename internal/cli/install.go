@@ -21,6 +21,7 @@ Ansible looks first. The plugins find this binary even if it is not on PATH.
 It can be run again, and overwrites nothing that it did not write.`,
 		Example: "  tfout install\n  tfout install --short-name playbooks\n  tfout install --module playbooks",
 	}
+
 	shortName := command.Flags().Bool("short-name", false, "write the action plugin alone, into DIR/action_plugins")
 	asModule := command.Flags().Bool("module", false, "write the binary module alone, as DIR/library/load_terraform_vars")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -41,6 +42,7 @@ It can be run again, and overwrites nothing that it did not write.`,
 		default:
 			bundle, err = install.Collection(dir)
 		}
+
 		if err != nil {
 			return err
 		}
@@ -48,6 +50,7 @@ It can be run again, and overwrites nothing that it did not write.`,
 		if err != nil {
 			return err
 		}
+
 		if len(changes) == 0 {
 			changes = []string{bundle.Dir + " is up to date"}
 		}

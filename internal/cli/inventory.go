@@ -29,6 +29,7 @@ hosts come from ansible_host resources, or else from the known machine types.
   tfout inventory infra --hosts-from web_ips=web
   TFOUT_STATE=infra ansible-playbook -i "$(command -v tfout)" site.yml`,
 	}
+
 	list := command.Flags().Bool("list", false, "print the whole inventory, which is the default")
 	host := command.Flags().String("host", "", "print the variables of the host `NAME`")
 	explain := command.Flags().Bool("explain", false, "show each host's origin, and what was passed over, withheld or renamed")
@@ -115,6 +116,7 @@ func inventoryAdvice(built app.Inventory) []string {
 	if len(built.Withheld) > 0 {
 		lines = append(lines, app.WithheldWarning(built.Withheld, "--sensitive releases them"))
 	}
+
 	if slices.ContainsFunc(built.PassedOver, func(passed inventory.PassedOver) bool { return passed.Missed }) {
 		lines = append(lines, "some hosts have no address and were passed over; --explain lists them")
 	}

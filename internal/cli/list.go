@@ -23,6 +23,7 @@ func listCommand(env environ.Env) *cobra.Command {
 The layout is for people and may change. Only --sensitive unmasks secrets.`,
 		Example: "  tfout list\n  tfout list infra --workspace prod\n  tfout list s3://acme-state/network.tfstate",
 	}
+
 	r := newReader(command, env, config.Flag)
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		a, c, err := r.configure(sources, withholding)

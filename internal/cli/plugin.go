@@ -58,6 +58,7 @@ func answer(env environ.Env, serve func(*plugin.Server) ([]byte, error)) error {
 	if err != nil {
 		reply, err = server.Failure(err), exitError{status: statusOf(err)}
 	}
+
 	if writeErr := emit(append(reply, '\n')); writeErr != nil {
 		return writeErr
 	}

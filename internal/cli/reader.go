@@ -56,6 +56,7 @@ func newReader(command *cobra.Command, env environ.Env, scope config.Scope) *rea
 			flags.Var(flag, declared.Flag(), help)
 		}
 	}
+
 	flags.BoolVar(&r.verbose, "verbose", false, "say on stderr what chose each state, and which credential read it")
 	complete(command, "address", hostrule.Preferences)
 	complete(command, "backend", func() (names []string) {

@@ -27,6 +27,7 @@ func renderTable(rows [][]string, width int) string {
 			widths[i] = max(widths[i], min(uniseg.StringWidth(row[i]), max(width, widestPadded)))
 		}
 	}
+
 	if width > 0 {
 		shrink(widths, width-gap*(len(widths)-1))
 	}
@@ -42,6 +43,7 @@ func renderTable(rows [][]string, width int) string {
 				line.WriteString(strings.Repeat(" ", max(0, widths[i]-uniseg.StringWidth(cell))+gap))
 			}
 		}
+
 		if row[len(row)-1] == "" {
 			text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 		} else {
@@ -76,7 +78,8 @@ func shorten(text string, width int) string {
 	for rest, state := text, -1; rest != ""; {
 		var cells int
 		_, rest, cells, state = uniseg.FirstGraphemeClusterInString(rest, state)
-		if used += cells; used > width {
+		used += cells
+		if used > width {
 			return text[:fits] + "…"
 		}
 		if used < width {
@@ -95,6 +98,7 @@ func escapeControls(text, keep string) string {
 	if !strings.ContainsFunc(text, acts) {
 		return text
 	}
+
 	var escaped strings.Builder
 	for _, r := range text {
 		switch at := strings.IndexRune("\n\r\t", r); {

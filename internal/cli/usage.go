@@ -59,10 +59,12 @@ func Usage(command *cobra.Command, width int) string {
 	if command.HasAvailableSubCommands() {
 		synopsis += " COMMAND"
 	}
+
 	text.WriteString("Usage:\n  " + synopsis + "\n")
 	if command.Example != "" {
 		text.WriteString("\nExamples:\n" + command.Example + "\n")
 	}
+
 	if command.HasAvailableSubCommands() {
 		text.WriteString("\nCommands:\n")
 		for _, sub := range command.Commands() {
@@ -71,6 +73,7 @@ func Usage(command *cobra.Command, width int) string {
 			}
 		}
 	}
+
 	if flags := command.Flags().FlagUsagesWrapped(width); flags != "" {
 		text.WriteString("\nFlags:\n" + flags)
 	}

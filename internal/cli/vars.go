@@ -18,6 +18,7 @@ func varsCommand(env environ.Env) *cobra.Command {
 Sensitive outputs are withheld unless released.`,
 		Example: "  tfout vars infra -o tf.json && ansible-playbook -e @tf.json site.yml\n  tfout vars net=../network app=../app --plain | jq .net.vpc_id",
 	}
+
 	path := command.Flags().StringP("output", "o", "", "replace `FILE` in one step, with mode 0600")
 	plain := command.Flags().Bool("plain", false, "leave names and strings alone, for a consumer other than Ansible")
 	r := newReader(command, env, config.VarsFlag)

@@ -74,26 +74,31 @@ func FuzzSource(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
+
 	drivers := all.Drivers()
 	f.Fuzz(func(t *testing.T, text string) {
 		call, err := FromFlags(nil, []string{text})
 		if err != nil {
 			return
 		}
+
 		entry := call.states[0]
 		if strings.TrimPrefix(entry.name+"="+entry.source, "=") != text && entry.source != text {
 			t.Fatalf("split into %q and %q", entry.name, entry.source)
 		}
+
 		const password = "pass-7f3a"
 		source, err := drivers.ParseURL(strings.Replace(entry.source, "://", "://user:"+password+"@", 1))
 		shown := ""
 		if err == nil {
 			shown, err = drivers.Locate(source)
 		}
+
 		if !strings.Contains(text, password) && (strings.Contains(shown, password) || err != nil && strings.Contains(err.Error(), password)) {
 			t.Fatalf("the password is in %q, %v", shown, err)
 		}
-		if source, err = drivers.ParseURL(entry.source); err == nil {
+		source, err = drivers.ParseURL(entry.source)
+		if err == nil {
 			if _, err := drivers.Locate(source); err != nil {
 				t.Fatalf("a URL gave settings that its driver refuses: %v", err)
 			}

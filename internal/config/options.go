@@ -192,6 +192,7 @@ func inventoryOptions() []Option {
 			read: (*Layer).readGroupBy,
 		},
 	}
+
 	for _, name := range constructedKeys {
 		options = append(options, Option{
 			Name: name, Kind: Repeated, Scope: File, Help: "Ansible's own option; it needs the inventory plugin.",

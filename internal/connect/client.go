@@ -40,6 +40,7 @@ func Client(ctx context.Context, config backends.Config, options Options) (*http
 		if err != nil {
 			return nil, err
 		}
+
 		transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure}
 		Tune(ctx, transport)
 		if dial := transport.DialContext; options.Socket != "" {
@@ -79,6 +80,7 @@ func Dialer(ctx context.Context) func(ctx context.Context, network, address stri
 	} else if deadline, ok := ctx.Deadline(); ok {
 		stall = max(shortestStall, time.Until(deadline)/3)
 	}
+
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := (&net.Dialer{Timeout: stall}).DialContext(ctx, network, address)
 		if err != nil {
@@ -112,6 +114,7 @@ func (o Options) tlsConfig() (*tls.Config, error) {
 			return nil, errors.New("the CA certificate is not PEM")
 		}
 	}
+
 	if o.Certificate != "" || o.Key != "" {
 		pair, err := tls.X509KeyPair([]byte(o.Certificate), []byte(o.Key))
 		if err != nil {

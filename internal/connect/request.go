@@ -51,6 +51,7 @@ func (c Caller) callJSON(ctx context.Context, method, url string, body []byte, r
 	if err != nil {
 		return err
 	}
+
 	if json.Unmarshal(data, reply) == nil {
 		return nil
 	}
@@ -75,16 +76,19 @@ func (c Caller) do(ctx context.Context, method, url string, body []byte) (io.Rea
 		// The parser's error would quote the URL.
 		return nil, errors.New("the address is not a valid URL")
 	}
+
 	for name, values := range c.Header {
 		request.Header[name] = values
 	}
 	if method == http.MethodPost {
 		request.Header.Set("Content-Type", "application/json")
 	}
+
 	response, err := c.Client.Do(request)
 	if err != nil {
 		return nil, NetworkError(err)
 	}
+
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNoContent {
 		_ = response.Body.Close()
 		return nil, NewStatusError(response, "")

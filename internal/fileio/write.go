@@ -22,6 +22,7 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 		_, err = file.Write(data)
 		return fault.WithoutPath(cmp.Or(err, file.Close()))
 	}
+
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -29,10 +30,13 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 	if err != nil {
 		return fault.WithoutPath(err)
 	}
+
 	_, err = temporary.Write(data)
-	if err = cmp.Or(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close()); err == nil {
+	err = cmp.Or(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close())
+	if err == nil {
 		err = os.Rename(temporary.Name(), path)
 	}
+
 	if err != nil {
 		_ = os.Remove(temporary.Name())
 	}

@@ -99,6 +99,7 @@ func name(prefix string, output outputs.Output) string {
 	if output.Namespace != "" {
 		joined = output.Namespace + "_" + output.Name
 	}
+
 	if forTerraform(prefix) {
 		return prefix + strings.ReplaceAll(joined, "=", "_")
 	}

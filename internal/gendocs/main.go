@@ -42,6 +42,7 @@ func reference() string {
 	for _, declared := range config.In(config.Flag) {
 		shared[declared.Flag()] = true
 	}
+
 	for _, command := range root.Commands() {
 		if !command.IsAvailableCommand() {
 			continue
@@ -51,6 +52,7 @@ func reference() string {
 		}
 		fmt.Fprintf(&page, "\n### %s\n\n```text\n%s\n\n%s```\n", command.Name(), command.Long, cli.Usage(command, 100))
 	}
+
 	page.WriteString("\n`tfout completion bash|zsh|fish|powershell` prints a completion script, and `tfout --version` the version.\n" +
 		"\n## Options\n\nA flag is written with dashes, as in `--backend-config`. Every command that reads state also takes `--verbose`, which\n" +
 		"says what chose each state, and which kind of credential read it. *State* is one entry under `states`.\n\n| Option | Where | Meaning |\n|---|---|---|\n")
@@ -61,6 +63,7 @@ func reference() string {
 		{config.Flag, "flag"}, {config.VarsFlag, "`vars` and `inventory` flag"}, {config.InventoryFlag, "`inventory` flag"}, {config.Module, "module"},
 		{config.Action, "action"}, {config.Lookup, "lookup"}, {config.File, "config"}, {config.Entry, "state"},
 	}
+
 	for _, declared := range config.In(^0) {
 		var where []string
 		for _, place := range places {

@@ -78,6 +78,7 @@ func CollectionsPath(ctx context.Context, env environ.Env) string {
 		Name  string
 		Value json.RawMessage
 	}
+
 	_ = json.Unmarshal(dump, &settings)
 	paths := filepath.SplitList(env.Get("ANSIBLE_COLLECTIONS_PATH"))
 	for _, setting := range settings {
@@ -85,6 +86,7 @@ func CollectionsPath(ctx context.Context, env environ.Env) string {
 			_ = json.Unmarshal(setting.Value, &paths)
 		}
 	}
+
 	paths = append(paths, filepath.Join(cmp.Or(env.Get("ANSIBLE_HOME"), "~/.ansible"), "collections"))
 	path := fileio.Resolve("", filepath.ToSlash(paths[0]))
 	if filepath.Base(path) == "ansible_collections" {

@@ -41,10 +41,12 @@ func (b Bundle) Write() (changes []string, err error) {
 		}
 		outdated = append(outdated, name)
 	}
+
 	var current []string
 	for _, name := range slices.Sorted(maps.Keys(b.files)) {
 		current = append(current, entry(name, b.files[name]))
 	}
+
 	if len(outdated) == 0 && slices.Equal(ours, current) {
 		return nil, nil
 	}
@@ -52,12 +54,14 @@ func (b Bundle) Write() (changes []string, err error) {
 	if err := b.writeManifest(slices.Concat(ours, current)); err != nil {
 		return nil, err
 	}
+
 	for _, name := range outdated {
 		if err := write(b.path(name), b.files[name], b.mode); err != nil {
 			return nil, err
 		}
 		changes = append(changes, "wrote "+b.path(name))
 	}
+
 	for _, line := range ours {
 		_, name, _ := strings.Cut(line, "  ")
 		if _, kept := b.files[name]; kept || !filepath.IsLocal(name) {

@@ -136,11 +136,13 @@ func parseAddress(text string) (address string, port int, ok bool) {
 		return prefix.Addr().String(), 0, prefix.IsSingleIP() || prefix.Masked() != prefix
 	}
 	if host, portText, err := net.SplitHostPort(text); err == nil {
-		if port, err = strconv.Atoi(portText); err != nil || port < 1 || port > 65535 {
+		port, err = strconv.Atoi(portText)
+		if err != nil || port < 1 || port > 65535 {
 			return "", 0, false
 		}
 		text = host
 	}
+
 	if _, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
 		return strings.Trim(text, "[]"), port, true
 	}

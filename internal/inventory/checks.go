@@ -28,6 +28,7 @@ func checkRules(in Input, matchedRules []*hostrule.Rule, lookups pathLookups) er
 		case !rule.Optional:
 			err = explainUnmatched(rule, in.Resources)
 		}
+
 		if err != nil {
 			return err
 		}

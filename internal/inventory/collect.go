@@ -102,6 +102,7 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 		if isProviderType(resourceType) && takesDeclarations(rule, resourceType) {
 			n.providerRules = append(n.providerRules, rule)
 		}
+
 		if kind := machineTypeFor(rule, resourceType); kind != nil {
 			n.machines = append(n.machines, kind)
 			n.attributes.addFields(kind.fields, kind.joins)

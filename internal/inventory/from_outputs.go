@@ -98,11 +98,13 @@ func zip(rule *hostrule.Rule, value any, index *query.Index) (any, error) {
 		if err != nil {
 			return nil, err
 		}
+
 		other, otherIsList := otherValue.([]any)
 		if !isList || !otherIsList || len(other) != len(list) {
 			return nil, fmt.Errorf("zip needs outputs %q and %q to be lists of the same length",
 				rule.Output, rule.Zip[field])
 		}
+
 		for i, element := range other {
 			objects[i].(map[string]any)[field] = element
 		}

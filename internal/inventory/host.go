@@ -159,6 +159,7 @@ func tagsOf(values []any) json.RawMessage {
 			names = append(names, jsonvalue.Leaves(value)...)
 		}
 	}
+
 	switch {
 	case len(merged) > 0:
 		return slices.Clone(jsonvalue.Object(merged))

@@ -52,6 +52,7 @@ func TestMarkedNamesAndAddresses(t *testing.T) {
 		found := oneState(t, webServer("10.0.0.1").Marking("tags")).list("source: s\ngroup_by: tags_all")
 		equal(t, found.Addresses(), object{"aws_instance_web": "10.0.0.1"})
 	})
+
 	t.Run("a marked address", func(t *testing.T) {
 		oneState(t, webServer("10.0.0.1").Marking("private_ip")).refuses("source: s", nil, "marked sensitive")
 	})

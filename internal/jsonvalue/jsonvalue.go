@@ -23,6 +23,7 @@ func Encode(value any) json.RawMessage {
 	if err == nil {
 		raw, err = Canonical(raw)
 	}
+
 	if err != nil {
 		panic(fmt.Sprintf("encoding %T: %v", value, err))
 	}

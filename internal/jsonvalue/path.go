@@ -39,6 +39,7 @@ func ParsePath(text string) (Path, error) {
 	if !strings.HasPrefix(rest, "[") {
 		rest = "." + rest
 	}
+
 	for rest != "" {
 		step, length := parseStep(rest)
 		if length == 0 || step.Each && len(path) == 0 {
@@ -61,6 +62,7 @@ func parseStep(text string) (Step, int) {
 		}
 		return Step{Key: key}, len(key) + 1
 	}
+
 	if text[0] != '[' {
 		return Step{}, 0
 	}
@@ -72,6 +74,7 @@ func parseStep(text string) (Step, int) {
 		}
 		return Step{Key: key}, len(quoted) + 2
 	}
+
 	inside, _, closed := strings.Cut(text[1:], "]")
 	switch {
 	case !closed:
@@ -118,6 +121,7 @@ func (p Path) find(value any, found []any) []any {
 		}
 		return found
 	}
+
 	for _, element := range Elements(value) {
 		if flag, _ := child(element, p[0].Key); p[0].Key == "" || flag == true || flag == "true" {
 			found = p[1:].find(element, found)
@@ -148,6 +152,7 @@ func (p Path) getEach(value any, at int) (any, error) {
 	default:
 		return nil, fault.New(ErrNoPath, "%s is %s, which has no elements", p[:at], Kind(value))
 	}
+
 	list := []any{}
 	for _, element := range p[at : at+1].Find(value) {
 		item, err := p.Get(element, at+1)

@@ -41,16 +41,19 @@ func TestAction(t *testing.T) {
 		testkit.Equal(t, answer["secrets"], []any{testkit.Canary})
 		testkit.Has(t, fmt.Sprint(answer["warnings"]), "groups arrives as tf_groups")
 	})
+
 	t.Run("keeps a secret from the fact cache", func(t *testing.T) {
 		answer := testkit.Must(ask(t, "action", Protocol, `{"source": "s.tfstate", "cacheable": true}`))
 
 		testkit.Equal(t, answer["ansible_facts"], testkit.Object{"plain": "a", "tf_groups": "g"})
 		testkit.Equal(t, answer["_ansible_no_log"], false)
 	})
+
 	t.Run("takes the legacy arguments", func(t *testing.T) {
 		answer := testkit.Must(ask(t, "action", Protocol, `{"states": [{"name": "n", "object": "s.tfstate"}], "only": "plain"}`))
 		testkit.Equal(t, answer["ansible_facts"], testkit.Object{"n": testkit.Object{"plain": "a"}})
 	})
+
 	t.Run("answers the first protocol", func(t *testing.T) {
 		answer := testkit.Must(ask(t, "action", legacyProtocol, `{"source": "s.tfstate"}`))
 		testkit.Equal(t, answer["ansible_facts"].(testkit.Object)["secret"], testkit.Canary)

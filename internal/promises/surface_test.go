@@ -57,6 +57,7 @@ func options() (lines []string) {
 		"module argument": config.Module, "action argument": config.Action, "lookup argument": config.Lookup,
 		"config key": config.File, "states key": config.Entry,
 	}
+
 	for _, place := range slices.Sorted(maps.Keys(places)) {
 		for _, declared := range config.In(places[place]) {
 			for name := range strings.FieldsSeq(declared.Name + " " + declared.Alias) {

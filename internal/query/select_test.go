@@ -65,10 +65,12 @@ func TestMerge(t *testing.T) {
 		merged := testkit.Must(selectAndMerge(Filter{}, stateWith("", Policy{}, "a=1"), stateWith("", Policy{}, "a=1")))
 		testkit.Equal(t, FullNames(merged.Delivered), []string{"a"})
 	})
+
 	t.Run("different values are an error", func(t *testing.T) {
 		_, err := selectAndMerge(Filter{}, stateWith("", Policy{}, "a=1"), stateWith("", Policy{}, `a="`+testkit.Canary+`"`))
 		testkit.Fails(t, err, nil, `"a"`)
 	})
+
 	t.Run("named states stay apart", func(t *testing.T) {
 		merged := testkit.Must(selectAndMerge(Filter{}, stateWith("x", Policy{}, "a=1"), stateWith("y", Policy{}, "a=2")))
 		testkit.Equal(t, FullNames(merged.Delivered), []string{"x.a", "y.a"})

@@ -29,6 +29,7 @@ func NewAzure(t testing.TB) *Server {
 		audience, _, _ := strings.Cut(resource, "/.default")
 		Respond(w, Object{"access_token": AzureToken(strings.TrimSuffix(audience, "/")), "token_type": "Bearer", "expires_in": 3600})
 	}
+
 	mux.HandleFunc("/metadata/endpoints", func(w http.ResponseWriter, r *http.Request) {
 		self := "https://" + r.Host
 		Respond(w, Object{
@@ -37,10 +38,12 @@ func NewAzure(t testing.TB) *Server {
 			"suffixes":       Object{"storage": "azure.test", "keyVaultDns": "vault.azure.test"},
 		})
 	})
+
 	mux.HandleFunc("/{tenant}/v2.0/.well-known/openid-configuration", func(w http.ResponseWriter, r *http.Request) {
 		base := "https://" + r.Host + "/" + r.PathValue("tenant")
 		Respond(w, Object{"token_endpoint": base + "/oauth2/v2.0/token", "authorization_endpoint": base + "/oauth2/v2.0/authorize", "issuer": base + "/v2.0"})
 	})
+
 	mux.HandleFunc("POST /{tenant}/oauth2/v2.0/token", func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("client_secret") != "right-secret" && r.FormValue("client_assertion") == "" {
 			w.WriteHeader(http.StatusUnauthorized)
@@ -49,6 +52,7 @@ func NewAzure(t testing.TB) *Server {
 		}
 		issue(w, r.FormValue("scope"))
 	})
+
 	mux.HandleFunc("GET /msi", func(w http.ResponseWriter, r *http.Request) { issue(w, r.FormValue("resource")) })
 	mux.HandleFunc("GET /github", func(w http.ResponseWriter, _ *http.Request) { Respond(w, Object{"value": "from-github"}) })
 	mux.HandleFunc("POST /devops", func(w http.ResponseWriter, _ *http.Request) { Respond(w, Object{"oidcToken": "from-devops"}) })

@@ -34,6 +34,7 @@ func NewHCP(t testing.TB) *HCP {
 			if exists || r.PathValue("name") == "" {
 				reply = handle(r, state)
 			}
+
 			if text, isText := reply.(string); isText {
 				_, _ = io.WriteString(w, text)
 			} else if reply == nil {
@@ -100,6 +101,7 @@ func NewHCP(t testing.TB) *HCP {
 				return
 			}
 		}
+
 		switch {
 		case r.URL.Path == "/.well-known/terraform.json":
 			Respond(w, Object{"tfe.v2": "/tfe/v2/", "tfe.v2.1": "/tfe/v2/", "state.v2": "/tfe/v2/"})
@@ -117,7 +119,8 @@ func page(r *http.Request, items []Object) Object {
 	number, _ := strconv.Atoi(r.URL.Query().Get("page[number]"))
 	pagination := Object{"current-page": cmp.Or(number, 1), "total-pages": 1}
 	if number > 0 {
-		if pagination["total-pages"] = (len(items) + 9) / 10; number*10 < len(items) {
+		pagination["total-pages"] = (len(items) + 9) / 10
+		if number*10 < len(items) {
 			pagination["next-page"] = number + 1
 		}
 		items = items[min(len(items), (number-1)*10):min(len(items), number*10)]

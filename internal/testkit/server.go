@@ -37,6 +37,7 @@ func Serve(t testing.TB, scheme string, handler http.HandlerFunc) *Server {
 		s.mutex.Unlock()
 		handler(w, r)
 	}))
+
 	s.Config.ErrorLog = log.New(io.Discard, "", 0)
 	if scheme == "https" {
 		s.TLS = &tls.Config{Certificates: []tls.Certificate{Certificate().Certificate}, ClientAuth: tls.RequestClientCert}
@@ -44,6 +45,7 @@ func Serve(t testing.TB, scheme string, handler http.HandlerFunc) *Server {
 	} else {
 		s.Start()
 	}
+
 	s.Address = s.Listener.Addr().String()
 	t.Cleanup(func() {
 		s.CloseClientConnections()

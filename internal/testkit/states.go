@@ -59,6 +59,7 @@ func (i Instance) version4() Object {
 		}
 		paths = append(paths, steps)
 	}
+
 	return Object{
 		"module": i.module, "mode": mode, "type": kind, "name": name, "provider": `provider["registry.opentofu.org/any/any"]`,
 		"instances": []Object{{"index_key": i.index, "attributes": i.attributes, "sensitive_attributes": paths, "deposed": map[bool]string{true: "00000001"}[i.deposed]}},
@@ -95,7 +96,8 @@ func StateIn(format string, instances ...Instance) string {
 			resources = append(resources, i.version4())
 		case "3":
 			flat, key := map[string]string{}, i.address
-			if flatten("", i.attributes, flat); i.index != nil {
+			flatten("", i.attributes, flat)
+			if i.index != nil {
 				key += fmt.Sprint(".", i.index)
 			}
 			stored := Object{"primary": Object{"attributes": flat}}
@@ -110,6 +112,7 @@ func StateIn(format string, instances ...Instance) string {
 			}}})
 		}
 	}
+
 	switch format {
 	case "3":
 		return Encode(Object{"version": 3, "modules": modules})

@@ -100,6 +100,7 @@ func withinBudget(node *yaml.Node, budget *int, depth int) bool {
 	if *budget < 0 || depth > maxDepth {
 		return false
 	}
+
 	if node.Alias != nil {
 		return withinBudget(node.Alias, budget, depth+1)
 	}

@@ -83,6 +83,7 @@ func (n Node) Items() []Node {
 	if !n.IsList() {
 		return []Node{n}
 	}
+
 	items := make([]Node, len(n.node.Content))
 	for i, item := range n.node.Content {
 		items[i] = n.child(item, n.label)
@@ -120,6 +121,7 @@ func (n Node) Members(known []string) ([]Member, error) {
 	}
 	var members, merged []Member
 	seen := map[string]bool{}
+
 	for pair := range slices.Chunk(n.node.Content, 2) {
 		key := n.child(pair[0], n.label)
 		name := key.node.Value
@@ -141,6 +143,7 @@ func (n Node) Members(known []string) ([]Member, error) {
 		}
 		seen[name], members = true, append(members, Member{name, value})
 	}
+
 	for _, member := range merged {
 		if !seen[member.Key] {
 			seen[member.Key], members = true, append(members, member)

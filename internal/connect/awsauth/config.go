@@ -59,14 +59,17 @@ func Load(ctx context.Context, settings backends.Config) (Session, error) {
 	if err != nil {
 		return Session{}, fault.Mark(fault.ErrUsage, err)
 	}
+
 	who, err := newIdentity(settings)
 	if err != nil {
 		return Session{}, fault.Mark(fault.ErrUsage, err)
 	}
+
 	loaded, err := connect.Once(ctx, connect.Key("aws config", b), func() (aws.Config, error) { return b.load(ctx, settings.Text("region")) })
 	if err != nil {
 		return Session{}, err
 	}
+
 	session, err := connect.Once(ctx, connect.Key("aws identity", b, who), func() (Session, error) { return who.signIn(ctx, loaded, b) })
 	session.Config.Region = cmp.Or(settings.Text("region"), session.Config.Region)
 	return session, err
@@ -81,6 +84,7 @@ func newBase(settings backends.Config) (base, error) {
 		}
 		return resolved
 	}
+
 	b := base{
 		accessKey: settings.Text("access_key"), secretKey: settings.Text("secret_key"), token: settings.Text("token"),
 		ambientProfile: settings.Getenv("AWS_PROFILE"), agent: connect.UserAgent(settings),
@@ -95,6 +99,7 @@ func newBase(settings backends.Config) (base, error) {
 	if (b.accessKey == "") != (b.secretKey == "") || b.token != "" && b.accessKey == "" {
 		return b, errors.New("access_key and secret_key go together, and token needs both")
 	}
+
 	if b.credentialFiles == nil {
 		b.credentialFiles = paths([]string{settings.Text("shared_credentials_file")})
 	}
@@ -103,6 +108,7 @@ func newBase(settings backends.Config) (base, error) {
 	} else if settings.Has("skip_metadata_api_check") {
 		b.imdsState = imds.ClientEnabled
 	}
+
 	var stsErr, ssoErr error
 	b.stsEndpoint, stsErr = Endpoint(settings, "sts", "sts_endpoint", "AWS_ENDPOINT_URL_STS", "AWS_STS_ENDPOINT")
 	b.ssoEndpoint, ssoErr = Endpoint(settings, "sso", "", "AWS_ENDPOINT_URL_SSO")
@@ -128,6 +134,7 @@ func (b base) load(ctx context.Context, region string) (aws.Config, error) {
 	if err := mode.SetFromString(b.imdsMode); err != nil {
 		return aws.Config{}, fault.Usage("ec2_metadata_service_endpoint_mode must be IPv4 or IPv6")
 	}
+
 	options := []func(*config.LoadOptions) error{
 		config.WithRegion(region),
 		config.WithDefaultRegion(fallbackRegion),
@@ -144,16 +151,19 @@ func (b base) load(ctx context.Context, region string) (aws.Config, error) {
 		config.WithEC2IMDSEndpoint(b.imdsEndpoint),
 		config.WithEC2IMDSEndpointMode(mode),
 	}
+
 	options = append(options, b.endpointOptions()...)
 	if b.fips {
 		options = append(options, config.WithUseFIPSEndpoint(aws.FIPSEndpointStateEnabled))
 	}
+
 	if b.dualStack {
 		options = append(options, config.WithUseDualStackEndpoint(aws.DualStackEndpointStateEnabled))
 	}
 	if b.accessKey != "" {
 		options = append(options, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(b.accessKey, b.secretKey, b.token)))
 	}
+
 	if b.caBundle != "" {
 		bundle, err := fileio.ReadText(b.caBundle)
 		if err != nil {
@@ -161,6 +171,7 @@ func (b base) load(ctx context.Context, region string) (aws.Config, error) {
 		}
 		options = append(options, config.WithCustomCABundle(bytes.NewReader(bundle)))
 	}
+
 	loaded, err := config.LoadDefaultConfig(ctx, options...)
 	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok {
 		return loaded, fault.Hint(fault.New(backends.ErrDenied, "AWS profile %q does not exist", missing.Profile),

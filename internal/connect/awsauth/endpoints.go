@@ -23,17 +23,20 @@ func Endpoint(settings backends.Config, service, oldSetting string, variables ..
 	if endpoints.Given(service) && endpoint != "" {
 		return "", fmt.Errorf("%s and endpoints.%s are both set; keep the second", oldSetting, service)
 	}
+
 	endpoint = cmp.Or(endpoint, endpoints.Text(service))
 	// The variables count even when there is no `endpoints` object to carry them.
 	for _, variable := range variables {
 		endpoint = cmp.Or(endpoint, settings.Getenv(variable))
 	}
+
 	if endpoint == "" {
 		return "", nil
 	}
 	if !strings.Contains(endpoint, "://") {
 		endpoint = "https://" + endpoint
 	}
+
 	if parsed, err := url.Parse(endpoint); err != nil || parsed.Host == "" {
 		return "", fmt.Errorf("the %s endpoint is not a valid URL", service)
 	}

@@ -29,6 +29,7 @@ func Classify(err error) error {
 	if connect.IsNetwork(err) {
 		return connect.NetworkError(err)
 	}
+
 	if response == nil {
 		return err
 	}

@@ -48,12 +48,14 @@ func newIdentity(settings backends.Config) (identity, error) {
 	if web.Given("web_identity_token_file") && !web.Given("web_identity_token") {
 		who.webToken = ""
 	}
+
 	var webErr, roleErr error
 	who.web, webErr = newRoleSession(web)
 	who.role, roleErr = newRoleSession(settings.Object("assume_role"))
 	if who.web.arn != "" && who.webToken == "" && who.webTokenFile == "" {
 		return who, errors.New("assume_role_with_web_identity needs web_identity_token or web_identity_token_file")
 	}
+
 	flat := []string{"role_arn", "session_name", "external_id", "assume_role_duration_seconds", "assume_role_policy",
 		"assume_role_policy_arns", "assume_role_tags", "assume_role_transitive_tag_keys"}
 	switch at := slices.IndexFunc(flat, settings.Has); {
@@ -87,6 +89,7 @@ func (who identity) signIn(ctx context.Context, config aws.Config, b base) (Sess
 	if who.web.arn != "" && b.accessKey == "" {
 		kind, config.Credentials = "web identity for "+who.web.arn, aws.NewCredentialsCache(who.webProvider(config))
 	}
+
 	if err := retrieve(ctx, config.Credentials, kind, b); err != nil {
 		return Session{}, err
 	}
@@ -111,6 +114,7 @@ func retrieve(ctx context.Context, provider aws.CredentialsProvider, kind string
 		}
 		return credentialError(kind, err)
 	}
+
 	instanceRole := "no answer"
 	if b.imdsState == imds.ClientDisabled {
 		instanceRole = "turned off"
@@ -121,6 +125,7 @@ func retrieve(ctx context.Context, provider aws.CredentialsProvider, kind string
 			return nil
 		}
 	}
+
 	return fault.HintWith(
 		fault.New(backends.ErrDenied, "no AWS credentials: tried the access_key setting, AWS_ACCESS_KEY_ID, "+
 			"web identity, profile %q, container credentials and the instance role (%s)", b.profileName(), instanceRole),
@@ -216,6 +221,7 @@ func (who identity) checkAccount(ctx context.Context, config aws.Config) error {
 	if err != nil {
 		return credentialError("checking the account ID", err)
 	}
+
 	switch account := aws.ToString(caller.Account); {
 	case slices.Contains(who.forbidden, account):
 		return fault.New(backends.ErrDenied, "the credentials are for AWS account %s, which is in forbidden_account_ids", account)

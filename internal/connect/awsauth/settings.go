@@ -15,6 +15,7 @@ func Settings(endpoints ...backends.Setting) []backends.Setting {
 		{Name: "policy", Help: "A session policy, as JSON."},
 		{Name: "policy_arns", Type: backends.List, Help: "Managed session policies."},
 	}
+
 	endpoints = append(endpoints,
 		backends.Setting{Name: "sts", Env: []string{"AWS_ENDPOINT_URL_STS", "AWS_STS_ENDPOINT"}, Help: "The STS endpoint."},
 		backends.Setting{Name: "sso", Env: []string{"AWS_ENDPOINT_URL_SSO"}, Help: "The SSO endpoint."})

@@ -27,6 +27,7 @@ func loadConfig(terraform *hcleval.Config) (*config, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	if text := terraform.Env().Get(variable); strings.TrimSpace(text) != "" {
 		body, err := hcleval.Parse([]byte(text), variable)
 		if err != nil {
@@ -34,6 +35,7 @@ func loadConfig(terraform *hcleval.Config) (*config, error) {
 		}
 		bodies = append(bodies, body)
 	}
+
 	c := &config{terraform: terraform, blocks: map[string]hcleval.Fields{}}
 	for _, body := range bodies {
 		if err := c.merge(body); err != nil {
@@ -52,12 +54,14 @@ func (c *config) merge(body hcl.Body) error {
 	if diagnostics.HasErrors() {
 		return hcleval.Error(diagnostics)
 	}
+
 	for _, block := range content.Blocks {
 		if block.Type == "state" {
 			if err := c.mergeTarget(block.Body, 0); err != nil {
 				return err
 			}
 		}
+
 		if len(block.Labels) == 0 {
 			continue
 		}
@@ -65,6 +69,7 @@ func (c *config) merge(body hcl.Body) error {
 		if err != nil {
 			return err
 		}
+
 		address := block.Type + "." + strings.Join(block.Labels, ".")
 		if c.blocks[address] == nil {
 			c.blocks[address] = hcleval.Fields{}
@@ -83,15 +88,18 @@ func (c *config) mergeTarget(body hcl.Body, depth int) error {
 	if diagnostics.HasErrors() {
 		return hcleval.Error(diagnostics)
 	}
+
 	if len(c.methods) == depth {
 		c.methods = append(c.methods, "")
 	}
 	if method := content.Attributes["method"]; method != nil {
 		var err error
-		if c.methods[depth], err = reference(method.Expr, "method"); err != nil {
+		c.methods[depth], err = reference(method.Expr, "method")
+		if err != nil {
 			return err
 		}
 	}
+
 	for _, fallback := range content.Blocks {
 		if err := c.mergeTarget(fallback.Body, depth+1); err != nil {
 			return err
@@ -109,6 +117,7 @@ func reference(expression hcl.Expression, kind string) (string, error) {
 	if variables := expression.Variables(); diagnostics.HasErrors() && len(variables) == 1 {
 		traversal = variables[0]
 	}
+
 	if names := hcleval.Names(traversal); len(names) == 3 && names[0] == kind {
 		return strings.Join(names, "."), nil
 	}

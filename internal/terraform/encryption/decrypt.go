@@ -53,6 +53,7 @@ func (e envelopeV0) open(ctx context.Context, terraform *hcleval.Config, provide
 	if err != nil {
 		return nil, err
 	}
+
 	used := fault.List(slices.Sorted(maps.Keys(e.Meta)))
 	var firstErr error
 	for _, method := range c.methods {
@@ -67,6 +68,7 @@ func (e envelopeV0) open(ctx context.Context, terraform *hcleval.Config, provide
 			firstErr = err
 		}
 	}
+
 	if errors.Is(firstErr, errNotUsed) {
 		return nil, fmt.Errorf("no configured method uses its key provider (%s)", used)
 	}
@@ -81,6 +83,7 @@ func (e envelopeV0) openWith(ctx context.Context, keys keyring, method string) (
 	if err != nil {
 		return nil, err
 	}
+
 	if kind != "aes_gcm" {
 		return nil, fmt.Errorf("method %s is not supported, only aes_gcm", kind)
 	}
@@ -88,6 +91,7 @@ func (e envelopeV0) openWith(ctx context.Context, keys keyring, method string) (
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", method, err)
 	}
+
 	var aad []byte
 	if field, present := fields["aad"]; present {
 		value, err := keys.terraform.Evaluate(field)
@@ -98,18 +102,22 @@ func (e envelopeV0) openWith(ctx context.Context, keys keyring, method string) (
 			return nil, fmt.Errorf("%s: aad must be a list of byte values", method)
 		}
 	}
+
 	key, err := keys.key(ctx, provider, nil)
 	if err != nil {
 		return nil, err
 	}
+
 	block, err := aes.NewCipher(key)
 	if err != nil {
 		return nil, fmt.Errorf("%s gives a key of %d bytes, which AES cannot use", provider, len(key))
 	}
+
 	sealed, err := cipher.NewGCMWithRandomNonce(block)
 	if err != nil {
 		return nil, err
 	}
+
 	plain, err := sealed.Open(nil, nil, e.Data, aad)
 	if err != nil {
 		return nil, fault.Hint(fmt.Errorf("%s does not open it: wrong passphrase, key or aad, or damaged data", provider), "check "+variable+" and the encryption block")

@@ -49,10 +49,12 @@ func (k keyring) key(ctx context.Context, provider string, via []string) ([]byte
 	if err != nil {
 		return nil, err
 	}
+
 	alias, err := k.text(fields, "encrypted_metadata_alias")
 	if err != nil {
 		return nil, err
 	}
+
 	meta, used := k.meta[cmp.Or(alias, provider)]
 	var key []byte
 	switch {
@@ -66,6 +68,7 @@ func (k keyring) key(ctx context.Context, provider string, via []string) ([]byte
 		supported := append(slices.Collect(maps.Keys(k.providers)), "pbkdf2")
 		return nil, fmt.Errorf("key provider %s is not supported, only %s", kind, fault.List(supported))
 	}
+
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", provider, err)
 	}
@@ -87,23 +90,28 @@ func (k keyring) derive(ctx context.Context, fields hcleval.Fields, rawMeta []by
 		Hash       string `json:"hash_function"`
 		KeyLength  int    `json:"key_length"`
 	}
+
 	err := json.Unmarshal(rawMeta, &meta)
 	newHash := map[string]func() hash.Hash{"sha256": sha256.New, "sha512": sha512.New}[meta.Hash]
 	if err != nil || newHash == nil || meta.Iterations < 1 || meta.KeyLength < 1 || meta.KeyLength > maxKeyLength {
 		return nil, errors.New("its parameters in the state are damaged")
 	}
+
 	configured, err := k.text(fields, "iterations")
 	if err != nil {
 		return nil, err
 	}
+
 	if allowed, _ := strconv.Atoi(configured); meta.Iterations > max(allowed, maxIterations) {
 		return nil, fault.Hint(fmt.Errorf("the state asks for %d iterations, and the limit is %d", meta.Iterations, max(allowed, maxIterations)),
 			"if that is right, set iterations in the key provider")
 	}
+
 	passphrase, err := k.passphrase(ctx, fields, via)
 	if err != nil {
 		return nil, err
 	}
+
 	return connect.Once(ctx, connect.Key("pbkdf2", passphrase, meta), func() ([]byte, error) {
 		return pbkdf2.Key(newHash, passphrase, meta.Salt, meta.Iterations, meta.KeyLength)
 	})
@@ -118,6 +126,7 @@ func (k keyring) passphrase(ctx context.Context, fields hcleval.Fields, via []st
 		}
 		return passphrase, err
 	}
+
 	provider, err := reference(chain.Expression, "key_provider")
 	if err != nil {
 		return "", err

@@ -51,10 +51,12 @@ func Load(dir string, env environ.Env) (tofu, terraform *Config, err error) {
 	if err != nil {
 		return nil, nil, fault.WithoutPath(err)
 	}
+
 	names := map[string]bool{}
 	for _, entry := range entries {
 		names[entry.Name()] = true
 	}
+
 	tofu, terraform = &Config{dir: dir, env: env}, &Config{dir: dir, env: env}
 	for _, entry := range entries {
 		plain, isJSON := strings.CutSuffix(entry.Name(), ".json")
@@ -62,12 +64,14 @@ func Load(dir string, env environ.Env) (tofu, terraform *Config, err error) {
 		if entry.IsDir() || strings.HasPrefix(plain, ".") || extension != ".tf" && extension != ".tofu" {
 			continue
 		}
+
 		stem := strings.TrimSuffix(plain, extension)
 		found := &file{path: filepath.Join(dir, entry.Name()), override: stem == "override" || strings.HasSuffix(stem, "_override")}
 		shadow := stem + ".tofu"
 		if isJSON {
 			shadow += ".json"
 		}
+
 		if extension == ".tf" {
 			terraform.files = append(terraform.files, found)
 		}
@@ -75,6 +79,7 @@ func Load(dir string, env environ.Env) (tofu, terraform *Config, err error) {
 			tofu.files = append(tofu.files, found)
 		}
 	}
+
 	tofu.sortFiles()
 	terraform.sortFiles()
 	if len(terraform.files) == 0 || slices.Equal(tofu.files, terraform.files) {

@@ -38,6 +38,7 @@ func FieldsOf(body hcl.Body) (Fields, error) {
 		}
 		return fields, nil
 	}
+
 	for name, attribute := range native.Attributes {
 		fields[name] = Field{Expression: attribute.Expr}
 	}
@@ -71,7 +72,8 @@ func (c *Config) EvaluateAll(fields Fields) (map[string]any, error) {
 	values := map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		var err error
-		if values[name], err = c.Evaluate(fields[name]); err != nil {
+		values[name], err = c.Evaluate(fields[name])
+		if err != nil {
 			return nil, fmt.Errorf("cannot evaluate %s: %w", name, err)
 		}
 	}
@@ -84,6 +86,7 @@ func (c *Config) ReadSettings(path string) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	// Most likely a failed redirection, after which the defaults would name another state.
 	if len(bytes.TrimSpace(source)) == 0 {
 		return nil, fmt.Errorf("%s is empty", path)
@@ -151,6 +154,7 @@ func plain(value cty.Value) any {
 		}
 		return members
 	}
+
 	list := []any{}
 	for _, element := range value.AsValueSlice() {
 		list = append(list, plain(element))

@@ -159,11 +159,13 @@ func splitJSON(blockType string, source []byte) ([]excerpt, bool) {
 		if err != nil {
 			return nil, false
 		}
+
 		wanted := key.String() == blockType
 		value, err := decoder.ReadValue()
 		if err != nil {
 			return nil, false
 		}
+
 		if wanted {
 			start := int(decoder.InputOffset()) - len(value)
 			line += bytes.Count(source[counted:start], []byte("\n"))

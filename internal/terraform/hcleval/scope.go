@@ -45,6 +45,7 @@ func (c *Config) evaluate(written hcl.Expression) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, err
 	}
+
 	referenced := map[string]map[string]cty.Value{}
 	for _, traversal := range expression.Variables() {
 		names := Names(traversal)
@@ -53,6 +54,7 @@ func (c *Config) evaluate(written hcl.Expression) (cty.Value, error) {
 			// Without the position of each local on the way there, of which there may be hundreds.
 			return value, err
 		}
+
 		if err != nil {
 			return value, fmt.Errorf("%s: %w", position(traversal.SourceRange()), err)
 		}
@@ -61,6 +63,7 @@ func (c *Config) evaluate(written hcl.Expression) (cty.Value, error) {
 		}
 		referenced[names[0]][names[1]] = value
 	}
+
 	known := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: functions(c.dir, &c.budget)}
 	for root, members := range referenced {
 		known.Variables[root] = cty.ObjectVal(members)
@@ -98,10 +101,12 @@ func (c *Config) lookUp(names []string) (cty.Value, error) {
 			return cty.StringVal(filepath.ToSlash(dir)), err
 		}
 	}
+
 	if len(names) < 2 || names[0] != "var" && names[0] != "local" {
 		// Not quoted: it may be a password that lacks its quotes.
 		return cty.NilVal, fault.Hint(fmt.Errorf("only variables and locals can be referred to here"), "put text in double quotes")
 	}
+
 	if err := c.loadScope(); err != nil {
 		return cty.NilVal, err
 	}
@@ -123,11 +128,13 @@ func (c *Config) local(name string) (cty.Value, error) {
 	case c.scope.depth >= maxLocalDepth:
 		return cty.NilVal, fault.New(fileio.ErrTooLarge, "local.%s is reached through over %d other locals", name, maxLocalDepth)
 	}
+
 	c.scope.depth++
 	defer func() { c.scope.depth-- }()
 	c.scope.evaluated[name] = nil
 	value, err := c.evaluate(attribute.Expr)
-	if c.scope.evaluated[name] = &value; err != nil {
+	c.scope.evaluated[name] = &value
+	if err != nil {
 		delete(c.scope.evaluated, name)
 	}
 	return value, err
@@ -138,6 +145,7 @@ func (c *Config) variable(name string) (cty.Value, error) {
 	if !declared {
 		return cty.NilVal, fmt.Errorf("var.%s is not declared", name)
 	}
+
 	kind := cty.DynamicPseudoType
 	var defaults *typeexpr.Defaults
 	var diagnostics hcl.Diagnostics
@@ -145,34 +153,41 @@ func (c *Config) variable(name string) (cty.Value, error) {
 		if err := checkTypeDepth(declaration["type"].Expr); err != nil {
 			return cty.NilVal, fmt.Errorf("the type of var.%s is %w", name, err)
 		}
-		if kind, defaults, diagnostics = typeexpr.TypeConstraintWithDefaults(declaration["type"].Expr); diagnostics.HasErrors() {
+		kind, defaults, diagnostics = typeexpr.TypeConstraintWithDefaults(declaration["type"].Expr)
+		if diagnostics.HasErrors() {
 			return cty.NilVal, Error(diagnostics)
 		}
 	}
+
 	given, isGiven := c.scope.inputs[name]
 	if !isGiven && declaration["default"] == nil {
 		return cty.NilVal, fault.WithAdvice(fmt.Errorf("var.%s has no value", name), func(spell fault.Speller) string {
 			return "set TF_VAR_" + name + ", or pass the setting with " + spell(fault.Named("backend_config"))
 		})
 	}
+
 	if !isGiven {
 		given.expression = declaration["default"].Expr
 	}
 	value := cty.StringVal(given.text)
 	var err error
 	if given.expression != nil {
-		if value, err = c.budget.constant(given.expression); err != nil {
+		value, err = c.budget.constant(given.expression)
+		if err != nil {
 			return value, err
 		}
 	} else if declaration["type"] != nil && !kind.IsPrimitiveType() {
-		if value, err = parseConstant(given.text); err != nil {
+		value, err = parseConstant(given.text)
+		if err != nil {
 			return value, fmt.Errorf("var.%s: %w", name, err)
 		}
 	}
+
 	if defaults != nil {
 		value = defaults.Apply(value)
 	}
-	if value, err = convert.Convert(value, kind); err != nil {
+	value, err = convert.Convert(value, kind)
+	if err != nil {
 		return value, fmt.Errorf("the value of var.%s does not have its declared type", name)
 	}
 	return value, nil
@@ -201,6 +216,7 @@ func (c *Config) loadScope() error {
 			return nil
 		})
 	}
+
 	if err == nil {
 		err = s.readInputs(c.dir, c.env)
 	}
@@ -217,6 +233,7 @@ func (s *scope) readInputs(dir string, env environ.Env) error {
 			s.inputs[name] = input{text: text}
 		}
 	}
+
 	entries, _ := os.ReadDir(dir)
 	var first, automatic []Flag
 	for _, entry := range entries {
@@ -227,20 +244,24 @@ func (s *scope) readInputs(dir string, env environ.Env) error {
 			automatic = append(automatic, Flag{"var-file", entry.Name()})
 		}
 	}
+
 	for _, flag := range append(append(first, automatic...), InitFlags(env, "var", "var-file")...) {
 		if flag.Name == "var" {
 			name, text, _ := strings.Cut(flag.Value, "=")
 			s.inputs[name] = input{text: text}
 			continue
 		}
+
 		body, err := ParseFile(fileio.Resolve(dir, flag.Value))
 		if err != nil {
 			return err
 		}
+
 		attributes, diagnostics := body.JustAttributes()
 		if diagnostics.HasErrors() {
 			return Error(diagnostics)
 		}
+
 		for name, attribute := range attributes {
 			s.inputs[name] = input{expression: attribute.Expr}
 		}

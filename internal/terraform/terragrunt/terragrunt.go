@@ -119,6 +119,7 @@ func mayBelongTo(unit, workingDir string) bool {
 	if len(folder) != base64.RawURLEncoding.EncodedLen(sha1.Size) {
 		return true
 	}
+
 	absolute, _ := filepath.Abs(unit)
 	resolved, _ := filepath.EvalSymlinks(absolute)
 	return slices.ContainsFunc([]string{absolute, resolved}, func(path string) bool {

@@ -37,6 +37,7 @@ func normalize(value any) string {
 	default:
 		return fmt.Sprintf("%q", fmt.Sprint(value))
 	}
+
 	// A pointer sorts sets, and may store a nested block as a list of one.
 	slices.Sort(parts)
 	if len(parts) < 2 {

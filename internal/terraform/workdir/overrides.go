@@ -84,14 +84,17 @@ func evaluateOverrides(overrides []Override, driver backends.Driver, config *hcl
 				return result, fault.Hint(fault.Usage("the backend config that starts %q is neither KEY=VALUE nor a file", leadingWord(override.File)),
 					"write KEY=VALUE; the rest is not shown, since it may be a password")
 			}
+
 			settings, err := config.ReadSettings(path)
 			if err != nil {
 				return result, fault.Usage("backend config: %w", err)
 			}
+
 			maps.Copy(result.settings, settings)
 			maps.Copy(result.fromFiles, settings)
 			continue
 		}
+
 		value, err := override.value(driver)
 		if err != nil {
 			return result, fault.Usage("backend setting %q: %w", override.Name, err)

@@ -28,6 +28,7 @@ func readPointer(path string) (*pointer, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
+
 	if err != nil {
 		return nil, err
 	}
@@ -35,12 +36,14 @@ func readPointer(path string) (*pointer, error) {
 		Backend    json.RawMessage `json:"backend"`
 		StateStore map[string]any  `json:"state_store"`
 	}
+
 	if json.Unmarshal(data, &file) != nil {
 		return nil, fault.Hint(fmt.Errorf("%s is damaged", path), "run `terraform init -reconfigure`")
 	}
 	if file.StateStore != nil {
 		return &pointer{Type: "state_store", path: path}, nil
 	}
+
 	if file.Backend == nil {
 		return nil, nil
 	}

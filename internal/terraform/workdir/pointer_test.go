@@ -22,15 +22,18 @@ func TestRealPointersAreUnderstood(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+
 		source := backends.Source{Backend: recorded.Type, Settings: recorded.Config, Workspace: "app-dev"}
 		if got, err := all.Drivers().Locate(source); got != want {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
+
 		// A setting that is not declared would be refused as soon as someone gave it a value.
 		driver, _ := all.Drivers().Find(recorded.Type)
 		for _, setting := range driver.Settings {
 			delete(recorded.Config, setting.Name)
 		}
+
 		if len(recorded.Config) > 0 {
 			t.Errorf("%s has undeclared settings: %v", name, recorded.Config)
 		}
