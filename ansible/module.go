@@ -55,7 +55,8 @@ func (r Result) JSON() ([]byte, error) {
 		}
 	}
 
-	result := Vars{"changed": json.RawMessage("false"), "ansible_facts": facts, "warnings": jsonvalue.Encode(append([]string{}, r.Warnings...))}
+	result := Vars{"changed": json.RawMessage("false"), "ansible_facts": facts,
+		"warnings": jsonvalue.Encode(append([]string{}, r.Warnings...))}
 	for name, value := range r.Extra {
 		result[name] = value
 	}

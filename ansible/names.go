@@ -13,9 +13,11 @@ func ReservedNames() []string { return slices.Clone(reserved) }
 var reserved = []string{
 	// Ansible's magic variables.
 	"environment", "group_names", "groups", "hostvars", "inventory_dir", "inventory_file", "inventory_hostname",
-	"inventory_hostname_short", "item", "omit", "play_hosts", "playbook_dir", "role_name", "role_names", "role_path", "role_uuid", "vars",
+	"inventory_hostname_short", "item", "omit", "play_hosts", "playbook_dir", "role_name", "role_names", "role_path",
+	"role_uuid", "vars",
 	// Set by the template module.
-	"template_destpath", "template_fullpath", "template_host", "template_mtime", "template_path", "template_run_date", "template_uid",
+	"template_destpath", "template_fullpath", "template_host", "template_mtime", "template_path", "template_run_date",
+	"template_uid",
 	// Obeyed, or removed from facts.
 	"add_group", "add_host", "discovered_interpreter_python",
 	// Jinja's globals, with those that Ansible adds.
@@ -23,14 +25,16 @@ var reserved = []string{
 	// Words that Jinja never reads as a variable.
 	"False", "None", "True", "false", "none", "not", "self", "true",
 	// tfout's own, in an inventory.
-	"tfout_id", "tfout_ipv6", "tfout_passed_over", "tfout_private_ip", "tfout_public_ip", "tfout_resource", "tfout_state", "tfout_tags",
+	"tfout_id", "tfout_ipv6", "tfout_passed_over", "tfout_private_ip", "tfout_public_ip", "tfout_resource", "tfout_state",
+	"tfout_tags",
 	"tfout_withheld", "tfout_zone",
 }
 
 // VariableName returns the name under which Ansible can use an output.
 func VariableName(output string) string {
 	name := identifier(output)
-	if name == "" || '0' <= name[0] && name[0] <= '9' || strings.HasPrefix(strings.TrimLeft(name, "_"), "ansible_") || slices.Contains(reserved, name) {
+	if name == "" || '0' <= name[0] && name[0] <= '9' || strings.HasPrefix(strings.TrimLeft(name, "_"), "ansible_") ||
+		slices.Contains(reserved, name) {
 		return "tf_" + name
 	}
 	return name

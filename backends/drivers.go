@@ -33,7 +33,8 @@ func (ds Drivers) Find(backend string) (Driver, error) {
 		names = append(names, driver.Name)
 	}
 	return Driver{}, fault.Hint(fmt.Errorf("backend %q is not supported", backend),
-		"use `terraform state pull | tfout vars -`; tfout itself reads "+strings.Join(slices.Sorted(slices.Values(names)), ", "))
+		"use `terraform state pull | tfout vars -`; tfout itself reads "+
+			strings.Join(slices.Sorted(slices.Values(names)), ", "))
 }
 
 // ParseURL returns the source that a URL names, asking each driver in turn.

@@ -63,7 +63,8 @@ func ExampleDriver() {
 
 	drivers := append(all.Drivers(), shelf)
 	for _, token := range []string{"open sesame", "open barley"} {
-		stream, err := drivers.Open(context.Background(), backends.Source{Backend: "shelf", Settings: map[string]any{"name": "app", "token": token}})
+		stream, err := drivers.Open(context.Background(),
+			backends.Source{Backend: "shelf", Settings: map[string]any{"name": "app", "token": token}})
 		if err != nil {
 			fmt.Println(err)
 			continue
@@ -90,7 +91,8 @@ func ExampleConfig() {
 		},
 		ParseURL: func(url string) (map[string]any, error) {
 			if path, ours := strings.CutPrefix(url, "vault://"); ours {
-				return map[string]any{"path": path, "strict": "true", "mirrors": []string{"a"}, "tls": map[string]any{"ca_file": "ca.pem"}}, nil
+				return map[string]any{"path": path, "strict": "true", "mirrors": []string{"a"},
+					"tls": map[string]any{"ca_file": "ca.pem"}}, nil
 			}
 			return nil, nil
 		},

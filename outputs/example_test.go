@@ -16,7 +16,8 @@ const exampleState = `{
     "password": {"value": "hunter2", "type": "string", "sensitive": true}
   },
   "resources": [
-    {"mode": "managed", "type": "aws_instance", "name": "web", "instances": [{"index_key": 0, "attributes": {"id": "i-1"}}]}
+    {"mode": "managed", "type": "aws_instance", "name": "web",
+	"instances": [{"index_key": 0, "attributes": {"id": "i-1"}}]}
   ]
 }`
 

@@ -19,7 +19,8 @@ const (
 	sopsHint      = "use `sops decrypt FILE | tfout vars -`"
 )
 
-var errConflict = lookalike("a state with merge conflict markers", "take one side whole; states cannot be merged line by line")
+var errConflict = lookalike("a state with merge conflict markers",
+	"take one side whole; states cannot be merged line by line")
 
 func hasConflictMarker(text []byte) bool {
 	return bytes.HasPrefix(text, []byte("<<<<<<<")) || bytes.Contains(text, []byte("\n<<<<<<<"))
@@ -52,12 +53,14 @@ func refuseNonJSON(head []byte) error {
 	case starts("PK\x03\x04"):
 		return lookalike("a binary plan or another zip archive, not a state", planHint)
 	case starts("<?xml") && !bytes.Contains(bytes.ToLower(text), []byte("<html")):
-		return lookalike("an XML document, probably a storage service's error, not a state", "check the address and the credentials")
+		return lookalike("an XML document, probably a storage service's error, not a state",
+			"check the address and the credentials")
 	case starts("<"):
 		return lookalike("an HTML page, probably a login or error page, not a state", "check the address and the credentials")
 	case starts("# This file is maintained automatically"), starts(`provider "registry.`):
 		return lookalike("a dependency lock file, not a state", "pass its directory instead")
-	case slices.ContainsFunc([]string{"#!/usr/bin/env -S tfout", "plugin:", "states:", "source:", "workspace:", "hosts:"}, starts):
+	case slices.ContainsFunc([]string{"#!/usr/bin/env -S tfout", "plugin:", "states:", "source:", "workspace:", "hosts:"},
+		starts):
 		return fault.HintWith(errors.New("this is a config file, not a state"), "pass it with %s", fault.Named("config"))
 	case starts("terraform {"), starts(`resource "`), starts(`output "`), starts(`variable "`), starts(`provider "`):
 		return lookalike("Terraform code, not a state", "pass its directory instead")

@@ -38,7 +38,8 @@ func decode(data []byte) (value any) {
 func asPrinted(state *outputs.State) any {
 	printed := map[string]any{}
 	for _, output := range state.Outputs {
-		printed[output.Name] = map[string]any{"sensitive": output.Sensitive, "type": decode(output.Type), "value": decode(output.Value)}
+		printed[output.Name] = map[string]any{"sensitive": output.Sensitive, "type": decode(output.Type),
+			"value": decode(output.Value)}
 	}
 	return printed
 }
@@ -87,11 +88,13 @@ func TestEveryFormatAsPeopleSaveIt(t *testing.T) {
 func TestOutputsNamedLikeTheHeader(t *testing.T) {
 	entry := `{"sensitive":false,"type":"number","value":4}`
 	input := "{"
-	for _, name := range []string{"version", "outputs", "format_version", "values", "resources", "backend", "encryption_version", "sops"} {
+	for _, name := range []string{"version", "outputs", "format_version", "values", "resources", "backend",
+		"encryption_version", "sops"} {
 		input += `"` + name + `":` + entry + ","
 	}
 	input = strings.TrimSuffix(input, ",") + "}"
-	if got := asPrinted(must(outputs.Read(strings.NewReader(input), outputs.Options{}))); !reflect.DeepEqual(got, decode([]byte(input))) {
+	if got := asPrinted(must(outputs.Read(strings.NewReader(input), outputs.Options{}))); !reflect.DeepEqual(got,
+		decode([]byte(input))) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -154,7 +157,8 @@ func TestEveryCutIsNoticed(t *testing.T) {
 		if _, err := outputs.Read(bytes.NewReader(whole[:length]), outputs.Options{}); !errors.Is(err, outputs.ErrTruncated) {
 			t.Fatalf("cut at %d: %v", length, err)
 		}
-		if _, err := outputs.Read(io.MultiReader(bytes.NewReader(whole[:length]), iotest.ErrReader(failure)), outputs.Options{}); !errors.Is(err, failure) {
+		if _, err := outputs.Read(io.MultiReader(bytes.NewReader(whole[:length]), iotest.ErrReader(failure)),
+			outputs.Options{}); !errors.Is(err, failure) {
 			t.Fatalf("failure at %d: %v", length, err)
 		}
 	}
@@ -170,7 +174,8 @@ func TestEarlyStop(t *testing.T) {
 		"version 4":         {header + entry + `,"resources":[` + padding, true},
 		"one huge resource": {header + entry + `,"resources":[{"instances":[` + padding, true},
 		"version 3": {
-			`{"version":3,"serial":1,"lineage":"l","modules":[{"path":["root"],` + entry + `,"resources":{` + strings.Repeat(`"a.b":{"primary":{}},`, 200_000), true,
+			`{"version":3,"serial":1,"lineage":"l","modules":[{"path":["root"],` + entry + `,"resources":{` +
+				strings.Repeat(`"a.b":{"primary":{}},`, 200_000), true,
 		},
 		"lineage to come": {`{"version":4,"serial":1,` + entry + `,"resources":[` + padding, false},
 		"SOPS":            {header + `"outputs":{"a":{"value":"ENC[AES256_GCM,data:x]"}},"resources":[` + padding, false},
@@ -178,10 +183,12 @@ func TestEarlyStop(t *testing.T) {
 	} {
 		input := strings.NewReader(c.input)
 		state, err := outputs.Read(input, outputs.Options{})
-		if read := len(c.input) - input.Len(); c.stops && (err != nil || string(state.Outputs[0].Value) != `"b"` || read > 600<<10) || !c.stops && err == nil {
+		if read := len(c.input) - input.Len(); c.stops &&
+			(err != nil || string(state.Outputs[0].Value) != `"b"` || read > 600<<10) || !c.stops && err == nil {
 			t.Errorf("%s: read %d bytes: %v", name, read, err)
 		}
-		if _, err := outputs.Read(strings.NewReader(c.input), outputs.Options{Verify: true}); !errors.Is(err, outputs.ErrTruncated) {
+		if _, err := outputs.Read(strings.NewReader(c.input), outputs.Options{Verify: true}); !errors.Is(err,
+			outputs.ErrTruncated) {
 			t.Errorf("%s, verified: %v", name, err)
 		}
 	}
@@ -199,12 +206,14 @@ func visited(data []byte) (seen map[string]outputs.Resource, err error) {
 
 func TestResourcesAreTheSameInEveryForm(t *testing.T) {
 	raw := must(visited(fixture("tofu-all-types.tfstate")))
-	if sorted := must(visited(must(json.Marshal(decode(fixture("tofu-all-types.tfstate")))))); !reflect.DeepEqual(sorted, raw) {
+	if sorted := must(visited(must(json.Marshal(decode(fixture("tofu-all-types.tfstate")))))); !reflect.DeepEqual(sorted,
+		raw) {
 		t.Errorf("sorted keys gave %v", sorted)
 	}
 
 	shown := must(visited(fixture("tofu-all-types.show.json")))
-	for _, address := range []string{`terraform_data.counted[1]`, `terraform_data.keyed["a\"b"]`, `module.child["x.y"].terraform_data.in`} {
+	for _, address := range []string{`terraform_data.counted[1]`, `terraform_data.keyed["a\"b"]`,
+		`module.child["x.y"].terraform_data.in`} {
 		if raw[address].Type != "terraform_data" || !reflect.DeepEqual(raw[address], shown[address]) {
 			t.Errorf("%s: %v and %v", address, raw[address], shown[address])
 		}
@@ -221,7 +230,8 @@ func TestResourcesAreTheSameInEveryForm(t *testing.T) {
 func TestModuleAfterItsInstances(t *testing.T) {
 	state := func(count int) []byte {
 		instances := strings.Repeat(`{"attributes":{"padding":"`+strings.Repeat("x", 1000)+`"}},`, count)
-		return []byte(header + `"resources":[{"mode":"managed","type":"t","name":"n","instances":[` + instances + `{"index_key":1}],"module":"module.m"}]}`)
+		return []byte(header + `"resources":[{"mode":"managed","type":"t","name":"n","instances":[` + instances +
+			`{"index_key":1}],"module":"module.m"}]}`)
 	}
 	if seen, err := visited(state(10)); err != nil || seen["module.m.t.n[1]"].Type != "t" {
 		t.Errorf("got %d resources, %v", len(seen), err)
@@ -237,7 +247,8 @@ func FuzzRead(f *testing.F) {
 	for input := range refused {
 		f.Add([]byte(input))
 	}
-	for _, name := range []string{"synthetic-v1.tfstate", "synthetic-v3.tfstate", "terraform-tainted-deposed.tfstate", "tofu-all-types.show.json", "synthetic-v3.output.json"} {
+	for _, name := range []string{"synthetic-v1.tfstate", "synthetic-v3.tfstate", "terraform-tainted-deposed.tfstate",
+		"tofu-all-types.show.json", "synthetic-v3.output.json"} {
 		f.Add(fixture(name))
 	}
 

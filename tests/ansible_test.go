@@ -35,10 +35,12 @@ func (b *box) withAnsible(version string) *box {
 	bin := "/usr/bin"
 	if version != "2.14" {
 		bin = filepath.Dir(tool(b.t, "ansible-"+version+"/bin/ansible"))
-	} else if found, _ := filepath.Glob("/usr/lib/python3/dist-packages/ansible_core-2.14.*"); len(found) == 0 || !toolsInstalled() {
+	} else if found,
+		_ := filepath.Glob("/usr/lib/python3/dist-packages/ansible_core-2.14.*"); len(found) == 0 || !toolsInstalled() {
 		missing(b.t, "Debian's ansible-core 2.14")
 	}
-	return b.with("PATH="+filepath.Dir(binary)+":"+bin+":"+b.env["PATH"], "ANSIBLE_PYTHON_INTERPRETER="+bin+"/python3", "ANSIBLE_GATHERING=explicit")
+	return b.with("PATH="+filepath.Dir(binary)+":"+bin+":"+b.env["PATH"], "ANSIBLE_PYTHON_INTERPRETER="+bin+"/python3",
+		"ANSIBLE_GATHERING=explicit")
 }
 
 // play runs tasks on localhost, or on whatever the arguments give.
@@ -55,7 +57,8 @@ func TestBinaryModuleDeliversFacts(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
 		s3, azure := s3Store(t), azureStore(t)
 		state := func(origin string) string {
-			return stateOf(object{origin: origin, "api-url": "u", "big": pastFloat, "template": "{{ 6 * 7 }}", "environment": "prod", "secret": canary})
+			return stateOf(object{origin: origin, "api-url": "u", "big": pastFloat, "template": "{{ 6 * 7 }}",
+				"environment": "prod", "secret": canary})
 		}
 		b.write("local.tfstate", state("local"))
 		s3.put("app.tfstate", state("s3"))
@@ -66,8 +69,10 @@ func TestBinaryModuleDeliversFacts(t *testing.T) {
 - hosts: localhost
   pre_tasks:
     - load_terraform_vars: object=local.tfstate allow_empty=no timeout=30 exclude=big,api-url
-    - load_terraform_vars: {object: app.tfstate, s3_bucket: %s, aws_region: us-east-1, aws_access_key: labuser, aws_secret_access_key: %s, container_name: ""}
-    - load_terraform_vars: {object: app.tfstate, storage_account_name: labacct, container_name: %s, resource_group: rg, s3_bucket: "", aws_profile: ""}
+    - load_terraform_vars: {object: app.tfstate, s3_bucket: %s, aws_region: us-east-1,
+        aws_access_key: labuser, aws_secret_access_key: %s, container_name: ""}
+    - load_terraform_vars: {object: app.tfstate, storage_account_name: labacct, container_name: %s,
+        resource_group: rg, s3_bucket: "", aws_profile: ""}
       register: result
     - load_terraform_vars: {source: local.tfstate, namespace: old, wrapped: true, only: [secret, local]}
       no_log: true
@@ -83,7 +88,8 @@ func TestBinaryModuleDeliversFacts(t *testing.T) {
           - "absent is failed and 'absent.tfstate: no such file' in absent.msg"
           - "unhidden is failed and 'no_log: true' in unhidden.msg"
 `, s3.name, minioPassword, azure.name, len(canary))
-		b.play(playbook, "-vvv").ok().has("withheld as sensitive: secret", "environment arrives as tf_environment").lacks(canary, minioPassword)
+		b.play(playbook, "-vvv").ok().has("withheld as sensitive: secret", "environment arrives as tf_environment").
+			lacks(canary, minioPassword)
 		b.play(playbook, "--check").ok().has("All assertions passed")
 	})
 }
@@ -108,12 +114,14 @@ func routes(b *box, state string) map[string][]string {
 func TestValuesArriveExactlyOnEveryRoute(t *testing.T) {
 	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
 		nested := awkwardStrings(30)
-		nested["jinja"] = []any{"{{ 6 * 7 }}", "{% raw %}", "a{# b #}c", "#jinja2:variable_start_string:'['\n[ 1 }}", object{"key": "{{ lookup('env', 'HOME') }}"}}
+		nested["jinja"] = []any{"{{ 6 * 7 }}", "{% raw %}", "a{# b #}c", "#jinja2:variable_start_string:'['\n[ 1 }}",
+			object{"key": "{{ lookup('env', 'HOME') }}"}}
 		nested["typed"] = []any{"yes", "0123", "null", "1e3", nil, true, 1.5, pastFloat}
 		b.write("out.j2", "{{ {'text': text, 'nested': nested} | to_json }}")
 		values := object{"text": "{{ 6 * 7 }}", "nested": nested}
 		for name, route := range routes(b, stateOf(values)) {
-			b.play(fmt.Sprintf("- hosts: localhost\n  pre_tasks: %s\n  tasks: [template: {src: out.j2, dest: '%s.json'}]", route[0], name), route[1:]...).ok()
+			b.play(fmt.Sprintf("- hosts: localhost\n  pre_tasks: %s\n  tasks: [template: {src: out.j2, dest: '%s.json'}]",
+				route[0], name), route[1:]...).ok()
 			equal(t, decodeObject(b.read(name+".json")), decodeObject(encode(values)))
 		}
 	})
@@ -154,8 +162,10 @@ from jinja2.defaults import DEFAULT_NAMESPACE
 print(*get_reserved_names(), *DEFAULT_NAMESPACE, *constants.RESTRICTED_RESULT_KEYS, *keyword.kwlist)`).ok().stdout)
 
 		candidates = append(candidates, ansible.ReservedNames()...)
-		candidates = append(candidates, "ansible_host", "_ansible_x", "items", "keys", "changed", "failed", "msg", "rc", "warnings", "outputs", "results", "super", "caller")
-		values, shown, before := object{}, "", "{% for name in lookup('varnames', '.', wantlist=True) %}{{ name }} {% endfor %}"
+		candidates = append(candidates, "ansible_host", "_ansible_x", "items", "keys", "changed", "failed", "msg", "rc",
+			"warnings", "outputs", "results", "super", "caller")
+		values, shown, before := object{}, "",
+			"{% for name in lookup('varnames', '.', wantlist=True) %}{{ name }} {% endfor %}"
 		for _, name := range candidates {
 			values[name] = "value of " + name
 		}
@@ -167,7 +177,8 @@ print(*get_reserved_names(), *DEFAULT_NAMESPACE, *constants.RESTRICTED_RESULT_KE
 			}
 		}
 
-		b.write("roles/show/tasks/main.yml", "- template: {src: '{{ playbook_dir }}/names.j2', dest: '{{ playbook_dir }}/names'}\n  loop: [1]")
+		b.write("roles/show/tasks/main.yml",
+			"- template: {src: '{{ playbook_dir }}/names.j2', dest: '{{ playbook_dir }}/names'}\n  loop: [1]")
 		b.write("names.j2", before)
 		b.play("- hosts: all\n  roles: [show]", "-i", b.localHosts(1)).ok()
 		for name := range strings.FieldsSeq(b.read("names")) {

@@ -38,6 +38,7 @@ case "$*" in
   *) token=%s ;;
 esac
 echo "{\"accessToken\": \"$token\", \"expires_on\": %d}"
-`, b.path("az.log"), testkit.AzureToken("https://storage.azure.com"), testkit.AzureToken("https://management.azure.com"), time.Now().Unix()+3600))
+`, b.path("az.log"), testkit.AzureToken("https://storage.azure.com"),
+		testkit.AzureToken("https://management.azure.com"), time.Now().Unix()+3600))
 	return b.onPath(b.path("az-bin")).with("HTTPS_PROXY=" + cloud.proxy.URL)
 }

@@ -19,23 +19,27 @@ import (
 // benchState is laid out as Terraform writes it, at about 3.2 kB an instance.
 func benchState(outputs, instances int) string {
 	var text strings.Builder
-	text.WriteString("{\n  \"version\": 4,\n  \"terraform_version\": \"1.11.5\",\n  \"serial\": 1,\n  \"lineage\": \"bench\",\n  \"outputs\": {")
+	text.WriteString("{\n  \"version\": 4,\n  \"terraform_version\": \"1.11.5\",\n  \"serial\": 1,\n" +
+		"  \"lineage\": \"bench\",\n  \"outputs\": {")
 	for i := range outputs {
 		value, kind := fmt.Sprintf(`"vpc-%017x"`, i), `"string"`
 		if i%5 == 0 {
 			value, kind = fmt.Sprintf(`["10.0.%d.0/24", "10.1.%[1]d.0/24"]`, i%256), `["list", "string"]`
 		}
-		fmt.Fprintf(&text, "%s\n    \"output_%06d\": {\n      \"value\": %s,\n      \"type\": %s\n    }", map[bool]string{true: ","}[i > 0], i, value, kind)
+		fmt.Fprintf(&text, "%s\n    \"output_%06d\": {\n      \"value\": %s,\n      \"type\": %s\n    }",
+			map[bool]string{true: ","}[i > 0], i, value, kind)
 	}
 
 	text.WriteString("\n  },\n  \"resources\": [")
 	var filler string
 	for i := range 47 {
-		filler += fmt.Sprintf("            \"setting_number_%02d\": %s,\n", i, []string{`"some-typical-value"`, "null", "false", "[]", `"arn:aws:ec2:eu-west-1:123456789012:x"`}[i%5])
+		filler += fmt.Sprintf("            \"setting_number_%02d\": %s,\n", i,
+			[]string{`"some-typical-value"`, "null", "false", "[]", `"arn:aws:ec2:eu-west-1:123456789012:x"`}[i%5])
 	}
 
 	for i := range instances {
-		tags := fmt.Sprintf("{\n              \"Name\": \"node-%d\",\n              \"Role\": \"role-%d\",\n              \"Stage\": \"prod\"\n            }", i, i%7)
+		tags := fmt.Sprintf("{\n              \"Name\": \"node-%d\",\n              \"Role\": \"role-%d\",\n"+
+			"              \"Stage\": \"prod\"\n            }", i, i%7)
 		fmt.Fprintf(&text, `%s
     {
       "mode": "managed",
@@ -106,10 +110,12 @@ func TestBench(t *testing.T) {
 	terraform, tofu := tool(t, "terraform/bin/terraform"), tool(t, "terraform/bin/tofu")
 	fmt.Println("| Work | tfout | Compared with | Result | Goal | Met |\n|---|---|---|---|---|---|")
 	row := func(work, ours, theirs, result, goal string, met bool) {
-		fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", work, ours, theirs, result, goal, map[bool]string{true: "yes", false: "**no**"}[met])
+		fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", work, ours, theirs, result, goal,
+			map[bool]string{true: "yes", false: "**no**"}[met])
 	}
 	faster := func(work string, ours, theirs time.Duration, who string, goal float64) {
-		row(work, ms(ours), who+" "+ms(theirs), fmt.Sprintf("%.1fx as fast", ratio(theirs, ours)), fmt.Sprintf("%gx", goal), ratio(theirs, ours) >= goal)
+		row(work, ms(ours), who+" "+ms(theirs), fmt.Sprintf("%.1fx as fast", ratio(theirs, ours)), fmt.Sprintf("%gx", goal),
+			ratio(theirs, ours) >= goal)
 	}
 	memory := func(work string, j job, goal float64) {
 		peak := j.peakMB()
@@ -118,7 +124,8 @@ func TestBench(t *testing.T) {
 	scaling := func(work string, small, large job) {
 		times := race(5, small, large)
 		slower, larger := ratio(times[1], times[0]), large.peakMB()/small.peakMB()
-		row(work, ms(times[1]), "a tenth "+ms(times[0]), fmt.Sprintf("%.1fx the time, %.1fx the memory", slower, larger), "12x", max(slower, larger) <= 12)
+		row(work, ms(times[1]), "a tenth "+ms(times[0]), fmt.Sprintf("%.1fx the time, %.1fx the memory", slower, larger),
+			"12x", max(slower, larger) <= 12)
 	}
 
 	s3 := s3Store(t)
@@ -129,8 +136,10 @@ func TestBench(t *testing.T) {
 		local, remote := newBox(t), newBox(t)
 		local.write("terraform.tfstate", state)
 		sized = append(sized, local)
-		times := race(rounds, local.job(binary, "vars"), local.job(terraform, "output", "-json"), local.job(tofu, "output", "-json"))
-		faster("`vars`, local, "+size, times[0], min(times[1], times[2]), map[bool]string{true: "`terraform`", false: "`tofu`"}[times[1] < times[2]], []float64{7, 20, 100}[i])
+		times := race(rounds, local.job(binary, "vars"), local.job(terraform, "output", "-json"),
+			local.job(tofu, "output", "-json"))
+		faster("`vars`, local, "+size, times[0], min(times[1], times[2]),
+			map[bool]string{true: "`terraform`", false: "`tofu`"}[times[1] < times[2]], []float64{7, 20, 100}[i])
 
 		remote.write("main.tf", "terraform {\nbackend \"s3\" {\n"+tfbackend(s3.at(size))+"}\n}")
 		// Before the state is there, or init would fetch its provider.
@@ -149,7 +158,8 @@ func TestBench(t *testing.T) {
 	memory("Its memory", largest.job(binary, "inventory"), 150)
 	scaling("`inventory`, 30,000 hosts", sized[1].job(binary, "inventory"), largest.job(binary, "inventory"))
 	b := newBox(t)
-	scaling("`vars`, 100,000 outputs", b.job(binary, "vars", b.write("few", benchState(10_000, 0))), b.job(binary, "vars", b.write("many", benchState(100_000, 0))))
+	scaling("`vars`, 100,000 outputs", b.job(binary, "vars", b.write("few", benchState(10_000, 0))),
+		b.job(binary, "vars", b.write("many", benchState(100_000, 0))))
 
 	forward, identity := forwardTo("http://"+s3.address), testkit.NewAWSIdentity(t)
 	slow := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
@@ -166,7 +176,8 @@ func TestBench(t *testing.T) {
 	equal(t, len(b.values(append(role, sources...)...)), 100)
 	exchanges := len(identity.Seen(""))
 	times = race(3, b.job(slices.Concat([]string{binary, "vars"}, role, sources)...),
-		b.job("/bin/sh", "-ec", "for s in "+strings.Join(sources, " ")+"; do tfout vars $s "+strings.Join(role, " ")+"; done"))
+		b.job("/bin/sh", "-ec",
+			"for s in "+strings.Join(sources, " ")+"; do tfout vars $s "+strings.Join(role, " ")+"; done"))
 	faster("100 states on MinIO, 50 ms away", times[0], times[1], "one after another", 10)
 	row("Their credential exchanges", strconv.Itoa(exchanges), "", "", "1", exchanges == 1)
 
@@ -175,9 +186,11 @@ func TestBench(t *testing.T) {
 		b.write("terraform.tfstate", benchState(50, 30))
 		b.tfout("install").ok()
 		play := func(name, task string) job {
-			return b.job("/usr/bin/env", "ansible-playbook", "-i", b.localHosts(50), b.write(name, "- hosts: all\n  tasks: ["+task+"]"))
+			return b.job("/usr/bin/env", "ansible-playbook", "-i", b.localHosts(50),
+				b.write(name, "- hosts: all\n  tasks: ["+task+"]"))
 		}
-		times = race(9, play("load.yml", "tfout.state.load_terraform_vars: {source: .}"), play("set.yml", "set_fact: "+encode(b.values())))
+		times = race(9, play("load.yml", "tfout.state.load_terraform_vars: {source: .}"),
+			play("set.yml", "set_fact: "+encode(b.values())))
 		row("Action plugin, 50 hosts, ansible-core "+version, ms(times[0]), "`set_fact` "+ms(times[1]),
 			fmt.Sprintf("%.2fx the time", ratio(times[0], times[1])), "1.15x", ratio(times[0], times[1]) <= 1.15)
 	}

@@ -124,7 +124,8 @@ func (b *box) run(program string, args ...string) result {
 	}
 
 	return result{
-		t: b.t, what: filepath.Base(program) + " " + strings.Join(args, " "), stdout: stdout.String(), stderr: stderr.String(),
+		t: b.t, what: filepath.Base(program) + " " + strings.Join(args, " "), stdout: stdout.String(),
+		stderr: stderr.String(),
 		status: command.ProcessState.ExitCode(), took: time.Since(started),
 	}
 }
@@ -151,7 +152,8 @@ func (b *box) values(args ...string) map[string]any {
 
 func (r result) String() string {
 	shorten := func(text string) string { return text[max(0, len(text)-5000):] }
-	return fmt.Sprintf("$ %.500s\nstatus %d\nstdout: %s\nstderr: %s", r.what, r.status, shorten(r.stdout), shorten(r.stderr))
+	return fmt.Sprintf("$ %.500s\nstatus %d\nstdout: %s\nstderr: %s", r.what, r.status, shorten(r.stdout),
+		shorten(r.stderr))
 }
 
 func (r result) ok() result {
@@ -166,7 +168,8 @@ func (r result) ok() result {
 func (r result) fails(status int, wanted ...string) result {
 	r.t.Helper()
 	lines := strings.Split(strings.TrimSpace(r.stderr), "\n")
-	wellFormed := strings.HasPrefix(lines[0], "tfout: ") && (len(lines) == 1 || len(lines) == 2 && strings.HasPrefix(lines[1], "hint: "))
+	wellFormed := strings.HasPrefix(lines[0], "tfout: ") &&
+		(len(lines) == 1 || len(lines) == 2 && strings.HasPrefix(lines[1], "hint: "))
 	if r.status != status || r.stdout != "" || !wellFormed {
 		r.t.Errorf("want status %d, no stdout, and one line with a hint:\n%s", status, r)
 	}

@@ -27,7 +27,8 @@ func TestTypicalPlayRunsUnedited(t *testing.T) {
 		b.tfout("install", "--short-name").ok().has("action_plugins/load_terraform_vars.py")
 		b.write("out.j2", "{{ vpc_id }} {{ vnet.value[0] }} {{ overridden }} {{ ansible_facts.vpc_id is defined }}")
 		// Off PATH, and with a become that would fail.
-		b.with("PATH="+strings.Replace(b.env["PATH"], scratch+"/bin:", "", 2), "ANSIBLE_BECOME_EXE=/bin/false").play(fmt.Sprintf(`
+		b.with("PATH="+strings.Replace(b.env["PATH"], scratch+"/bin:", "", 2), "ANSIBLE_BECOME_EXE=/bin/false").
+			play(fmt.Sprintf(`
 - hosts: all
   become: true
   strategy: free
@@ -36,7 +37,8 @@ func TestTypicalPlayRunsUnedited(t *testing.T) {
     - load_terraform_vars: {object: app.tfstate, s3_bucket: %s, aws_region: us-east-1, aws_profile: ""}
       when: cloud != 'azure'
       tags: always
-    - load_terraform_vars: {object: app.tfstate, storage_account_name: labacct, container_name: %s, resource_group: rg, subscription_id: sub-1, wrapped: true}
+    - load_terraform_vars: {object: app.tfstate, storage_account_name: labacct, container_name: %s,
+        resource_group: rg, subscription_id: sub-1, wrapped: true}
       when: cloud != 'aws'
       tags: always
   tasks:
@@ -97,8 +99,10 @@ func TestSecretIsUsableAndUnseen(t *testing.T) {
 		must(planted.StdinPipe())
 		check(planted.Start())
 		want := []string{fmt.Sprintf("/proc/%d/cmdline", planted.Process.Pid), plantedFile}
-		b = b.with("ANSIBLE_LOG_PATH="+b.path("ansible.log"), "ANSIBLE_CACHE_PLUGIN=jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION="+b.path("cache"),
-			"TMPDIR="+b.path("tmp"), "ANSIBLE_KEEP_REMOTE_FILES=1", "ANSIBLE_VAULT_PASSWORD_FILE="+b.write("vault-password", "vault"))
+		b = b.with("ANSIBLE_LOG_PATH="+b.path("ansible.log"), "ANSIBLE_CACHE_PLUGIN=jsonfile",
+			"ANSIBLE_CACHE_PLUGIN_CONNECTION="+b.path("cache"),
+			"TMPDIR="+b.path("tmp"), "ANSIBLE_KEEP_REMOTE_FILES=1",
+			"ANSIBLE_VAULT_PASSWORD_FILE="+b.write("vault-password", "vault"))
 		vaulted := strings.ReplaceAll(b.piping(password).sh("ansible-vault encrypt_string").ok().stdout, "\n", "\n  ")
 		b.play(fmt.Sprintf(`
 - hosts: all
@@ -119,7 +123,8 @@ func TestSecretIsUsableAndUnseen(t *testing.T) {
     - {tfout.state.load_terraform_vars: {source: "%[1]s/"}, ignore_errors: true}
     - {tfout.state.load_terraform_vars: {source: s.tfstate}, loop: [1], register: looped, ignore_errors: true}
     - assert: {that: "looped is %[4]s"}
-`, s.URL, vaulted, len(canary), map[bool]string{true: "succeeded and secret_looped is defined", false: "failed and 'in a loop' in looped.results[0].msg"}[!before219(version)]),
+`, s.URL, vaulted, len(canary), map[bool]string{true: "succeeded and secret_looped is defined",
+			false: "failed and 'in a loop' in looped.results[0].msg"}[!before219(version)]),
 			"-i", b.localHosts(2), "-vvvv", "-e", "unused="+b.write("s.tfstate", stateOf(object{"secret_looped": canary}))).
 			ok().lacks(canary).has("groups arrives as tf_groups", "zero bytes")
 
@@ -137,7 +142,9 @@ func TestSecretIsUsableAndUnseen(t *testing.T) {
 func TestLaterTasksAndRetriesReadAfresh(t *testing.T) {
 	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
 		var reads atomic.Int64
-		counting := serve(t, "http", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, stateOf(object{"read": reads.Add(1)})) })
+		counting := serve(t, "http", func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, stateOf(object{"read": reads.Add(1)}))
+		})
 		b = b.withTerraform()
 		b.write("infra/main.tf", "variable \"v\" {}\noutput \"release\" { value = var.v }")
 		b.sh("tfout install; cd infra; tofu apply -auto-approve -var v=one").ok()
@@ -188,7 +195,8 @@ func TestLookup(t *testing.T) {
 		})
 		b.tfout("install").ok()
 		b.write("s.tfstate", stateOf(object{"a": pastFloat}))
-		b.write("group_vars/all.yml", `from_file: "{{ lookup('tfout.state.output', 'app.a', states=[{'name': name_of_state, 'source': 's.tfstate'}]) }}"`+"\nname_of_state: app")
+		b.write("group_vars/all.yml", `from_file: "{{ lookup('tfout.state.output', 'app.a', `+
+			`states=[{'name': name_of_state, 'source': 's.tfstate'}]) }}"`+"\nname_of_state: app")
 		b.play(`
 - hosts: all
   tasks:
@@ -204,12 +212,16 @@ func TestLookup(t *testing.T) {
 func TestInventoryPluginConstructs(t *testing.T) {
 	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
 		b.tfout("install").ok()
-		b.write("s.tfstate", stateOf(object{"domain": "example.com", "nodes": object{"a": object{"ip": "192.0.2.1", "role": "web", "note": "{{ 6 * 7 }}"}}}))
-		config := "#!/usr/bin/env -S tfout inventory --config\nplugin: tfout.state.inventory\nsource: s.tfstate\nhosts: [output: nodes]\nstrict: true\ntimeout: 30\n" +
-			"compose: {fqdn: \"inventory_hostname ~ '.' ~ domain\", copied: note}\ngroups: {documented: \"ansible_host.startswith('192.')\"}\nkeyed_groups: [{key: role, prefix: is}]\n"
+		b.write("s.tfstate", stateOf(object{"domain": "example.com",
+			"nodes": object{"a": object{"ip": "192.0.2.1", "role": "web", "note": "{{ 6 * 7 }}"}}}))
+		config := "#!/usr/bin/env -S tfout inventory --config\nplugin: tfout.state.inventory\nsource: s.tfstate\n" +
+			"hosts: [output: nodes]\nstrict: true\ntimeout: 30\n" +
+			"compose: {fqdn: \"inventory_hostname ~ '.' ~ domain\", copied: note}\n" +
+			"groups: {documented: \"ansible_host.startswith('192.')\"}\nkeyed_groups: [{key: role, prefix: is}]\n"
 		b.write("inventory.yml", config)
 		b.sh("./inventory.yml --list").fails(2, "inventory.yml:9: keyed_groups: only the inventory plugin", "tfout install")
-		b.sh(`ansible -i inventory.yml 'is_web:&documented:&tfout' -m debug -a 'msg="{{ fqdn }} {{ copied }}"'`).ok().has("a.example.com {{ 6 * 7 }}").lacks("WARNING")
+		b.sh(`ansible -i inventory.yml 'is_web:&documented:&tfout' -m debug -a 'msg="{{ fqdn }} {{ copied }}"'`).ok().
+			has("a.example.com {{ 6 * 7 }}").lacks("WARNING")
 		b.with("TFOUT_STATE=s.tfstate").sh("ansible-inventory -i inventory.yml --list").ok().has("TFOUT_STATE is set")
 		b.write("s2.tfstate", stateOf(object{"pair": object{"db": "192.0.2.1", "replica": "192.0.2.2"}}))
 		b.write("pair.yml", "plugin: tfout.state.inventory\nsource: s2.tfstate\nhosts: [output: pair]\n"+
@@ -222,8 +234,10 @@ func TestInventoryPluginConstructs(t *testing.T) {
 
 func TestCollectionBuildsInstallsAndDocuments(t *testing.T) {
 	eachAnsible(t, everyAnsible, func(_ *testing.T, b *box, _ string) {
-		b.sh("ansible-galaxy collection build " + repo + "/ansible/collection; ansible-galaxy collection install --offline tfout-state-" + version.Number + ".tar.gz").ok()
-		for kind, name := range map[string]string{"module": "load_terraform_vars", "lookup": "output", "inventory": "inventory"} {
+		b.sh("ansible-galaxy collection build " + repo +
+			"/ansible/collection; ansible-galaxy collection install --offline tfout-state-" + version.Number + ".tar.gz").ok()
+		for kind, name := range map[string]string{"module": "load_terraform_vars", "lookup": "output",
+			"inventory": "inventory"} {
 			b.sh(fmt.Sprintf("ansible-doc -t %s -l tfout.state; ansible-doc -t %[1]s tfout.state.%s", kind, name)).ok().
 				has("tfout.state."+name+" ", "backend_config", "Refuse a state with any other lineage").lacks("WARNING")
 		}
@@ -231,7 +245,8 @@ func TestCollectionBuildsInstallsAndDocuments(t *testing.T) {
 		load := "ansible localhost -m tfout.state.load_terraform_vars -a source=s.tfstate"
 		b.sh(load).ok().has(`"a": "b"`)
 		b.with("TFOUT_BINARY=/bin/true").sh(load).has("does not match these plugins")
-		b.sh(`sed -i 's/^PROTOCOL = .*/PROTOCOL = "0"/' $HOME/.ansible/collections/ansible_collections/tfout/state/plugins/plugin_utils/binary.py; `+load).
+		b.sh(`sed -i 's/^PROTOCOL = .*/PROTOCOL = "0"/' `+
+			`$HOME/.ansible/collections/ansible_collections/tfout/state/plugins/plugin_utils/binary.py; `+load).
 			has("do not match tfout "+version.Number, "tfout install")
 		b.tfout("install").fails(1, "is not as tfout wrote it")
 

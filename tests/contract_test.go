@@ -98,7 +98,8 @@ func (c contract) run(t *testing.T) {
 		settings := c.settings(c.address, "state", canary)
 		_, err := c.read(t.Context(), settings, nothing)
 		expect(t, err, backends.ErrDenied)
-		if location := must(all.Drivers().Locate(backends.Source{Backend: c.backend, Settings: settings})); location == "" || strings.Contains(location, canary) {
+		if location := must(all.Drivers().Locate(backends.Source{Backend: c.backend, Settings: settings})); location == "" ||
+			strings.Contains(location, canary) {
 			t.Errorf("location %q", location)
 		}
 	})

@@ -49,10 +49,12 @@ func TestDirectoryGivesWhatTheToolPrints(t *testing.T) {
 		{tool: "terraform", backend: "local"}, {tool: "tofu", backend: "local"},
 		{tool: "terraform", backend: "s3"}, {tool: "tofu", backend: "s3", extra: object{"workspace_key_prefix": ""}},
 		{tool: "terraform", backend: "azurerm"}, {tool: "tofu", backend: "azurerm"},
-		{tool: "tofu", backend: "gcs"}, {tool: "tofu", backend: "http"}, {tool: "tofu", backend: "pg", extra: object{"table_name": "My Table"}},
+		{tool: "tofu", backend: "gcs"}, {tool: "tofu", backend: "http"},
+		{tool: "tofu", backend: "pg", extra: object{"table_name": "My Table"}},
 		{tool: "tofu", backend: "consul", padding: 700_000, split: "/tfstate."},
 		{tool: "tofu", backend: "consul", padding: 700_000, extra: object{"gzip": true}, split: "/tfstate."},
-		{tool: "tofu", backend: "kubernetes"}, {tool: "terraform", backend: "kubernetes", padding: 1_300_000, split: "-part-1"},
+		{tool: "tofu", backend: "kubernetes"},
+		{tool: "terraform", backend: "kubernetes", padding: 1_300_000, split: "-part-1"},
 	} {
 		t.Run(c.tool+" "+c.backend, func(t *testing.T) {
 			t.Parallel()
@@ -81,7 +83,8 @@ func TestDirectoryGivesWhatTheToolPrints(t *testing.T) {
 				if workspace != "default" {
 					b.sh(c.tool + " workspace new " + workspace).ok()
 				}
-				printed[workspace] = valuesOf(b.sh(c.tool + " apply -auto-approve >/dev/null; " + c.tool + " output -json").ok().stdout)
+				printed[workspace] = valuesOf(b.sh(c.tool + " apply -auto-approve >/dev/null; " + c.tool + " output -json").
+					ok().stdout)
 				equal(t, printed[workspace]["stage"], workspace)
 			}
 			before := s.snapshot() + treeSnapshot(b.path(".."))
@@ -117,7 +120,8 @@ func TestStalePointers(t *testing.T) {
 			s.put("from-init", stateOf(object{}))
 			block := func(edits object) {
 				settings := s.at("from-block")
-				settings["workspace_key_prefix"], settings["max_retries"], settings["shared_config_files"] = "stages", 2, []string{"b", "a"}
+				settings["workspace_key_prefix"], settings["max_retries"], settings["shared_config_files"] = "stages", 2,
+					[]string{"b", "a"}
 				delete(settings, "bucket")
 				for key, value := range edits {
 					settings[key] = value
@@ -130,7 +134,8 @@ func TestStalePointers(t *testing.T) {
 			block(nil)
 			b.write("a", "")
 			b.write("b", "")
-			b.sh(name + " init -backend-config=key=from-init -backend-config=bucket=" + s.name + "; " + name + " apply -auto-approve").ok()
+			b.sh(name + " init -backend-config=key=from-init -backend-config=bucket=" + s.name + "; " + name +
+				" apply -auto-approve").ok()
 			// The pointer's key differs from the block's, and is right.
 			b.tfout("list").ok().has("/from-init\n")
 			for setting, value := range (object{"key": "edited", "workspace_key_prefix": nil, "profile": "added"}) {
@@ -184,10 +189,12 @@ output "stage" { value = var.stage }`)
 func TestTerragruntUnit(t *testing.T) {
 	t.Parallel()
 	s := s3Store(t)
-	b := newBox(t).withTerraform().withS3(s.address).with("TG_NON_INTERACTIVE=true", "TG_NO_AUTO_PROVIDER_CACHE_DIR=true", "TG_TF_PATH=tofu")
+	b := newBox(t).withTerraform().withS3(s.address).
+		with("TG_NON_INTERACTIVE=true", "TG_NO_AUTO_PROVIDER_CACHE_DIR=true", "TG_TF_PATH=tofu")
 	settings := s.at("${basename(get_terragrunt_dir())}.tfstate")
 	b.write("modules/app/main.tf", "terraform {\n  backend \"s3\" {}\n}\noutput \"a\" { value = \"b\" }")
-	b.write("dev/terragrunt.hcl", "terraform {\n source = \"../modules//app\"\n}\nremote_state {\n backend = \"s3\"\n config = {\n"+tfbackend(settings)+"}\n}")
+	b.write("dev/terragrunt.hcl", "terraform {\n source = \"../modules//app\"\n}\nremote_state {\n backend = \"s3\"\n"+
+		" config = {\n"+tfbackend(settings)+"}\n}")
 	b.tfout("vars", "dev").fails(1, "has not been initialised", "terragrunt init")
 	b.in("dev").sh("terragrunt apply -auto-approve").ok()
 	b.tfout("list", "dev").ok().has("s3://" + s.name + "/dev.tfstate")
@@ -204,18 +211,25 @@ func TestEncryptionAsOpenTofuWritesIt(t *testing.T) {
 	t.Run("aws_kms", func(t *testing.T) {
 		t.Parallel()
 		endpoint := "http://" + moto(t)
-		created := call("POST", endpoint, "{}", "X-Amz-Target", "TrentService.CreateKey", "Content-Type", "application/x-amz-json-1.1",
-			"Authorization", "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/kms/aws4_request, SignedHeaders=host, Signature=0")
-		b := newBox(t).withTerraform().with("AWS_ENDPOINT_URL="+endpoint, "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test")
-		b.write("main.tf", fmt.Sprintf("terraform {\nencryption {\nkey_provider \"aws_kms\" \"main\" {\nkms_key_id = %q\nregion = \"us-east-1\"\n"+
-			"key_spec = \"AES_256\"\nskip_credentials_validation = true\nskip_requesting_account_id = true\n}\n"+rest+"}\n}\noutput \"a\" { value = \"hidden text\" }",
+		created := call("POST", endpoint, "{}", "X-Amz-Target", "TrentService.CreateKey", "Content-Type",
+			"application/x-amz-json-1.1",
+			"Authorization",
+			"AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/kms/aws4_request, SignedHeaders=host, Signature=0")
+		b := newBox(t).withTerraform().
+			with("AWS_ENDPOINT_URL="+endpoint, "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test")
+		b.write("main.tf", fmt.Sprintf(
+			"terraform {\nencryption {\nkey_provider \"aws_kms\" \"main\" {\nkms_key_id = %q\nregion = \"us-east-1\"\n"+
+				"key_spec = \"AES_256\"\nskip_credentials_validation = true\nskip_requesting_account_id = true\n}\n"+rest+
+				"}\n}\noutput \"a\" { value = \"hidden text\" }",
 			decodeObject(created)["KeyMetadata"].(object)["KeyId"], "aws_kms"))
 		b.sh("tofu init; tofu apply -auto-approve; grep encrypted_data terraform.tfstate").ok()
 		front := serve(t, "http", forwardTo(endpoint))
-		equal(t, b.with("AWS_ENDPOINT_URL="+front.URL).values("one=.", "two=."), object{"one": object{"a": "hidden text"}, "two": object{"a": "hidden text"}})
+		equal(t, b.with("AWS_ENDPOINT_URL="+front.URL).values("one=.", "two=."),
+			object{"one": object{"a": "hidden text"}, "two": object{"a": "hidden text"}})
 		equal(t, len(front.Seen("")), 1)
 		secure := serve(t, "https", forwardTo(endpoint))
-		b.with("AWS_ENDPOINT_URL", "HTTPS_PROXY="+tunnel(t, func(string) string { return secure.Address }).URL).tfout("get", "a").prints("hidden text")
+		b.with("AWS_ENDPOINT_URL", "HTTPS_PROXY="+tunnel(t, func(string) string { return secure.Address }).URL).
+			tfout("get", "a").prints("hidden text")
 		equal(t, secure.Last("").Host, "kms.us-east-1.amazonaws.com")
 		b.with("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY").tfout("vars").fails(4, "no AWS credentials", "tofu state pull")
 	})
@@ -223,21 +237,26 @@ func TestEncryptionAsOpenTofuWritesIt(t *testing.T) {
 	t.Run("block and variable merge", func(t *testing.T) {
 		t.Parallel()
 		b := newBox(t).withTerraform().with("TF_VAR_pass=a long enough passphrase")
-		b.write("main.tf", "variable \"pass\" {}\nterraform {\nencryption {\nkey_provider \"pbkdf2\" \"main\" {\npassphrase = var.pass\niterations = 200000\n}\n"+
+		b.write("main.tf", "variable \"pass\" {}\nterraform {\nencryption {\nkey_provider \"pbkdf2\" \"main\" {\n"+
+			"passphrase = var.pass\niterations = 200000\n}\n"+
 			fmt.Sprintf(rest, "pbkdf2")+"}\n}\noutput \"a\" { value = \"b\" }")
 		b.sh("tofu init; tofu apply -auto-approve").ok()
 		equal(t, b.values(), object{"a": "b"})
 		b.sh("tofu state pull | tfout get a -").prints("b")
 		wrong := b.with("TF_VAR_pass=" + canary)
 		wrong.tfout("vars").fails(1, "wrong passphrase", "tofu state pull | tfout vars -")
-		equal(t, wrong.with(`TF_ENCRYPTION=key_provider "pbkdf2" "main" { passphrase = "a long enough passphrase" }`).values(), object{"a": "b"})
-		b.sh("tofu state pull > plain; mv plain terraform.tfstate; ! tofu output 2>/dev/null >&2; tfout vars").fails(1, "not encrypted")
+		equal(t, wrong.with(`TF_ENCRYPTION=key_provider "pbkdf2" "main" { passphrase = "a long enough passphrase" }`).
+			values(), object{"a": "b"})
+		b.sh("tofu state pull > plain; mv plain terraform.tfstate; ! tofu output 2>/dev/null >&2; tfout vars").
+			fails(1, "not encrypted")
 	})
 }
 
 // generatedValue nests the awkward strings, and numbers that no float holds.
 func generatedValue(depth int, texts []any) *rapid.Generator[any] {
-	number := rapid.Map(rapid.StringMatching(`-?(0|[1-9][0-9]{0,40})(\.[0-9]{0,30}[1-9])?`), func(digits string) any { return json.Number(digits) })
+	number := rapid.Map(rapid.StringMatching(`-?(0|[1-9][0-9]{0,40})(\.[0-9]{0,30}[1-9])?`), func(digits string) any {
+		return json.Number(digits)
+	})
 	choices := []*rapid.Generator[any]{rapid.SampledFrom(texts), number, rapid.Bool().AsAny()}
 	if depth > 0 {
 		inner := rapid.OneOf(generatedValue(depth-1, texts), rapid.Just[any](nil))
@@ -262,14 +281,16 @@ func TestGeneratedValuesAgreeWithOpenTofu(t *testing.T) {
 		name := fmt.Sprintf("v%d", seed)
 		values[name] = generatedValue(3, texts).Example(seed)
 		first += fmt.Sprintf("output %q { value = local.all.%[1]s }\n", name)
-		kind := cmp.Or(map[string]string{"string": "string", "json.Number": "number", "bool": "bool"}[fmt.Sprintf("%T", values[name])], "any")
+		kind := cmp.Or(map[string]string{"string": "string", "json.Number": "number",
+			"bool": "bool"}[fmt.Sprintf("%T", values[name])], "any")
 		second += fmt.Sprintf("variable %q { type = %s }\noutput %[1]q { value = var.%[1]s }\n", name, kind)
 	}
 
 	b.write("first/values.json", encode(values))
 	b.write("first/main.tf", first)
 	b.write("second/main.tf", second)
-	want := valuesOf(b.in("first").sh("tofu apply -auto-approve >/dev/null; tofu show -json > ../show.json; tofu output -json | tee ../output.json").ok().stdout)
+	want := valuesOf(b.in("first").sh("tofu apply -auto-approve >/dev/null; tofu show -json > ../show.json; " +
+		"tofu output -json | tee ../output.json").ok().stdout)
 	equal(t, len(want), 300)
 	for _, source := range []string{"first", "show.json", "output.json"} {
 		equal(t, b.values(source), want)
@@ -277,7 +298,8 @@ func TestGeneratedValuesAgreeWithOpenTofu(t *testing.T) {
 
 	for _, name := range []string{"tofu", "terraform"} {
 		check(os.RemoveAll(b.path("second/terraform.tfstate")))
-		got := valuesOf(b.in("second").sh("tfout exec --prefix TF_VAR_ ../first -- " + name + " apply -auto-approve >/dev/null; " + name + " output -json").ok().stdout)
+		got := valuesOf(b.in("second").sh("tfout exec --prefix TF_VAR_ ../first -- " + name +
+			" apply -auto-approve >/dev/null; " + name + " output -json").ok().stdout)
 		for output := range want {
 			equal(t, got[output], want[output])
 		}

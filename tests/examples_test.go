@@ -13,7 +13,8 @@ import (
 
 // shellBlocks returns the sh blocks of a Markdown file.
 func shellBlocks(path string) (blocks []string) {
-	for _, match := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile(repo+"/"+path))), -1) {
+	for _, match := range regexp.MustCompile("(?s)```sh\n(.*?)```").
+		FindAllStringSubmatch(string(must(os.ReadFile(repo+"/"+path))), -1) {
 		blocks = append(blocks, match[1])
 	}
 	return blocks
@@ -26,7 +27,8 @@ func TestExamples(t *testing.T) {
 		blocks := shellBlocks("examples/README.md")
 		equal(t, len(blocks), 4)
 		b.sh(blocks[0]).ok().has("\nvpc-0a1b2c3d\n", "db.example.com:5432 is in vpc-0a1b2c3d").lacks("not-a-real-password")
-		b.sh(blocks[1]).ok().has("dev1 calls https://api.dev.example.com with 1", "prod1 calls https://api.prod.example.com with 3", "prod2 calls https://api.prod.")
+		b.sh(blocks[1]).ok().has("dev1 calls https://api.dev.example.com with 1",
+			"prod1 calls https://api.prod.example.com with 3", "prod2 calls https://api.prod.")
 		b.sh(blocks[2]).ok().has("@role_web:", "@state_net:", "bastion_ip  192.0.2.1").lacks("WARNING")
 		b.sh(blocks[3]).prints("  hosts (1):\n    made-by-hand\n")
 	})

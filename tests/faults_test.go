@@ -42,7 +42,8 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 		"cut short": halfOfOldState(func(http.ResponseWriter, *http.Request) {}), "stall in the body": halfOfOldState(hang),
 	}
 
-	for backend, scheme := range map[string]string{"http": "http", "s3": "http", "azurerm": "https", "gcs": "http", "consul": "http", "kubernetes": "https"} {
+	for backend, scheme := range map[string]string{"http": "http", "s3": "http", "azurerm": "https", "gcs": "http",
+		"consul": "http", "kubernetes": "https"} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
 			s, want := stores[backend](t), object{"a": "new", "c": "new"}
@@ -156,11 +157,16 @@ func TestLimits(t *testing.T) {
 		"one output":   {endless(header+`"outputs":{"a":{"value":"`, "x", 4000), "the outputs", 600},
 		"many outputs": {endless(header+`"outputs":{`, `"a":{"value":1},`, 4000), "the outputs", 600},
 		"white space":  {endless(`{`, " ", 4000), "is 64 MiB", 600},
-		"whole state":  {endless(header+`"resources":[`, `"`+strings.Repeat("x", 4093)+`",`, 4000), "a state is 2048 MiB", 300},
-		"envelope":     {endless(`{"encrypted_data":"`, "A", 4000), "read whole is 512 MiB", 3000},
-		"resources":    {endless(header+`"resources":`, "[", 100), "nested too deeply", 300},
-		"nested value": {header + `"outputs":{"a":{"value":` + strings.Repeat("[", 101) + strings.Repeat("]", 101) + `}}}`, "the limit is 100 levels", 300},
-		"lists":        {endless(header, `"k":[],`, 4000), "twice", 300},
+		"whole state": {
+			endless(header+`"resources":[`, `"`+strings.Repeat("x", 4093)+`",`, 4000), "a state is 2048 MiB", 300,
+		},
+		"envelope":  {endless(`{"encrypted_data":"`, "A", 4000), "read whole is 512 MiB", 3000},
+		"resources": {endless(header+`"resources":`, "[", 100), "nested too deeply", 300},
+		"nested value": {
+			header + `"outputs":{"a":{"value":` + strings.Repeat("[", 101) + strings.Repeat("]", 101) + `}}}`,
+			"the limit is 100 levels", 300,
+		},
+		"lists": {endless(header, `"k":[],`, 4000), "twice", 300},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBox(t)

@@ -25,7 +25,8 @@ func (b *box) inventory(args ...string) inventory {
 func TestInventoryOfOutputsStopsEarly(t *testing.T) {
 	t.Parallel()
 	b := newBox(t)
-	state := stateOf(object{"ips": []string{"192.0.2.1"}}, slicesOf(1000, object{"type": "other", "padding": noise(1000)})...)
+	state := stateOf(object{"ips": []string{"192.0.2.1"}},
+		slicesOf(1000, object{"type": "other", "padding": noise(1000)})...)
 	b.write("s", state[:len(state)-100]+"damage")
 	b.sh("touch -d yesterday s").ok()
 	equal(t, b.inventory("s", "--hosts-from", "ips").Group("ips"), "192.0.2.1")
@@ -35,14 +36,18 @@ func TestInventoryOfOutputsStopsEarly(t *testing.T) {
 func TestAnsibleReadsEveryKindOfHost(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
 		yor := func(name, repository string) testkit.Instance {
-			return resource("aws_instance."+name, `{"id":"`+name+`","private_ip":"10.9.0.1","tags":{"git_repo":"modules","git_file":"vm/main.tf",
+			return resource("aws_instance."+name,
+				`{"id":"`+name+`","private_ip":"10.9.0.1","tags":{"git_repo":"modules","git_file":"vm/main.tf",
 				"yor_trace":"4f2a-`+name+`","git_caller_repo":"`+repository+`"}}`)
 		}
-		b.write("machines", stateIn("4", append(testkit.Fleet(), yor("shop1", "shop-infra"), yor("shop2", "shop-infra"), yor("blog", "2024.blog"))...))
+		b.write("machines", stateIn("4",
+			append(testkit.Fleet(), yor("shop1", "shop-infra"), yor("shop2", "shop-infra"), yor("blog", "2024.blog"))...))
 		b.write("declared", stateIn("4", testkit.DeclaredHosts()...))
 		b.write("outputs", stateOf(testkit.HostOutputs()))
-		config := b.write("project/inventory.yml", "#!/usr/bin/env -S tfout inventory --config\nplugin: tfout.state.inventory\n"+
-			"states: [my-machines=../machines, ../declared, ../outputs]\ngroup_by: [tags, zone, tags.git_caller_repo]"+testkit.OutputRules+"  - resources: '*'\n")
+		config := b.write("project/inventory.yml",
+			"#!/usr/bin/env -S tfout inventory --config\nplugin: tfout.state.inventory\n"+
+				"states: [my-machines=../machines, ../declared, ../outputs]\ngroup_by: [tags, zone, tags.git_caller_repo]"+
+				testkit.OutputRules+"  - resources: '*'\n")
 		want := b.inventory("--config", config)
 		b.sh("mkdir linked; ln -s " + binary + " linked/terraform").ok()
 		for _, source := range []string{binary, "linked/terraform", config} {
@@ -51,7 +56,8 @@ func TestAnsibleReadsEveryKindOfHost(t *testing.T) {
 			equal(t, inventory(decodeObject(listed.stdout)).Addresses(), want.Addresses())
 		}
 		equal(t, len(want.Hosts()), len(testkit.FleetAddresses)+3+12+3+1)
-		b.play("- hosts: tags_git_caller_repo_shop_infra\n  tasks: [debug: {msg: 'from {{ tfout_tags.git_file }}'}]", "-i", config).ok().
+		b.play("- hosts: tags_git_caller_repo_shop_infra\n  tasks: [debug: {msg: 'from {{ tfout_tags.git_file }}'}]", "-i",
+			config).ok().
 			has("aws_instance_shop1", "aws_instance_shop2", "from vm/main.tf").lacks("blog", "WARNING")
 
 		b.sh("rm machines").ok()
@@ -62,10 +68,13 @@ func TestAnsibleReadsEveryKindOfHost(t *testing.T) {
 func TestPlaybookReachesHostsOverSSH(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
 		address, key := sshd(t)
-		b = b.withTerraform().onPath(filepath.Dir(tool(t, "shells/bin/ssh"))).with("ANSIBLE_SSH_ARGS=-F none -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no")
+		b = b.withTerraform().onPath(filepath.Dir(tool(t, "shells/bin/ssh"))).
+			with("ANSIBLE_SSH_ARGS=-F none -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no")
 		b.write("main.tf", fmt.Sprintf(`
 output "nodes" {
-  value = { for i in [1, 2] : "node${i}" => { ip = "127.0.0.${i}", ansible_port = %s, ansible_user = %q, ansible_ssh_private_key_file = %q } }
+  value = { for i in [1, 2] : "node${i}" => {
+    ip = "127.0.0.${i}", ansible_port = %s, ansible_user = %q, ansible_ssh_private_key_file = %q
+  } }
 }
 output "greeting" { value = "hello" }`, strings.Split(address, ":")[1], must(user.Current()).Username, key))
 

@@ -34,7 +34,8 @@ func TestAMistypedCredentialAppearsInNoMessage(t *testing.T) {
 	b.write("aws-config", "[default]\ncredential_process = "+b.path("process"))
 	b.write("kubeconfig", "users: [{user: {token: "+canary+"}\n: "+canary)
 	b.write("terraformrc", `credentials "example.test" { token = `+canary+` }`)
-	for i, text := range []string{"*" + canary, "[" + canary, "{secret_key:" + canary + "}", "!vault " + canary, "{secret_key: [" + canary + "]}"} {
+	for i, text := range []string{"*" + canary, "[" + canary, "{secret_key:" + canary + "}", "!vault " + canary,
+		"{secret_key: [" + canary + "]}"} {
 		b.write(fmt.Sprintf("%d.yml", i), "source: s3://b/k\nbackend_config: "+text)
 	}
 	b.write("encrypted", fixture("tofu-encrypted-pbkdf2.tfstate"))

@@ -72,7 +72,8 @@ func setUp() (err error) {
 	writeCertificate()
 	// The contract suite opens backends in this process, so it gets the same guards as a child.
 	for _, entry := range originalEnv {
-		if name, _, _ := strings.Cut(entry, "="); !strings.HasPrefix(name, "TFOUT_TEST_") && !strings.HasPrefix(name, "RAPID_") && name != "TMPDIR" {
+		if name, _, _ := strings.Cut(entry, "="); !strings.HasPrefix(name, "TFOUT_TEST_") &&
+			!strings.HasPrefix(name, "RAPID_") && name != "TMPDIR" {
 			_ = os.Unsetenv(name)
 		}
 	}

@@ -25,13 +25,17 @@ func (b *box) onTerminal(width uint16, args ...string) result {
 	defer terminal.Close()
 	shown, _ := io.ReadAll(terminal)
 	_ = command.Wait()
-	return result{t: b.t, what: strings.Join(args, " "), stdout: strings.ReplaceAll(string(shown), "\r\n", "\n"), status: command.ProcessState.ExitCode()}
+	return result{
+		t: b.t, what: strings.Join(args, " "), stdout: strings.ReplaceAll(string(shown), "\r\n", "\n"),
+		status: command.ProcessState.ExitCode(),
+	}
 }
 
 func TestListFitsTheTerminal(t *testing.T) {
 	t.Parallel()
 	b := newBox(t)
-	b.write("s", stateOf(object{"wide": strings.Repeat("世界", 60), "long": noise(300), "名前": "x", "evil": "\x1b]0;title\a\u009b2J\u202e", "secret": canary}))
+	b.write("s", stateOf(object{"wide": strings.Repeat("世界", 60), "long": noise(300), "名前": "x",
+		"evil": "\x1b]0;title\a\u009b2J\u202e", "secret": canary}))
 	for _, width := range []uint16{40, 80} {
 		r := b.onTerminal(width, "list", "s").ok().has("<sensitive>", "…", `\u001b`).lacks(canary, "\x1b", "\u009b", "\u202e")
 		_, rows, _ := strings.Cut(r.stdout, "\n\n")
@@ -66,7 +70,8 @@ func TestInventoryAdvisesOnlyAPerson(t *testing.T) {
 	t.Parallel()
 	b := newBox(t)
 	b.write("s", stateOf(object{"web_ips": []string{"192.0.2.1"}, "cidr": "10.0.0.0/8", "secret": canary}))
-	b.onTerminal(80, "inventory", "s").ok().has("look like addresses: web_ips\n", "hosts: [{output: web_ips}]", "withheld as sensitive: secret")
+	b.onTerminal(80, "inventory", "s").ok().
+		has("look like addresses: web_ips\n", "hosts: [{output: web_ips}]", "withheld as sensitive: secret")
 	equal(t, b.tfout("inventory", "s").ok().lacks(canary).stderr, "")
 }
 
@@ -115,14 +120,16 @@ func TestExecPassesSignalsAndStatus(t *testing.T) {
 	check(command.Process.Signal(syscall.SIGTERM))
 	equal(t, signalOf(command), syscall.SIGTERM)
 
-	b.piping(stateOf(object{"a": "b", "huge": noise(200_000)})).tfout("exec", "-", "--", "true").fails(1, "too large", `"huge"`)
+	b.piping(stateOf(object{"a": "b", "huge": noise(200_000)})).tfout("exec", "-", "--", "true").
+		fails(1, "too large", `"huge"`)
 }
 
 func TestAPipeIsDrained(t *testing.T) {
 	t.Parallel()
 	b := newBox(t)
 	b.write("s", stateOf(object{"a": "b"}, slicesOf(5000, object{"padding": noise(1000)})...))
-	b.run(tool(t, "/bin/bash"), "-c", `set -eo pipefail; cat s | tfout get a -; cat s | tfout get a /dev/stdin`).prints("bb")
+	b.run(tool(t, "/bin/bash"), "-c", `set -eo pipefail; cat s | tfout get a -; cat s | tfout get a /dev/stdin`).
+		prints("bb")
 }
 
 func slicesOf(count int, item object) []object {
@@ -138,7 +145,8 @@ func TestFullDiskLeavesTheOldFile(t *testing.T) {
 	b := newBox(t).withNamespaces()
 	b.write("s", stateOf(object{"a": noise(100_000)}))
 	b.sh(`mkdir disk; unshare -rm sh -ec 'mount -t tmpfs -o size=64k none disk; echo old > disk/vars.json
-		! tfout vars s -o disk/vars.json; ls -A disk; cat disk/vars.json'`).prints("vars.json\nold\n").has("no space left on device")
+		! tfout vars s -o disk/vars.json; ls -A disk; cat disk/vars.json'`).prints("vars.json\nold\n").
+		has("no space left on device")
 }
 
 // withNamespaces is for a test that mounts something where only it can see.
@@ -211,8 +219,10 @@ func TestManyRulesAndStates(t *testing.T) {
 	values, nested, rules := object{}, object{}, "source: s\nhosts:\n"
 	for i := range 4000 {
 		name := fmt.Sprint("h", i)
-		values[name], nested[name] = fmt.Sprintf("10.0.%d.%d", i/256, i%256), []string{fmt.Sprintf("10.1.%d.%d", i/256, i%256)}
-		rules += fmt.Sprintf("- output: %s\n- {output: nested.%[1]s, group: g}\n- {output: absent%[1]s, optional: true}\n", name)
+		values[name], nested[name] = fmt.Sprintf("10.0.%d.%d", i/256, i%256),
+			[]string{fmt.Sprintf("10.1.%d.%d", i/256, i%256)}
+		rules += fmt.Sprintf("- output: %s\n- {output: nested.%[1]s, group: g}\n- {output: absent%[1]s, optional: true}\n",
+			name)
 	}
 	values["nested"] = nested
 	b.write("s", stateOf(values))

@@ -28,8 +28,10 @@ func freshClone(t *testing.T) *box {
 	if b.sh("git -C "+repo+" rev-parse").status != 0 {
 		missing(t, "a git checkout")
 	}
-	b.sh(`mkdir origin; git -C ` + repo + ` ls-files -z --cached --others --exclude-standard | tar -C ` + repo + ` --null --ignore-failed-read -T - -c | tar -x -C origin
-		git -C origin init -q; git -C origin add -A; git -C origin -c user.name=test -c user.email=test@example.test commit -qm snapshot
+	b.sh(`mkdir origin; git -C ` + repo + ` ls-files -z --cached --others --exclude-standard | tar -C ` + repo +
+		` --null --ignore-failed-read -T - -c | tar -x -C origin
+		git -C origin init -q; git -C origin add -A
+		git -C origin -c user.name=test -c user.email=test@example.test commit -qm snapshot
 		git clone -q "file://$PWD/origin" clone`).ok()
 	return b.in("clone")
 }
@@ -39,7 +41,8 @@ func doesTheMainJob(t *testing.T, dir string) {
 	b := newBox(t).withAnsible("2.20").onPath(dir)
 	b.sh("command -v tfout").prints(dir + "/tfout\n")
 	b.sh("tfout --version").ok().has("tfout " + version.Number)
-	b.sh("cp -r " + repo + "/examples/quickstart .; tfout install; ansible-playbook quickstart/site.yml").ok().has("is in vpc-0a1b2c3d")
+	b.sh("cp -r " + repo + "/examples/quickstart .; tfout install; ansible-playbook quickstart/site.yml").ok().
+		has("is in vpc-0a1b2c3d")
 }
 
 func TestReadmesFirstCommand(t *testing.T) {
@@ -54,7 +57,8 @@ func TestGoInstall(t *testing.T) {
 	t.Parallel()
 	b := freshClone(t)
 	commit := b.sh("git rev-parse --short=12 HEAD").ok().stdout
-	b.with("GOBIN=" + b.path("../bin")).sh("CGO_ENABLED=0 go install -trimpath -buildvcs=true ./cmd/tfout; ../bin/tfout --version").
+	b.with("GOBIN=" + b.path("../bin")).
+		sh("CGO_ENABLED=0 go install -trimpath -buildvcs=true ./cmd/tfout; ../bin/tfout --version").
 		prints("tfout " + version.Number + " (commit " + strings.TrimSpace(commit) + ")\n")
 	doesTheMainJob(t, b.path("../bin"))
 }
@@ -68,7 +72,8 @@ func TestLinuxArchive(t *testing.T) {
 
 	b := freshClone(t).with("TFOUT_DIST_QUICK=1", "ANSIBLE_HOME="+t.TempDir(), "LC_ALL=C.UTF-8")
 	archive := "tfout_" + version.Number + "_linux_amd64.tar.gz"
-	b.sh("make dist >&2; cd dist; sha256sum -c checksums.txt; mkdir ../../unpacked; tar -xf "+archive+" -C ../../unpacked").ok().
+	b.sh("make dist >&2; cd dist; sha256sum -c checksums.txt; mkdir ../../unpacked; tar -xf "+archive+
+		" -C ../../unpacked").ok().
 		has(archive+": OK", "tfout-state-"+version.Number+".tar.gz: OK")
 	unpacked := b.path("../unpacked/tfout")
 	checkSize(t, unpacked)

@@ -135,7 +135,8 @@ func minio(t testing.TB, secure bool) string {
 	return shared(t, "minio-"+scheme, func(dir, port string) error {
 		certs := map[bool]string{false: dir, true: filepath.Dir(certFile)}[secure]
 		command := daemon(program, "server", "data", "--address", "127.0.0.1:"+port, "--certs-dir", certs)
-		command.Env = append(command.Env, "MINIO_ROOT_USER="+minioUser, "MINIO_ROOT_PASSWORD="+minioPassword, "MINIO_BROWSER=off")
+		command.Env = append(command.Env, "MINIO_ROOT_USER="+minioUser, "MINIO_ROOT_PASSWORD="+minioPassword,
+			"MINIO_BROWSER=off")
 		return launch(dir, command, answers("GET", scheme+"://127.0.0.1:"+port+"/minio/health/cluster"))
 	})
 }
@@ -143,7 +144,8 @@ func minio(t testing.TB, secure bool) string {
 func azurite(t testing.TB) string {
 	node, program := tool(t, "node/bin/node"), tool(t, "azurite/node_modules/.bin/azurite-blob")
 	return shared(t, "azurite", func(dir, port string) error {
-		command := daemon(node, program, "--disableTelemetry", "--blobHost", "127.0.0.1", "--blobPort", port, "--inMemoryPersistence",
+		command := daemon(node, program, "--disableTelemetry", "--blobHost", "127.0.0.1", "--blobPort", port,
+			"--inMemoryPersistence",
 			"--oauth", "basic", "--cert", certFile, "--key", keyFile, "--skipApiVersionCheck", "--silent")
 		command.Env = append(command.Env, "AZURITE_ACCOUNTS="+azureAccount+":"+azureKey)
 		return launch(dir, command, listens(port))
@@ -160,8 +162,9 @@ func moto(t testing.TB) string {
 func fakeGCS(t testing.TB) string {
 	program := tool(t, "gcs/bin/fake-gcs-server")
 	return shared(t, "gcs", func(dir, port string) error {
-		return launch(dir, daemon(program, "-scheme", "http", "-host", "127.0.0.1", "-port", port, "-public-host", "127.0.0.1:"+port,
-			"-external-url", "http://127.0.0.1:"+port, "-backend", "memory", "-data", dir), listens(port))
+		return launch(dir,
+			daemon(program, "-scheme", "http", "-host", "127.0.0.1", "-port", port, "-public-host", "127.0.0.1:"+port,
+				"-external-url", "http://127.0.0.1:"+port, "-backend", "memory", "-data", dir), listens(port))
 	})
 }
 
@@ -169,8 +172,10 @@ func consul(t testing.TB) string {
 	program := tool(t, "stores/bin/consul")
 	return shared(t, "consul", func(dir, port string) error {
 		settings := fmt.Sprintf(`disable_update_check=true ports { http=%s server=%s serf_lan=%s serf_wan=-1 dns=-1 grpc=-1 }
-			primary_datacenter="dc1" acl { enabled=true default_policy="deny" tokens { master=%q agent=%[4]q } }`, port, freePort(), freePort(), consulToken)
-		return launch(dir, daemon(program, "agent", "-dev", "-bind", "127.0.0.1", "-client", "127.0.0.1", "-log-level", "warn", "-hcl", settings),
+			primary_datacenter="dc1" acl { enabled=true default_policy="deny" tokens { master=%q agent=%[4]q } }`, port,
+			freePort(), freePort(), consulToken)
+		return launch(dir, daemon(program, "agent", "-dev", "-bind", "127.0.0.1", "-client", "127.0.0.1", "-log-level",
+			"warn", "-hcl", settings),
 			answers("GET", "http://127.0.0.1:"+port+"/v1/acl/token/self", "X-Consul-Token", consulToken))
 	})
 }
@@ -185,20 +190,24 @@ func postgres(t testing.TB) string {
 	asUser := func(command *exec.Cmd) *exec.Cmd {
 		if os.Geteuid() == 0 {
 			nobody := []syscall.SysProcIDMap{{ContainerID: 65534, HostID: 0, Size: 1}}
-			command.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: nobody, GidMappings: nobody}
+			command.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: nobody,
+				GidMappings: nobody}
 		}
 		return command
 	}
 
 	return shared(t, "postgres", func(dir, port string) error {
 		check(os.WriteFile(dir+"/password", []byte(pgPassword), 0o600))
-		create := asUser(daemon(initdb, "-D", dir+"/data", "-U", "lab", "-A", "scram-sha-256", "--pwfile", dir+"/password", "-E", "UTF8", "-N"))
+		create := asUser(daemon(initdb, "-D", dir+"/data", "-U", "lab", "-A", "scram-sha-256", "--pwfile", dir+"/password",
+			"-E", "UTF8", "-N"))
 		if output, err := create.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, output)
 		}
 
-		return launch(dir, asUser(daemon(program, "-D", dir+"/data", "-p", port, "-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=",
-			"-c", "ssl=on", "-c", "ssl_cert_file="+certFile, "-c", "ssl_key_file="+keyFile, "-c", "fsync=off", "-c", "dynamic_shared_memory_type=mmap")), func() error {
+		return launch(dir, asUser(
+			daemon(program, "-D", dir+"/data", "-p", port, "-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=",
+				"-c", "ssl=on", "-c", "ssl_cert_file="+certFile, "-c", "ssl_key_file="+keyFile, "-c", "fsync=off", "-c",
+				"dynamic_shared_memory_type=mmap")), func() error {
 			conn, err := pgconn.Connect(context.Background(), pgURL("lab", pgPassword, "127.0.0.1:"+port))
 			if err != nil {
 				return err
@@ -212,18 +221,23 @@ func kubeAPI(t testing.TB) string {
 	etcd, program := tool(t, "stores/bin/etcd"), tool(t, "stores/bin/kube-apiserver")
 	store := shared(t, "etcd", func(dir, port string) error {
 		client, peer := "http://127.0.0.1:"+port, "http://127.0.0.1:"+freePort()
-		return launch(dir, daemon(etcd, "--data-dir", "data", "--listen-client-urls", client, "--advertise-client-urls", client,
-			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer), listens(port))
+		return launch(dir,
+			daemon(etcd, "--data-dir", "data", "--listen-client-urls", client, "--advertise-client-urls", client,
+				"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer),
+			listens(port))
 	})
 
 	return shared(t, "kube-apiserver", func(dir, port string) error {
 		check(os.WriteFile(dir+"/tokens.csv", []byte(kubeToken+",admin,1,system:masters\nreadertoken,reader,2\n"), 0o600))
-		flags := strings.Fields(fmt.Sprintf(`--etcd-servers http://%s --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port %s
-			--endpoint-reconciler-type none --token-auth-file tokens.csv --authorization-mode RBAC --service-cluster-ip-range 10.0.0.0/24
+		flags := strings.Fields(
+			fmt.Sprintf(`--etcd-servers http://%s --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port %s
+			--endpoint-reconciler-type none --token-auth-file tokens.csv --authorization-mode RBAC
+			--service-cluster-ip-range 10.0.0.0/24
 			--service-account-issuer https://127.0.0.1:%[2]s`, store, port))
 		flags = append(flags, "--tls-cert-file", certFile, "--tls-private-key-file", keyFile, "--client-ca-file", certFile,
 			"--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile)
-		return launch(dir, daemon(program, flags...), answers("GET", "https://127.0.0.1:"+port+"/readyz", "Authorization", "Bearer "+kubeToken))
+		return launch(dir, daemon(program, flags...),
+			answers("GET", "https://127.0.0.1:"+port+"/readyz", "Authorization", "Bearer "+kubeToken))
 	})
 }
 
@@ -233,13 +247,16 @@ func sshd(t testing.TB) (address, key string) {
 	key = filepath.Join(scratch, "sshd", "key")
 	return shared(t, "sshd", func(dir, port string) error {
 		check(exec.Command(keygen, "-q", "-t", "ed25519", "-N", "", "-f", key).Run())
-		check(os.WriteFile(dir+"/config", fmt.Appendf(nil, "ListenAddress 127.0.0.1:%s\nListenAddress 127.0.0.2:%[1]s\nHostKey %s\nAuthorizedKeysFile %[2]s.pub\n"+
-			"StrictModes no\nPidFile none\nPasswordAuthentication no\nSubsystem sftp internal-sftp\nPerSourcePenalties no\nSetEnv HOME=%s\n", port, key, dir), 0o600))
+		check(os.WriteFile(dir+"/config", fmt.Appendf(nil,
+			"ListenAddress 127.0.0.1:%s\nListenAddress 127.0.0.2:%[1]s\nHostKey %s\nAuthorizedKeysFile %[2]s.pub\n"+
+				"StrictModes no\nPidFile none\nPasswordAuthentication no\nSubsystem sftp internal-sftp\nPerSourcePenalties no\n"+
+				"SetEnv HOME=%s\n", port, key, dir), 0o600))
 		command := daemon(program, "-D", "-e", "-f", dir+"/config")
 		if os.Geteuid() == 0 {
 			// As root it needs a user called sshd and /var/empty, which a private view of the system supplies.
 			const view = `mount --bind passwd /etc/passwd; mount -t tmpfs -o mode=755 none /var; mkdir /var/empty; exec "$@"`
-			check(os.WriteFile(dir+"/passwd", append(must(os.ReadFile("/etc/passwd")), "sshd:x:65533:65534::/:/bin/false\n"...), 0o600))
+			check(os.WriteFile(dir+"/passwd", append(must(os.ReadFile("/etc/passwd")), "sshd:x:65533:65534::/:/bin/false\n"...),
+				0o600))
 			command = daemon("unshare", append([]string{"-m", "sh", "-ec", view, "sh"}, command.Args...)...)
 		}
 		return launch(dir, command, listens(port))

@@ -14,12 +14,16 @@ import (
 // awkwardStrings are seeded, so that a failure repeats. One shell starts for all of them.
 func awkwardStrings(count int) object {
 	pieces := []string{
-		"'", `"`, `\`, `\\`, "$", "$$", "${HOME}", "$(id)", "`id`", "`", "\n", "\r", "\r\n", "\t", " ", "#", "!", "%", "%{", "${", "$${", "*", "~", ";",
-		"&", "|", "<<", "=", "‘", "’", "“", "”", "\u2028", "\u0085", "\ufeff", "\uf600", "\x1b[2J", "\x01", "\x7f", "\b", "\f", "🚀", "é", `\n`, `\0101`, "EOF", "{{ 1 }}",
+		"'", `"`, `\`, `\\`, "$", "$$", "${HOME}", "$(id)", "`id`", "`", "\n", "\r", "\r\n", "\t", " ", "#", "!", "%", "%{",
+		"${", "$${", "*", "~", ";",
+		"&", "|", "<<", "=", "‘", "’", "“", "”", "\u2028", "\u0085", "\ufeff", "\uf600", "\x1b[2J", "\x01", "\x7f", "\b",
+		"\f", "🚀", "é", `\n`, `\0101`, "EOF", "{{ 1 }}",
 	}
 
 	piece := rapid.OneOf(rapid.SampledFrom(pieces), rapid.StringN(0, 6, -1))
-	text := rapid.Map(rapid.SliceOfN(piece, 0, 12), func(parts []string) string { return strings.ReplaceAll(strings.Join(parts, ""), "\x00", "") })
+	text := rapid.Map(rapid.SliceOfN(piece, 0, 12), func(parts []string) string {
+		return strings.ReplaceAll(strings.Join(parts, ""), "\x00", "")
+	})
 	values := object{"empty": ""}
 	for i, piece := range pieces {
 		values[fmt.Sprintf("piece%d", i)] = piece
@@ -63,7 +67,8 @@ var shells = map[string]shell{
 	"fish":      {"shells/bin/fish", []string{"-Nc"}, `tfout env --format fish $ARGS | source`, "%s; and echo reached"},
 	"fish eval": {"shells/bin/fish", []string{"-Nc"}, `eval (tfout env --format=fish $ARGS)`, "%s; and echo reached"},
 	"powershell": {
-		"shells/bin/pwsh", []string{"-NoProfile", "-Command"}, `tfout env --format powershell $ARGS | Out-String | Invoke-Expression`, "%s; echo reached",
+		"shells/bin/pwsh", []string{"-NoProfile", "-Command"},
+		`tfout env --format powershell $ARGS | Out-String | Invoke-Expression`, "%s; echo reached",
 	},
 }
 
@@ -102,7 +107,8 @@ func TestShells(t *testing.T) {
 func TestExecCarriesEveryString(t *testing.T) {
 	t.Parallel()
 	values := awkwardStrings(500)
-	sameEnvironment(t, parseEnv0(newBox(t).piping(stateOf(values)).tfout("exec", "-", "--", "env", "-0").ok().stdout), values)
+	sameEnvironment(t, parseEnv0(newBox(t).piping(stateOf(values)).tfout("exec", "-", "--", "env", "-0").ok().stdout),
+		values)
 }
 
 func TestDotenvInDockerCompose(t *testing.T) {
@@ -143,10 +149,12 @@ func parseGitHubEnv(text string) map[string]string {
 func TestGitHubFormat(t *testing.T) {
 	t.Parallel()
 	b, values := newBox(t), awkwardStrings(500)
-	sameEnvironment(t, parseGitHubEnv(b.piping(stateOf(values)).tfout("env", "--format", "github", "-").ok().stdout), values)
+	sameEnvironment(t, parseGitHubEnv(b.piping(stateOf(values)).tfout("env", "--format", "github", "-").ok().stdout),
+		values)
 
 	b = b.piping(stateOf(object{"secret": "one 100%\n\ntwo", "a": "b"}))
-	equal(t, b.with("GITHUB_ACTIONS=true").tfout("env", "--format", "github", "--sensitive", "-").ok().stderr, "::add-mask::one 100%25\n::add-mask::two\n")
+	equal(t, b.with("GITHUB_ACTIONS=true").tfout("env", "--format", "github", "--sensitive", "-").ok().stderr,
+		"::add-mask::one 100%25\n::add-mask::two\n")
 	equal(t, b.tfout("env", "--format", "github", "--sensitive", "-").ok().stderr, "")
 	b.tfout("env", "--format", "github", "missing").fails(3)
 }
@@ -157,5 +165,6 @@ func TestCompletion(t *testing.T) {
 	for name, flag := range map[string]string{"bash": "-n", "zsh": "-n", "fish": "--no-execute"} {
 		b.run(tool(t, "shells/bin/"+name), flag, b.write("script", b.tfout("completion", name).ok().stdout)).ok()
 	}
-	b.run(tool(t, "shells/bin/fish"), "-Nc", "tfout completion fish | source; complete -C 'tfout env --format p'").ok().has("powershell")
+	b.run(tool(t, "shells/bin/fish"), "-Nc", "tfout completion fish | source; complete -C 'tfout env --format p'").ok().
+		has("powershell")
 }

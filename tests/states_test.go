@@ -26,9 +26,12 @@ func TestEveryPlainStateGivesItsOutputJSON(t *testing.T) {
 				count++
 				s.put(name, fixture(name+".tfstate"))
 				source := map[string][]string{
-					"local":   {path},
-					"s3":      {"s3://" + s.name + "/" + name},
-					"azurerm": {"azurerm://" + azureAccount + "/" + s.name + "/" + name, "--backend-config", "blob_endpoint=https://" + s.address + "/" + azureAccount},
+					"local": {path},
+					"s3":    {"s3://" + s.name + "/" + name},
+					"azurerm": {
+						"azurerm://" + azureAccount + "/" + s.name + "/" + name, "--backend-config",
+						"blob_endpoint=https://" + s.address + "/" + azureAccount,
+					},
 				}[backend]
 
 				b := b.withS3(s.address).with("ARM_ACCESS_KEY=" + azureKey)
@@ -59,7 +62,8 @@ func TestEveryEncryptedStateOpens(t *testing.T) {
 func TestRequestsIdentifyThemselves(t *testing.T) {
 	t.Parallel()
 	for backend, scheme := range map[string]string{
-		"s3": "http", "azurerm": "https", "gcs": "http", "http": "http", "consul": "http", "kubernetes": "https", "remote": "https",
+		"s3": "http", "azurerm": "https", "gcs": "http", "http": "http", "consul": "http", "kubernetes": "https",
+		"remote": "https",
 	} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
@@ -74,7 +78,8 @@ func TestRequestsIdentifyThemselves(t *testing.T) {
 
 			for _, request := range front.Seen("") {
 				agent := request.UserAgent()
-				if !strings.HasPrefix(agent, "tfout/"+version.Number) || !strings.HasSuffix(agent, " deploy/42") || request.Method != http.MethodGet {
+				if !strings.HasPrefix(agent, "tfout/"+version.Number) || !strings.HasSuffix(agent, " deploy/42") ||
+					request.Method != http.MethodGet {
 					t.Errorf("%s with User-Agent %q", request.Method, agent)
 				}
 			}
@@ -88,7 +93,8 @@ func TestS3KeyIsLiteral(t *testing.T) {
 	s.put(key, stateOf(object{"a": "b"}))
 	b := newBox(t).withS3(s.address)
 	equal(t, b.values("s3://"+s.name+"/"+key), object{"a": "b"})
-	b.tfout("list", "--verbose", "s3://"+s.name+"/"+key).ok().has("read s3://"+s.name+"/"+key, "access key from the environment").lacks(minioPassword)
+	b.tfout("list", "--verbose", "s3://"+s.name+"/"+key).ok().
+		has("read s3://"+s.name+"/"+key, "access key from the environment").lacks(minioPassword)
 }
 
 func TestPointerFromAStoreIsRefused(t *testing.T) {

@@ -53,7 +53,8 @@ func backendFlags(backend string, settings object) []string {
 }
 
 var stores = map[string]func(testing.TB) store{
-	"local": localStore, "s3": s3Store, "azurerm": azureStore, "gcs": gcsStore, "http": httpStore, "pg": pgStore, "consul": consulStore,
+	"local": localStore, "s3": s3Store, "azurerm": azureStore, "gcs": gcsStore, "http": httpStore, "pg": pgStore,
+	"consul":     consulStore,
 	"kubernetes": kubeStore, "remote": func(t testing.TB) store { return hcpStore(t, "remote") },
 	"cloud": func(t testing.TB) store { return hcpStore(t, "cloud") },
 }
@@ -72,7 +73,8 @@ func localStore(t testing.TB) store {
 
 func s3Client(endpoint string) *s3.Client {
 	return s3.New(s3.Options{
-		BaseEndpoint: &endpoint, Region: "us-east-1", UsePathStyle: true, Credentials: credentials.NewStaticCredentialsProvider(minioUser, minioPassword, ""),
+		BaseEndpoint: &endpoint, Region: "us-east-1", UsePathStyle: true,
+		Credentials: credentials.NewStaticCredentialsProvider(minioUser, minioPassword, ""),
 	})
 }
 
@@ -92,7 +94,8 @@ func s3Bucket(t testing.TB, bucket string) store {
 			}
 		},
 		put: func(key, content string) {
-			must(client.PutObject(context.Background(), &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: strings.NewReader(content)}))
+			must(client.PutObject(context.Background(),
+				&s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: strings.NewReader(content)}))
 		},
 		snapshot: func() string {
 			return encode(must(client.ListObjectsV2(context.Background(), &s3.ListObjectsV2Input{Bucket: &bucket})).Contents)
@@ -102,11 +105,13 @@ func s3Bucket(t testing.TB, bucket string) store {
 
 // withS3 gives a box what the AWS SDK needs to reach MinIO through an address.
 func (b *box) withS3(address string) *box {
-	return b.with("AWS_ENDPOINT_URL_S3=http://"+address, "AWS_ACCESS_KEY_ID="+minioUser, "AWS_SECRET_ACCESS_KEY="+minioPassword)
+	return b.with("AWS_ENDPOINT_URL_S3=http://"+address, "AWS_ACCESS_KEY_ID="+minioUser,
+		"AWS_SECRET_ACCESS_KEY="+minioPassword)
 }
 
 func azureClient(address string) *azblob.Client {
-	return must(azblob.NewClientWithSharedKeyCredential("https://"+address+"/"+azureAccount, must(azblob.NewSharedKeyCredential(azureAccount, azureKey)), nil))
+	return must(azblob.NewClientWithSharedKeyCredential("https://"+address+"/"+azureAccount,
+		must(azblob.NewSharedKeyCredential(azureAccount, azureKey)), nil))
 }
 
 func azureStore(t testing.TB) store {
@@ -151,10 +156,14 @@ func gcsStore(t testing.TB) store {
 	return store{
 		backend: "gcs", address: guard.Address, name: bucket, credential: "google-token",
 		settings: func(address, key, credential string) object {
-			return object{"bucket": bucket, "prefix": key, "access_token": credential, "storage_custom_endpoint": "http://" + address + "/storage/v1/"}
+			return object{
+				"bucket": bucket, "prefix": key, "access_token": credential,
+				"storage_custom_endpoint": "http://" + address + "/storage/v1/",
+			}
 		},
 		put: func(key, content string) {
-			call("POST", upstream+"/upload/storage/v1/b/"+bucket+"/o?uploadType=media&name="+url.QueryEscape(key+"/default.tfstate"), content)
+			call("POST", upstream+"/upload/storage/v1/b/"+bucket+"/o?uploadType=media&name="+
+				url.QueryEscape(key+"/default.tfstate"), content)
 		},
 		snapshot: func() string { return call("GET", upstream+"/storage/v1/b/"+bucket+"/o", "") },
 	}
@@ -223,8 +232,10 @@ func pgStore(t testing.TB) store {
 			sql(address, "INSERT INTO "+quoted(key)+".states (name, data) VALUES ('default', $1)", []byte(content))
 		},
 		snapshot: func() string {
-			return sql(address, `SELECT nspname, relname, CASE WHEN relkind = 'r' THEN md5(query_to_xml(format('SELECT xmin::text, * FROM %I.%I', nspname, relname), true, false, '')::text) END
-				FROM pg_namespace n LEFT JOIN pg_class ON relnamespace = n.oid WHERE nspname LIKE $1 ORDER BY 1, 2`, []byte(name+"%"))
+			return sql(address, `SELECT nspname, relname, CASE WHEN relkind = 'r' THEN
+				md5(query_to_xml(format('SELECT xmin::text, * FROM %I.%I', nspname, relname), true, false, '')::text) END
+				FROM pg_namespace n LEFT JOIN pg_class ON relnamespace = n.oid WHERE nspname LIKE $1 ORDER BY 1, 2`,
+				[]byte(name+"%"))
 		},
 	}
 }
@@ -244,7 +255,8 @@ func consulStore(t testing.TB) store {
 }
 
 func kube(address, method, path string, body any) string {
-	return call(method, "https://"+address+path, encode(body), "Authorization", "Bearer "+kubeToken, "Content-Type", "application/json")
+	return call(method, "https://"+address+path, encode(body), "Authorization", "Bearer "+kubeToken, "Content-Type",
+		"application/json")
 }
 
 func kubeStore(t testing.TB) store {
@@ -255,16 +267,19 @@ func kubeStore(t testing.TB) store {
 		backend: "kubernetes", address: address, name: namespace, credential: kubeToken,
 		settings: func(address, key, credential string) object {
 			return object{
-				"host": "https://" + address, "token": credential, "namespace": namespace, "secret_suffix": key, "cluster_ca_certificate": certPEM,
-				"config_path": "/nonexistent",
+				"host": "https://" + address, "token": credential, "namespace": namespace, "secret_suffix": key,
+				"cluster_ca_certificate": certPEM,
+				"config_path":            "/nonexistent",
 			}
 		},
 		put: func(key, content string) {
-			kube(address, "POST", secrets, object{"metadata": object{"name": "tfstate-default-" + key}, "data": object{"tfstate": []byte(gzipped(content))}})
+			kube(address, "POST", secrets,
+				object{"metadata": object{"name": "tfstate-default-" + key}, "data": object{"tfstate": []byte(gzipped(content))}})
 		},
 		snapshot: func() string {
 			return encode(decodeObject(kube(address, "GET", secrets, nil))["items"]) +
-				encode(decodeObject(kube(address, "GET", "/apis/coordination.k8s.io/v1/namespaces/"+namespace+"/leases", nil))["items"])
+				encode(decodeObject(
+					kube(address, "GET", "/apis/coordination.k8s.io/v1/namespaces/"+namespace+"/leases", nil))["items"])
 		},
 	}
 }

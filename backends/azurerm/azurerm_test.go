@@ -62,7 +62,8 @@ func TestCredentials(t *testing.T) {
 		{"an OIDC token", application(testkit.Object{"use_oidc": true, "oidc_token": "given"}), viaOIDC, "assertion=given"},
 		{
 			"GitHub",
-			application(testkit.Object{"use_oidc": true, "oidc_request_url": cloud.URL + "/github", "oidc_request_token": "job"}),
+			application(testkit.Object{"use_oidc": true, "oidc_request_url": cloud.URL + "/github",
+				"oidc_request_token": "job"}),
 			viaGitHub, "assertion=from-github",
 		},
 		{
@@ -76,7 +77,8 @@ func TestCredentials(t *testing.T) {
 		{"a managed identity", testkit.Object{"use_msi": true, "msi_endpoint": cloud.URL + "/msi"}, viaManaged, ""},
 		{
 			"the account's key from Resource Manager",
-			application(testkit.Object{"client_secret": "right-secret", "resource_group_name": "rg", "subscription_id": "sub-1"}),
+			application(testkit.Object{"client_secret": "right-secret", "resource_group_name": "rg",
+				"subscription_id": "sub-1"}),
 			"account key from Resource Manager", "client_secret=right-secret",
 		},
 	} {

@@ -22,7 +22,9 @@ const publicOIDCAudience = "api://AzureADTokenExchange"
 
 func knownEnvironments() map[string]environment {
 	cloud := func(storage, login, manager, audienceSuffix string) environment {
-		return environment{storage, "https://" + login, "https://" + manager, "https://" + manager, publicOIDCAudience + audienceSuffix}
+		return environment{
+			storage, "https://" + login, "https://" + manager, "https://" + manager, publicOIDCAudience + audienceSuffix,
+		}
 	}
 	return map[string]environment{
 		"public":       cloud("core.windows.net", "login.microsoftonline.com", "management.azure.com", ""),
@@ -46,7 +48,9 @@ func environmentOfHost(host string) string {
 
 func findEnvironment(ctx context.Context, client *http.Client, config backends.Config) (environment, error) {
 	if host := config.Text("metadata_host"); host != "" {
-		return connect.Once(ctx, connect.Key("azure cloud", host), func() (environment, error) { return describeCloud(ctx, client, host) })
+		return connect.Once(ctx, connect.Key("azure cloud", host), func() (environment, error) {
+			return describeCloud(ctx, client, host)
+		})
 	}
 	name := strings.ToLower(config.Text("environment"))
 	aliases := map[string]string{
@@ -56,7 +60,8 @@ func findEnvironment(ctx context.Context, client *http.Client, config backends.C
 
 	found, ok := knownEnvironments()[cmp.Or(aliases[name], name)]
 	if !ok {
-		return found, fault.Hint(fault.Usage("unknown Azure environment %q", name), "use public, usgovernment or china, or set metadata_host")
+		return found, fault.Hint(fault.Usage("unknown Azure environment %q", name),
+			"use public, usgovernment or china, or set metadata_host")
 	}
 
 	if name == "" {
@@ -75,7 +80,8 @@ func describeCloud(ctx context.Context, client *http.Client, host string) (envir
 		}
 	}
 
-	url := "https://" + strings.TrimSuffix(strings.TrimPrefix(host, "https://"), "/") + "/metadata/endpoints?api-version=2022-09-01"
+	url := "https://" + strings.TrimSuffix(strings.TrimPrefix(host, "https://"), "/") +
+		"/metadata/endpoints?api-version=2022-09-01"
 	err := connect.Caller{Client: client}.GetJSON(ctx, url, &reply)
 	if errors.Is(err, backends.ErrNotFound) || err == nil && reply.Suffixes.Storage == "" {
 		err = errors.New("it does not describe an Azure cloud")

@@ -49,7 +49,8 @@ type identity struct {
 // is tried.
 func findIdentity(config backends.Config, cloud environment) (identity, error) {
 	who := identity{
-		cloud: cloud, fromTerraform: true, tenant: config.Text("tenant_id"), password: config.Text("client_certificate_password"),
+		cloud: cloud, fromTerraform: true, tenant: config.Text("tenant_id"),
+		password:   config.Text("client_certificate_password"),
 		requestURL: config.Text("oidc_request_url"), requestToken: config.Text("oidc_request_token"),
 		pipeline: cmp.Or(config.Text("ado_service_connection_id"), config.Text("ado_pipeline_service_connection_id")),
 	}
@@ -78,7 +79,8 @@ func findIdentity(config backends.Config, cloud environment) (identity, error) {
 	}
 
 	if who.tenant == "" || who.client == "" {
-		return who, fault.Hint(fault.Usage("signing in with %s needs tenant_id and client_id", who.kind), "set ARM_TENANT_ID and ARM_CLIENT_ID")
+		return who, fault.Hint(fault.Usage("signing in with %s needs tenant_id and client_id", who.kind),
+			"set ARM_TENANT_ID and ARM_CLIENT_ID")
 	}
 	return who, nil
 }
@@ -86,7 +88,8 @@ func findIdentity(config backends.Config, cloud environment) (identity, error) {
 func fallbackIdentity(config backends.Config, cloud environment) identity {
 	who := identity{kind: viaNothing, cloud: cloud}
 	switch hasApplication := config.Getenv("AZURE_CLIENT_ID") != "" && config.Getenv("AZURE_TENANT_ID") != ""; {
-	case hasApplication && cmp.Or(config.Getenv("AZURE_CLIENT_SECRET"), config.Getenv("AZURE_CLIENT_CERTIFICATE_PATH")) != "":
+	case hasApplication &&
+		cmp.Or(config.Getenv("AZURE_CLIENT_SECRET"), config.Getenv("AZURE_CLIENT_CERTIFICATE_PATH")) != "":
 		who.kind = viaEnvironment
 	case hasApplication && config.Getenv(federatedFileVariable) != "":
 		who.kind = viaWorkload

@@ -39,7 +39,8 @@ func (m resourceManager) accountKey(ctx context.Context) (string, error) {
 			return key.Value, nil
 		}
 	}
-	return "", fault.Hint(fault.New(backends.ErrDenied, "Resource Manager returned no usable key for the account"), "set use_azuread_auth=true")
+	return "", fault.Hint(fault.New(backends.ErrDenied, "Resource Manager returned no usable key for the account"),
+		"set use_azuread_auth=true")
 }
 
 func (m resourceManager) blobEndpoint(ctx context.Context) (string, error) {
@@ -55,7 +56,8 @@ func (m resourceManager) blobEndpoint(ctx context.Context) (string, error) {
 
 // call gets the account, or posts one of its actions.
 func (m resourceManager) call(ctx context.Context, action string) (accountReply, error) {
-	token, err := sharedTokens{m.who, m.client}.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{m.who.cloud.managerAudience + "/.default"}})
+	token, err := sharedTokens{m.who, m.client}.GetToken(ctx,
+		policy.TokenRequestOptions{Scopes: []string{m.who.cloud.managerAudience + "/.default"}})
 	if err != nil {
 		return accountReply{}, err
 	}
@@ -66,8 +68,10 @@ func (m resourceManager) call(ctx context.Context, action string) (accountReply,
 	}
 
 	group := m.config.Text("resource_group_name")
-	address := fmt.Sprintf("%s/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Storage/storageAccounts/%s%s?api-version=2023-01-01",
-		m.who.cloud.manager, url.PathEscape(subscription), url.PathEscape(group), m.config.Text("storage_account_name"), action)
+	address := fmt.Sprintf(
+		"%s/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Storage/storageAccounts/%s%s?api-version=2023-01-01",
+		m.who.cloud.manager, url.PathEscape(subscription), url.PathEscape(group), m.config.Text("storage_account_name"),
+		action)
 	reply, err := connect.Once(ctx, connect.Key("azure account", m.who, address), func() (reply accountReply, err error) {
 		caller := connect.Caller{Client: m.client, Header: connect.Bearer(token.Token)}
 		if action == "" {
@@ -80,7 +84,8 @@ func (m resourceManager) call(ctx context.Context, action string) (accountReply,
 
 	switch {
 	case errors.Is(err, backends.ErrNotFound):
-		err = fault.Hint(fault.New(backends.ErrNotFound, "no such storage account in resource group %q of subscription %s", group, subscription),
+		err = fault.Hint(fault.New(backends.ErrNotFound, "no such storage account in resource group %q of subscription %s",
+			group, subscription),
 			"check resource_group_name and subscription_id")
 	case err != nil:
 		err = fmt.Errorf("asking Resource Manager about the account: %w", err)
@@ -96,7 +101,8 @@ func (m resourceManager) subscription(ctx context.Context) (string, error) {
 		return id, nil
 	}
 	if m.who.kind != viaCLI {
-		return "", fault.Hint(fault.Usage("resource_group_name needs subscription_id"), "set ARM_SUBSCRIPTION_ID, or use_azuread_auth=true")
+		return "", fault.Hint(fault.Usage("resource_group_name needs subscription_id"),
+			"set ARM_SUBSCRIPTION_ID, or use_azuread_auth=true")
 	}
 
 	return connect.Once(ctx, "azure subscription", func() (string, error) {
@@ -105,7 +111,8 @@ func (m resourceManager) subscription(ctx context.Context) (string, error) {
 		fields, _ := account.(map[string]any)
 		id, _ := fields["id"].(string)
 		if err != nil || id == "" {
-			return "", fault.Hint(fault.New(backends.ErrDenied, "`az account show` names no subscription"), "run `az login`, or set subscription_id")
+			return "", fault.Hint(fault.New(backends.ErrDenied, "`az account show` names no subscription"),
+				"run `az login`, or set subscription_id")
 		}
 		return id, nil
 	})

@@ -107,7 +107,8 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 	account := config.Text("storage_account_name")
 	// The name becomes part of a host name, and so decides who receives the credential.
 	if !regexp.MustCompile(`^[a-z0-9]+$`).MatchString(account) {
-		return connection{}, fault.Usage("%q is not a storage account name, which has only lower-case letters and digits", account)
+		return connection{}, fault.Usage("%q is not a storage account name, which has only lower-case letters and digits",
+			account)
 	}
 	client, err := connect.Client(ctx, config, connect.Options{})
 	if err != nil {
@@ -117,9 +118,11 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 	if err != nil {
 		return connection{}, err
 	}
-	route := route{config: config, client: client, endpoint: cmp.Or(config.Text("blob_endpoint"), "https://"+account+".blob."+cloud.storageSuffix)}
+	route := route{config: config, client: client,
+		endpoint: cmp.Or(config.Text("blob_endpoint"), "https://"+account+".blob."+cloud.storageSuffix)}
 	// A SAS in the source's own URL is not overruled by a key that happens to be in the environment.
-	useSAS := config.Has("sas_token") && (!config.Has("access_key") || config.Exact && config.Given("sas_token") && !config.Given("access_key"))
+	useSAS := config.Has("sas_token") &&
+		(!config.Has("access_key") || config.Exact && config.Given("sas_token") && !config.Given("access_key"))
 	hasSecret := useSAS || config.Has("access_key")
 	lookUp := config.Bool("lookup_blob_endpoint") && !config.Has("blob_endpoint")
 
@@ -130,7 +133,8 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 			return connection{}, err
 		}
 	}
-	if text := connectionStringFor(config, account); text != "" && !hasSecret && !who.fromTerraform && !config.Bool("use_azuread_auth") {
+	if text := connectionStringFor(config, account); text != "" && !hasSecret && !who.fromTerraform &&
+		!config.Bool("use_azuread_auth") {
 		return route.withConnectionString(text)
 	}
 	manager := resourceManager{config: config, client: client, who: who}
@@ -207,7 +211,8 @@ func connectionStringFor(config backends.Config, account string) string {
 		name, value, _ := strings.Cut(field, "=")
 		fields[name] = value
 	}
-	if name, named := fields["AccountName"]; name == account || !named && strings.HasPrefix(fields["BlobEndpoint"], "https://"+account+".blob.") {
+	if name, named := fields["AccountName"]; name == account ||
+		!named && strings.HasPrefix(fields["BlobEndpoint"], "https://"+account+".blob.") {
 		return text
 	}
 	return ""

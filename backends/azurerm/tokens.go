@@ -88,12 +88,14 @@ func (who identity) credential(transport *watchedTransport) (azcore.TokenCredent
 		}
 		return azidentity.NewManagedIdentityCredential(managed)
 	case viaEnvironment:
-		return azidentity.NewEnvironmentCredential(&azidentity.EnvironmentCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: noDiscovery})
+		return azidentity.NewEnvironmentCredential(
+			&azidentity.EnvironmentCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: noDiscovery})
 	case viaWorkload:
 		return azidentity.NewWorkloadIdentityCredential(
 			&azidentity.WorkloadIdentityCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: noDiscovery})
 	case viaCLI:
-		return azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: who.tenant, Subscription: who.subscription})
+		return azidentity.NewAzureCLICredential(
+			&azidentity.AzureCLICredentialOptions{TenantID: who.tenant, Subscription: who.subscription})
 	}
 	return nil, errors.New("use_cli is false")
 }
@@ -166,7 +168,8 @@ func entraCode(response *http.Response) string {
 	response.Body = io.NopCloser(strings.NewReader(string(body)))
 	var reply struct{ Error string }
 	_ = json.Unmarshal(body, &reply)
-	return strings.TrimSpace(regexp.MustCompile(`^[a-z_]+$`).FindString(reply.Error) + " " + string(regexp.MustCompile(`AADSTS\d+`).Find(body)))
+	return strings.TrimSpace(regexp.MustCompile(`^[a-z_]+$`).
+		FindString(reply.Error) + " " + string(regexp.MustCompile(`AADSTS\d+`).Find(body)))
 }
 
 func (who identity) explain(err, requestFailure error) error {
@@ -175,7 +178,8 @@ func (who identity) explain(err, requestFailure error) error {
 			"check the tenant, the client ID and the credential")
 	}
 	cause, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(err.Error()), "AzureCLICredential: "), "\n")
-	return fault.Hint(fault.New(backends.ErrDenied, "no Azure credentials: tried an access key, a SAS, a client certificate or secret, OIDC, "+
-		"use_msi, the AZURE_* variables and the Azure CLI (%s)", strings.TrimSpace(cause)),
+	return fault.Hint(fault.New(backends.ErrDenied,
+		"no Azure credentials: tried an access key, a SAS, a client certificate or secret, OIDC, "+
+			"use_msi, the AZURE_* variables and the Azure CLI (%s)", strings.TrimSpace(cause)),
 		"run `az login`, or set ARM_ACCESS_KEY or ARM_SAS_TOKEN")
 }

@@ -26,12 +26,27 @@ func Driver() backends.Driver {
 		Name: "consul",
 		Settings: append([]backends.Setting{
 			{Name: "path", Required: true, Help: "The default workspace's key; others are at `PATH-env:WORKSPACE`."},
-			{Name: "address", Env: []string{"CONSUL_HTTP_ADDR"}, Help: "`HOST:PORT`, a URL or `unix://PATH`; default `127.0.0.1:8500`."},
+			{
+				Name: "address", Env: []string{"CONSUL_HTTP_ADDR"},
+				Help: "`HOST:PORT`, a URL or `unix://PATH`; default `127.0.0.1:8500`.",
+			},
 			{Name: "scheme", Help: "`http` or `https`; the default follows `CONSUL_HTTP_SSL`."},
-			{Name: "datacenter", Server: true, Help: "Default: the agent's. `CONSUL_NAMESPACE` and `CONSUL_PARTITION` apply too."},
-			{Name: "access_token", Env: []string{"CONSUL_HTTP_TOKEN"}, Secret: true, Help: "An ACL token. `CONSUL_HTTP_TOKEN_FILE` beats the variable."},
-			{Name: "http_auth", Env: []string{"CONSUL_HTTP_AUTH"}, Secret: true, Help: "`USER[:PASSWORD]` for basic authentication."},
-			{Name: "ca_file", Env: []string{"CONSUL_CACERT"}, Help: "The CA. `CONSUL_CAPATH`, `CONSUL_TLS_SERVER_NAME` and `CONSUL_HTTP_SSL_VERIFY` apply too."},
+			{
+				Name: "datacenter", Server: true,
+				Help: "Default: the agent's. `CONSUL_NAMESPACE` and `CONSUL_PARTITION` apply too.",
+			},
+			{
+				Name: "access_token", Env: []string{"CONSUL_HTTP_TOKEN"}, Secret: true,
+				Help: "An ACL token. `CONSUL_HTTP_TOKEN_FILE` beats the variable.",
+			},
+			{
+				Name: "http_auth", Env: []string{"CONSUL_HTTP_AUTH"}, Secret: true,
+				Help: "`USER[:PASSWORD]` for basic authentication.",
+			},
+			{
+				Name: "ca_file", Env: []string{"CONSUL_CACERT"},
+				Help: "The CA. `CONSUL_CAPATH`, `CONSUL_TLS_SERVER_NAME` and `CONSUL_HTTP_SSL_VERIFY` apply too.",
+			},
 			{Name: "cert_file", Env: []string{"CONSUL_CLIENT_CERT"}, Help: "A client certificate."},
 			{Name: "key_file", Env: []string{"CONSUL_CLIENT_KEY"}, Help: "Its key."},
 		}, backends.Ignored("gzip", "lock")...),
@@ -98,7 +113,8 @@ func dial(ctx context.Context, config backends.Config) (store, error) {
 		return s, fault.Mark(fault.ErrUsage, err)
 	}
 
-	for name, value := range map[string]string{"dc": config.Text("datacenter"), "ns": config.Getenv("CONSUL_NAMESPACE"), "partition": config.Getenv("CONSUL_PARTITION")} {
+	for name, value := range map[string]string{"dc": config.Text("datacenter"), "ns": config.Getenv("CONSUL_NAMESPACE"),
+		"partition": config.Getenv("CONSUL_PARTITION")} {
 		if value != "" {
 			s.query.Set(name, value)
 		}
@@ -152,7 +168,8 @@ func tlsOptions(config backends.Config) (options connect.Options, err error) {
 
 // url asks for a key's raw value, or with mode "keys" for the keys that start with it.
 func (s store) url(key, mode string) string {
-	return s.base + (&url.URL{Path: "/" + key}).EscapedPath()[1:] + "?" + strings.TrimSuffix(mode+"&"+s.query.Encode(), "&")
+	return s.base + (&url.URL{Path: "/" + key}).
+		EscapedPath()[1:] + "?" + strings.TrimSuffix(mode+"&"+s.query.Encode(), "&")
 }
 
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {

@@ -26,8 +26,9 @@ const (
 	detectionTime = 2 * time.Second
 )
 
-var errNoCredentials = fault.Hint(fault.New(backends.ErrDenied, "no Google credentials: tried access_token, credentials, "+
-	"GOOGLE_APPLICATION_CREDENTIALS, gcloud's default credentials and the metadata service"),
+var errNoCredentials = fault.Hint(
+	fault.New(backends.ErrDenied, "no Google credentials: tried access_token, credentials, "+
+		"GOOGLE_APPLICATION_CREDENTIALS, gcloud's default credentials and the metadata service"),
 	"run `gcloud auth application-default login`, or check the key file")
 
 // identity is who reads. States with equal identities share a token.
@@ -45,10 +46,14 @@ func dial(ctx context.Context, config backends.Config) (connect.Caller, string, 
 		return connect.Caller{}, "", err
 	}
 	who := identity{
-		accessToken: config.Text("access_token"), keyFile: string(pathOrContents(config, "credentials")), universe: universe(config),
-		impersonated: config.Text("impersonate_service_account"), delegates: config.List("impersonate_service_account_delegates"),
+		accessToken: config.Text("access_token"), keyFile: string(pathOrContents(config, "credentials")),
+		universe:     universe(config),
+		impersonated: config.Text("impersonate_service_account"),
+		delegates:    config.List("impersonate_service_account_delegates"),
 	}
-	granted, err := connect.Once(ctx, connect.Key("google token", who), func() (grant, error) { return who.signIn(ctx, client) })
+	granted, err := connect.Once(ctx, connect.Key("google token", who), func() (grant, error) {
+		return who.signIn(ctx, client)
+	})
 	return granted.caller(client), granted.kind, err
 }
 
@@ -87,7 +92,8 @@ func (who identity) signIn(ctx context.Context, client *http.Client) (grant, err
 		}
 
 		if err != nil {
-			return granted, fault.Hint(connect.CredentialError("signing in with "+kind, err), "check the key, or run `gcloud auth application-default login`")
+			return granted, fault.Hint(connect.CredentialError("signing in with "+kind, err),
+				"check the key, or run `gcloud auth application-default login`")
 		}
 		granted = grant{token: token.Value, kind: kind}
 		granted.quotaProject, _ = found.QuotaProjectID(ctx)
@@ -100,7 +106,8 @@ func (who identity) signIn(ctx context.Context, client *http.Client) (grant, err
 }
 
 func (who identity) find(client *http.Client) (*auth.Credentials, string, error) {
-	options := &credentials.DetectOptions{Scopes: []string{readScope}, Client: client, UniverseDomain: who.universe, Logger: slog.New(slog.DiscardHandler)}
+	options := &credentials.DetectOptions{Scopes: []string{readScope}, Client: client, UniverseDomain: who.universe,
+		Logger: slog.New(slog.DiscardHandler)}
 	if who.impersonated != "" {
 		options.Scopes = []string{platformScope}
 	}
@@ -114,7 +121,8 @@ func (who identity) find(client *http.Client) (*auth.Credentials, string, error)
 	_ = json.Unmarshal([]byte(who.keyFile), &file)
 	found, err := credentials.NewCredentialsFromJSON(credentials.CredType(file.Type), []byte(who.keyFile), options)
 	if err != nil {
-		return nil, "", fault.New(backends.ErrDenied, "the credentials setting is neither a Google key file's path nor its JSON")
+		return nil, "", fault.New(backends.ErrDenied,
+			"the credentials setting is neither a Google key file's path nor its JSON")
 	}
 	return found, "a key file", nil
 }
@@ -160,9 +168,12 @@ func (who identity) impersonate(ctx context.Context, caller connect.Caller, kind
 	}
 
 	var reply struct{ AccessToken string }
-	address := "https://iamcredentials." + who.universe + "/v1/" + accounts + url.PathEscape(who.impersonated) + ":generateAccessToken"
-	if err := caller.PostJSON(ctx, address, jsonvalue.Encode(map[string]any{"scope": []string{readScope}, "delegates": delegates}), &reply); err != nil {
-		return grant{}, fault.Hint(connect.CredentialError("impersonating "+who.impersonated, err), "used "+kind+"; it needs roles/iam.serviceAccountTokenCreator")
+	address := "https://iamcredentials." + who.universe + "/v1/" + accounts + url.PathEscape(who.impersonated) +
+		":generateAccessToken"
+	if err := caller.PostJSON(ctx, address,
+		jsonvalue.Encode(map[string]any{"scope": []string{readScope}, "delegates": delegates}), &reply); err != nil {
+		return grant{}, fault.Hint(connect.CredentialError("impersonating "+who.impersonated, err),
+			"used "+kind+"; it needs roles/iam.serviceAccountTokenCreator")
 	}
 	return grant{token: reply.AccessToken, kind: kind + ", impersonating " + who.impersonated}, nil
 }

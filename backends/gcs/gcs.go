@@ -28,16 +28,29 @@ func Driver() backends.Driver {
 			{Name: "bucket", Required: true, Help: "The bucket."},
 			{Name: "prefix", Help: "Each workspace is at `PREFIX/WORKSPACE.tfstate`."},
 			{Name: "object", Help: "tfout's own: the exact object, in place of `prefix`. Other workspaces are beside it."},
-			{Name: "access_token", Env: []string{"GOOGLE_OAUTH_ACCESS_TOKEN"}, Secret: true, Help: "An OAuth token; beats `credentials`."},
+			{
+				Name: "access_token", Env: []string{"GOOGLE_OAUTH_ACCESS_TOKEN"}, Secret: true,
+				Help: "An OAuth token; beats `credentials`.",
+			},
 			{Name: "credentials", Env: []string{"GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"}, Secret: true,
 				Help: "A key file's path or its JSON; the default is application default credentials."},
-			{Name: "impersonate_service_account", Env: []string{"GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"},
+			{
+				Name: "impersonate_service_account",
+				Env:  []string{"GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"},
 				Help: "A service account to act as."},
 			{Name: "impersonate_service_account_delegates", Type: backends.List, Help: "The accounts in between."},
-			{Name: "encryption_key", Env: []string{"GOOGLE_ENCRYPTION_KEY"}, Secret: true, Help: "A customer-supplied key in base64, or a file of it."},
-			{Name: "storage_custom_endpoint", Server: true, Env: []string{"GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"},
+			{
+				Name: "encryption_key", Env: []string{"GOOGLE_ENCRYPTION_KEY"}, Secret: true,
+				Help: "A customer-supplied key in base64, or a file of it.",
+			},
+			{
+				Name: "storage_custom_endpoint", Server: true,
+				Env:  []string{"GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"},
 				Help: "The API's URL, as in `https://HOST/storage/v1/`."},
-			{Name: "universe_domain", Server: true, Env: []string{"GOOGLE_BACKEND_UNIVERSE_DOMAIN"}, Help: "Default `googleapis.com`."},
+			{
+				Name: "universe_domain", Server: true, Env: []string{"GOOGLE_BACKEND_UNIVERSE_DOMAIN"},
+				Help: "Default `googleapis.com`.",
+			},
 		}, backends.Ignored("kms_encryption_key")...),
 		Locate:     func(config backends.Config) string { return "gs://" + config.Text("bucket") + "/" + objectName(config) },
 		Open:       open,
@@ -104,7 +117,8 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	case errors.Is(err, backends.ErrNotFound):
 		return nil, fault.Hint(err, "check the bucket, the prefix and the workspace")
 	case connect.StatusOf(err).Status == http.StatusBadRequest:
-		return nil, fault.Hint(err, "encryption_key must be the key that the object was stored with, or unset if there was none")
+		return nil, fault.Hint(err,
+			"encryption_key must be the key that the object was stored with, or unset if there was none")
 	}
 	return nil, err
 }

@@ -58,7 +58,8 @@ func TestOpen(t *testing.T) {
 	})
 	t.Run("a customer key is sent", func(t *testing.T) {
 		encoded := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("k", 32)))
-		testkit.Reads(t, Driver(), source(testkit.Object{"access_token": "right", "encryption_key": encoded}), "the state", "")
+		testkit.Reads(t, Driver(), source(testkit.Object{"access_token": "right", "encryption_key": encoded}), "the state",
+			"")
 		testkit.Equal(t, google.Last("").Header.Get("X-Goog-Encryption-Key"), encoded)
 	})
 

@@ -16,7 +16,10 @@ import (
 // Driver returns the http backend. It takes any http:// or https:// URL, so it goes last among drivers that do.
 func Driver() backends.Driver {
 	setting := func(name string, secret bool, help string) backends.Setting {
-		return backends.Setting{Name: name, Env: []string{"TF_HTTP_" + strings.ToUpper(name)}, Secret: secret, Required: name == "address", Server: name == "address", Help: help}
+		return backends.Setting{
+			Name: name, Env: []string{"TF_HTTP_" + strings.ToUpper(name)}, Secret: secret, Required: name == "address",
+			Server: name == "address", Help: help,
+		}
 	}
 	return backends.Driver{
 		Name: "http",
@@ -45,7 +48,8 @@ func Driver() backends.Driver {
 func parseAddress(config backends.Config) (*url.URL, error) {
 	address, err := url.Parse(config.Text("address"))
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, fault.Hint(fault.Usage("the address is not a valid http or https URL"), "percent-encode a password in it, or set TF_HTTP_PASSWORD")
+		return nil, fault.Hint(fault.Usage("the address is not a valid http or https URL"),
+			"percent-encode a password in it, or set TF_HTTP_PASSWORD")
 	}
 	return address, nil
 }
@@ -60,7 +64,8 @@ func locate(config backends.Config) string {
 
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
 	if !config.InDefaultWorkspace() {
-		return nil, fault.Hint(fault.Usage("the http backend has no workspaces, so %q cannot apply", config.Workspace), "give each state its own address")
+		return nil, fault.Hint(fault.Usage("the http backend has no workspaces, so %q cannot apply", config.Workspace),
+			"give each state its own address")
 	}
 	address, err := parseAddress(config)
 	if err != nil {
@@ -73,7 +78,8 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	}
 
 	client, err := connect.Client(ctx, config, connect.Options{
-		CA: config.Text("client_ca_certificate_pem"), Certificate: config.Text("client_certificate_pem"), Key: config.Text("client_private_key_pem"),
+		CA: config.Text("client_ca_certificate_pem"), Certificate: config.Text("client_certificate_pem"),
+		Key:      config.Text("client_private_key_pem"),
 		Insecure: config.Bool("skip_cert_verification"),
 	})
 	if err != nil {
@@ -82,7 +88,8 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 
 	body, err := connect.Caller{Client: client, Header: header}.Get(ctx, address.String())
 	if errors.Is(err, backends.ErrDenied) {
-		err = fault.Hint(err, "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD; on GitLab the password is a token with the api scope")
+		err = fault.Hint(err,
+			"set TF_HTTP_USERNAME and TF_HTTP_PASSWORD; on GitLab the password is a token with the api scope")
 	}
 
 	if err != nil {

@@ -68,8 +68,9 @@ func dial(ctx context.Context, config backends.Config) (cluster, error) {
 	// The transport adds the credential to every request, wherever it goes.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return cluster{
-		Caller:     connect.Caller{Client: client, Header: http.Header{"Accept": {"application/json"}}},
-		secrets:    strings.TrimSuffix(server.String(), "/") + "/api/v1/namespaces/" + url.PathEscape(namespace(config)) + "/secrets",
+		Caller: connect.Caller{Client: client, Header: http.Header{"Accept": {"application/json"}}},
+		secrets: strings.TrimSuffix(server.String(), "/") + "/api/v1/namespaces/" + url.PathEscape(namespace(config)) +
+			"/secrets",
 		credential: describe(settings),
 	}, nil
 }
@@ -96,7 +97,8 @@ func baseConfig(config backends.Config) (*rest.Config, error) {
 
 	overrides := &clientcmd.ConfigOverrides{
 		CurrentContext: config.Text("config_context"),
-		Context:        api.Context{AuthInfo: config.Text("config_context_auth_info"), Cluster: config.Text("config_context_cluster")},
+		Context: api.Context{AuthInfo: config.Text("config_context_auth_info"),
+			Cluster: config.Text("config_context_cluster")},
 	}
 	if rules.Precedence == nil {
 		return &rest.Config{}, nil
@@ -117,12 +119,14 @@ func baseConfig(config backends.Config) (*rest.Config, error) {
 
 func override(settings *rest.Config, config backends.Config) error {
 	settings.Host = cmp.Or(config.Text("host"), settings.Host)
-	settings.Username, settings.Password = cmp.Or(config.Text("username"), settings.Username), cmp.Or(config.Text("password"), settings.Password)
+	settings.Username, settings.Password = cmp.Or(config.Text("username"), settings.Username),
+		cmp.Or(config.Text("password"), settings.Password)
 	if config.Has("token") {
 		settings.BearerToken, settings.BearerTokenFile = config.Text("token"), ""
 	}
 
-	for name, field := range map[string]*[]byte{"cluster_ca_certificate": &settings.CAData, "client_certificate": &settings.CertData, "client_key": &settings.KeyData} {
+	for name, field := range map[string]*[]byte{"cluster_ca_certificate": &settings.CAData,
+		"client_certificate": &settings.CertData, "client_key": &settings.KeyData} {
 		if config.Has(name) {
 			*field = []byte(config.Text(name))
 		}
@@ -145,9 +149,11 @@ func override(settings *rest.Config, config backends.Config) error {
 			working, _ := os.Getwd()
 			command = fileio.Resolve(working, plugin.Path(command))
 		}
-		settings.ExecProvider = &api.ExecConfig{APIVersion: plugin.Text("api_version"), Command: command, Args: plugin.List("args")}
+		settings.ExecProvider = &api.ExecConfig{APIVersion: plugin.Text("api_version"), Command: command,
+			Args: plugin.List("args")}
 		for _, name := range slices.Sorted(maps.Keys(plugin.Map("env"))) {
-			settings.ExecProvider.Env = append(settings.ExecProvider.Env, api.ExecEnvVar{Name: name, Value: plugin.Map("env")[name]})
+			settings.ExecProvider.Env = append(settings.ExecProvider.Env,
+				api.ExecEnvVar{Name: name, Value: plugin.Map("env")[name]})
 		}
 	}
 

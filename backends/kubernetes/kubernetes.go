@@ -26,9 +26,18 @@ func Driver() backends.Driver {
 			{Name: "secret_suffix", Required: true, Help: "The Secret is `tfstate-WORKSPACE-SUFFIX`."},
 			{Name: "namespace", Env: []string{"KUBE_NAMESPACE"}, Help: "Default `default`, whatever the kubeconfig says."},
 			{Name: "labels", Type: backends.Map, Help: "Narrow the list of workspaces."},
-			{Name: "in_cluster_config", Server: true, Type: backends.Bool, Env: []string{"KUBE_IN_CLUSTER_CONFIG"}, Help: "Use the pod's service account."},
-			{Name: "config_path", Server: true, Env: []string{"KUBE_CONFIG_PATH"}, Help: "A kubeconfig. As in Terraform, `KUBECONFIG` is not read."},
-			{Name: "config_paths", Server: true, Type: backends.List, Env: []string{"KUBE_CONFIG_PATHS"}, Help: "Several kubeconfigs."},
+			{
+				Name: "in_cluster_config", Server: true, Type: backends.Bool, Env: []string{"KUBE_IN_CLUSTER_CONFIG"},
+				Help: "Use the pod's service account.",
+			},
+			{
+				Name: "config_path", Server: true, Env: []string{"KUBE_CONFIG_PATH"},
+				Help: "A kubeconfig. As in Terraform, `KUBECONFIG` is not read.",
+			},
+			{
+				Name: "config_paths", Server: true, Type: backends.List, Env: []string{"KUBE_CONFIG_PATHS"},
+				Help: "Several kubeconfigs.",
+			},
 			{Name: "config_context", Server: true, Env: []string{"KUBE_CTX"}, Help: "The context."},
 			{Name: "config_context_auth_info", Env: []string{"KUBE_CTX_AUTH_INFO"}, Help: "The kubeconfig's user."},
 			{Name: "config_context_cluster", Server: true, Env: []string{"KUBE_CTX_CLUSTER"}, Help: "The kubeconfig's cluster."},

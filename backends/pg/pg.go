@@ -26,7 +26,10 @@ func Driver() backends.Driver {
 	return backends.Driver{
 		Name: "pg",
 		Settings: append([]backends.Setting{
-			{Name: "conn_str", Env: []string{"PG_CONN_STR"}, Secret: true, Help: "A URL or key=value string. The `PG*` variables and `~/.pgpass` apply."},
+			{
+				Name: "conn_str", Env: []string{"PG_CONN_STR"}, Secret: true,
+				Help: "A URL or key=value string. The `PG*` variables and `~/.pgpass` apply.",
+			},
 			{Name: "schema_name", Env: []string{"PG_SCHEMA_NAME"}, Help: "Default `terraform_remote_state`."},
 			{Name: "table_name", Env: []string{"PG_TABLE_NAME"}, Help: "Default `states`."},
 		}, backends.Ignored("skip_schema_creation", "skip_table_creation", "skip_index_creation", "index_name")...),
@@ -37,7 +40,8 @@ func Driver() backends.Driver {
 }
 
 func names(config backends.Config) (schema, table, workspace string) {
-	return cmp.Or(config.Text("schema_name"), "terraform_remote_state"), cmp.Or(config.Text("table_name"), "states"), cmp.Or(config.Workspace, "default")
+	return cmp.Or(config.Text("schema_name"), "terraform_remote_state"), cmp.Or(config.Text("table_name"), "states"),
+		cmp.Or(config.Workspace, "default")
 }
 
 func quotedTable(config backends.Config) string {
@@ -66,14 +70,17 @@ func parse(config backends.Config) (*pgconn.Config, error) {
 
 	// Terraform's driver requires TLS unless told otherwise. This one would fall back to plain text.
 	if !strings.Contains(text, "sslmode") && config.Getenv("PGSSLMODE") == "" && parsed.TLSConfig != nil {
-		parsed.Fallbacks = slices.DeleteFunc(parsed.Fallbacks, func(fallback *pgconn.FallbackConfig) bool { return fallback.TLSConfig == nil })
+		parsed.Fallbacks = slices.DeleteFunc(parsed.Fallbacks, func(fallback *pgconn.FallbackConfig) bool {
+			return fallback.TLSConfig == nil
+		})
 	}
 	// These are options of Terraform's driver, which a server would refuse.
 	for _, name := range []string{"binary_parameters", "disable_prepared_binary_result", "fallback_application_name"} {
 		delete(parsed.RuntimeParams, name)
 	}
 
-	parsed.RuntimeParams["application_name"] = cmp.Or(parsed.RuntimeParams["application_name"], connect.UserAgent(config).Header(""))
+	parsed.RuntimeParams["application_name"] = cmp.Or(parsed.RuntimeParams["application_name"],
+		connect.UserAgent(config).Header(""))
 	parsed.RuntimeParams["client_encoding"] = "UTF8"
 	parsed.MaxProtocolMessageBodyLen = int(fileio.MaxBuffered.Bytes)
 	return parsed, nil
@@ -90,7 +97,8 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	case len(rows) > 1:
 		return nil, errors.New("the table has several rows for this workspace")
 	}
-	return &backends.Stream{ReadCloser: io.NopCloser(bytes.NewReader(rows[0][0])), Credential: "database user " + user}, nil
+	return &backends.Stream{ReadCloser: io.NopCloser(bytes.NewReader(rows[0][0])), Credential: "database user " + user},
+		nil
 }
 
 func workspaces(ctx context.Context, config backends.Config) (found []string, err error) {
@@ -101,7 +109,9 @@ func workspaces(ctx context.Context, config backends.Config) (found []string, er
 	return found, err
 }
 
-func query(ctx context.Context, config backends.Config, sql string, args ...[]byte) (rows [][][]byte, user string, err error) {
+func query(
+	ctx context.Context, config backends.Config, sql string, args ...[]byte,
+) (rows [][][]byte, user string, err error) {
 	parsed, err := parse(config)
 	if err != nil {
 		return nil, "", err
@@ -136,9 +146,11 @@ func classify(err error) error {
 	described := fmt.Sprintf("%s, SQLSTATE %s", refusal.Message, refusal.Code)
 	switch class := refusal.Code[:min(2, len(refusal.Code))]; {
 	case class == "28", refusal.Code == "42501":
-		return fault.Hint(fault.New(backends.ErrDenied, "access denied (%s)", described), "the user needs USAGE on the schema and SELECT on the table")
+		return fault.Hint(fault.New(backends.ErrDenied, "access denied (%s)", described),
+			"the user needs USAGE on the schema and SELECT on the table")
 	case refusal.Code == "42P01", class == "3F", class == "3D":
-		return fault.Hint(fault.New(backends.ErrNotFound, "no state here (%s)", described), "check the database, schema_name and table_name")
+		return fault.Hint(fault.New(backends.ErrNotFound, "no state here (%s)", described),
+			"check the database, schema_name and table_name")
 	case slices.Contains([]string{"08", "40", "53", "57"}, class):
 		return fault.New(backends.ErrTemporary, "the server is busy or failing (%s)", described)
 	}

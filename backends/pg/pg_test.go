@@ -20,7 +20,8 @@ func TestLocate(t *testing.T) {
 	}}
 
 	location, err := backends.Drivers{Driver()}.Locate(source)
-	testkit.Equal(t, []any{location, err}, []any{"pg://db.example.test:5432/infra/terraform_remote_state.states/blue", nil})
+	testkit.Equal(t, []any{location, err},
+		[]any{"pg://db.example.test:5432/infra/terraform_remote_state.states/blue", nil})
 }
 
 func TestClassify(t *testing.T) {

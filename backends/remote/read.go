@@ -21,7 +21,8 @@ import (
 // readyWait spaces the caller's retries out, since the host takes some seconds to process a new state.
 const readyWait = 3 * time.Second
 
-var errNotReady = fault.RetryAfter(fault.New(backends.ErrTemporary, "the host is still processing the latest state"), readyWait)
+var errNotReady = fault.RetryAfter(fault.New(backends.ErrTemporary, "the host is still processing the latest state"),
+	readyWait)
 
 // open tries the whole state first, since it has the lineage and the resources. The outputs API needs less permission.
 func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
@@ -37,7 +38,8 @@ func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*ba
 
 	workspace, err := s.get(ctx, s.url("organizations", config.Text("organization"), "workspaces", name))
 	if errors.Is(err, backends.ErrNotFound) {
-		err = fault.Hint(fault.New(backends.ErrNotFound, "no such workspace, or the token may not see it"), "check the organization and the name")
+		err = fault.Hint(fault.New(backends.ErrNotFound, "no such workspace, or the token may not see it"),
+			"check the organization and the name")
 	}
 
 	var body io.ReadCloser
@@ -56,7 +58,8 @@ func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*ba
 	}
 
 	if errors.Is(err, backends.ErrDenied) {
-		err = fault.Hint(err, "used "+s.credential+"; it must be valid, and able to read the workspace's state or its outputs")
+		err = fault.Hint(err,
+			"used "+s.credential+"; it must be valid, and able to read the workspace's state or its outputs")
 	}
 	if err != nil {
 		return nil, err
@@ -104,7 +107,8 @@ func (s service) outputsAlone(ctx context.Context, workspaceID string) (io.ReadC
 			}
 		}
 
-		entry := map[string]json.RawMessage{"sensitive": jsonvalue.Encode(attributes.Sensitive), "value": json.RawMessage("null")}
+		entry := map[string]json.RawMessage{"sensitive": jsonvalue.Encode(attributes.Sensitive),
+			"value": json.RawMessage("null")}
 		if attributes.Value != nil {
 			entry["value"] = attributes.Value
 		}

@@ -22,20 +22,26 @@ func Driver() backends.Driver {
 // CloudDriver returns the backend of a cloud block.
 func CloudDriver() backends.Driver {
 	return newDriver("cloud", []string{"TF_CLOUD_HOSTNAME"}, []string{"TF_CLOUD_ORGANIZATION"}, cloudWorkspace,
-		backends.Setting{Name: "tags", Type: backends.Any, Help: "A list or map that narrows the list of workspaces; the selected name is used as it is."},
+		backends.Setting{Name: "tags", Type: backends.Any,
+			Help: "A list or map that narrows the list of workspaces; the selected name is used as it is."},
 		backends.Setting{Name: "project", Ignored: true})
 }
 
 // naming gives the host's name for the workspace that a configuration selects.
 type naming func(backends.Config) (string, error)
 
-func newDriver(name string, hostEnv, organizationEnv []string, workspace naming, fields ...backends.Setting) backends.Driver {
+func newDriver(
+	name string, hostEnv, organizationEnv []string, workspace naming, fields ...backends.Setting,
+) backends.Driver {
 	return backends.Driver{
 		Name: name,
 		Settings: []backends.Setting{
 			{Name: "hostname", Env: hostEnv, Help: "Default `app.terraform.io`."},
 			{Name: "organization", Env: organizationEnv, Required: true, Help: "The organization."},
-			{Name: "token", Secret: true, Help: "Default: `TF_TOKEN_<host>`, then `terraform login`'s files, then the credentials helper."},
+			{
+				Name: "token", Secret: true,
+				Help: "Default: `TF_TOKEN_<host>`, then `terraform login`'s files, then the credentials helper.",
+			},
 			{Name: "workspaces", Type: backends.Object, Help: "Which workspaces.",
 				Fields: append([]backends.Setting{{Name: "name", Help: "The one workspace."}}, fields...)},
 		},
@@ -61,7 +67,8 @@ func parseURL(text string) (map[string]any, error) {
 	if len(parts) != 3 || parts[0] == "" || parts[1] == "" || parts[2] == "" || strings.ContainsAny(rest, "@?") {
 		return nil, errors.New("a remote source is written remote://HOST/ORGANIZATION/WORKSPACE")
 	}
-	return map[string]any{"hostname": parts[0], "organization": parts[1], "workspaces": map[string]any{"name": parts[2]}}, nil
+	return map[string]any{"hostname": parts[0], "organization": parts[1], "workspaces": map[string]any{"name": parts[2]}},
+		nil
 }
 
 func remoteWorkspace(config backends.Config) (string, error) {
@@ -96,7 +103,8 @@ var errNoneSelected = fault.HintWith(
 func onlyWorkspace(config backends.Config) (string, error) {
 	name := config.Object("workspaces").Text("name")
 	if !config.InDefaultWorkspace() && config.Workspace != name {
-		return name, fault.Hint(fault.Usage("workspace %q was asked for, and the only one configured is %q", config.Workspace, name),
+		return name, fault.Hint(
+			fault.Usage("workspace %q was asked for, and the only one configured is %q", config.Workspace, name),
 			"leave the workspace out, and unset TF_WORKSPACE")
 	}
 	return name, nil

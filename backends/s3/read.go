@@ -111,7 +111,8 @@ func explain(sdkErr error, credential string) error {
 	case errors.Is(err, backends.ErrNotFound):
 		return fault.Hint(err, "check the bucket, the key and the workspace")
 	case errors.Is(err, backends.ErrDenied):
-		return fault.Hint(err, "used "+credential+"; it needs s3:GetObject, and without s3:ListBucket a missing state is denied too")
+		return fault.Hint(err,
+			"used "+credential+"; it needs s3:GetObject, and without s3:ListBucket a missing state is denied too")
 	case refusal.Code == "InvalidRequest":
 		return fault.Hint(err, "an object stored with SSE-C needs sse_customer_key and encrypt=true")
 	case refusal.Code == "AuthorizationHeaderMalformed", isRedirect:
@@ -129,14 +130,16 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 	prefix := strings.TrimPrefix(strings.TrimSuffix(workspacePrefix(config), "/")+"/", "/")
 	var names []string
 	err = store.call(func(inRegion func(*s3.Options)) error {
-		pages := s3.NewListObjectsV2Paginator(store.client, &s3.ListObjectsV2Input{Bucket: aws.String(config.Text("bucket")), Prefix: &prefix})
+		pages := s3.NewListObjectsV2Paginator(store.client,
+			&s3.ListObjectsV2Input{Bucket: aws.String(config.Text("bucket")), Prefix: &prefix})
 		for pages.HasMorePages() {
 			page, err := pages.NextPage(ctx, inRegion)
 			if err != nil {
 				return err
 			}
 			for _, object := range page.Contents {
-				if name, key, _ := strings.Cut(strings.TrimPrefix(aws.ToString(object.Key), prefix), "/"); key == config.Text("key") {
+				if name, key, _ := strings.Cut(strings.TrimPrefix(aws.ToString(object.Key), prefix),
+					"/"); key == config.Text("key") {
 					names = append(names, name)
 				}
 			}

@@ -8,7 +8,8 @@ import (
 
 // replaceProcess waits for the command, since Windows cannot replace a process. The console sends it Ctrl-C directly.
 func replaceProcess(program string, args, environment []string) error {
-	command := &exec.Cmd{Path: program, Args: args, Env: environment, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	command := &exec.Cmd{Path: program, Args: args, Env: environment, Stdin: os.Stdin, Stdout: os.Stdout,
+		Stderr: os.Stderr}
 	childRunning.Store(true)
 	err := command.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

@@ -70,9 +70,10 @@ func newReader(command *cobra.Command, env environ.Env, scope config.Scope) *rea
 
 // complete does nothing for a flag that the command lacks.
 func complete(command *cobra.Command, flag string, choices func() []string) {
-	_ = command.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return choices(), cobra.ShellCompDirectiveNoFileComp
-	})
+	_ = command.RegisterFlagCompletionFunc(flag,
+		func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return choices(), cobra.ShellCompDirectiveNoFileComp
+		})
 }
 
 // What each command does with secrets unless it is told otherwise.

@@ -16,7 +16,8 @@ func varsCommand(env environ.Env) *cobra.Command {
 		Short: "Print the outputs as one JSON object of Ansible variables",
 		Long: `Print the outputs as one JSON object, for -e @FILE, include_vars or group_vars.
 Sensitive outputs are withheld unless released.`,
-		Example: "  tfout vars infra -o tf.json && ansible-playbook -e @tf.json site.yml\n  tfout vars net=../network app=../app --plain | jq .net.vpc_id",
+		Example: "  tfout vars infra -o tf.json && ansible-playbook -e @tf.json site.yml\n" +
+			"  tfout vars net=../network app=../app --plain | jq .net.vpc_id",
 	}
 
 	path := command.Flags().StringP("output", "o", "", "replace `FILE` in one step, with mode 0600")

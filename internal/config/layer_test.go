@@ -44,8 +44,10 @@ func TestConfigAndBackendFilesAsPeopleSaveThem(t *testing.T) {
 
 func FuzzConfig(f *testing.F) {
 	for _, seed := range []string{
-		"plugin: tfout.state.inventory\nworkspace: ${STAGE}\nstates:\n  - s3://b/k\n  - {name: app, source: ., backend_config: {profile: p}, only: [a]}\n",
-		"source: a=b\nhosts:\n  - {output: a.b, zip: {x: y}, group: [g]}\n  - resources: '*'\n    vars: [a]\n    joins: [{resources: r, key: k, equals: 'e[?f]'}]\n",
+		"plugin: tfout.state.inventory\nworkspace: ${STAGE}\nstates:\n  - s3://b/k\n" +
+			"  - {name: app, source: ., backend_config: {profile: p}, only: [a]}\n",
+		"source: a=b\nhosts:\n  - {output: a.b, zip: {x: y}, group: [g]}\n  - resources: '*'\n    vars: [a]\n" +
+			"    joins: [{resources: r, key: k, equals: 'e[?f]'}]\n",
 		"states: [&a {object: k, s3_bucket: b}, {<<: *a, name: n}]\ngroup_by: 'tags[\"a\"], zone'\ntimeout: 1e3",
 		"a: &a [*a]", "---\n---\n", "? [a]\n: b",
 	} {
@@ -70,7 +72,8 @@ func FuzzConfig(f *testing.F) {
 // FuzzSource takes a source as far as its location, which is shown to people and so must hold no password.
 func FuzzSource(f *testing.F) {
 	for _, seed := range []string{
-		"net=s3://bucket/a b", "azurerm://a/c/k", "https://a.blob.core.windows.net/c/k?sig=x", "gs://b/o", "remote://h/o/w", "http://u:p@h/p?q", "./a=b", "-",
+		"net=s3://bucket/a b", "azurerm://a/c/k", "https://a.blob.core.windows.net/c/k?sig=x", "gs://b/o", "remote://h/o/w",
+		"http://u:p@h/p?q", "./a=b", "-",
 	} {
 		f.Add(seed)
 	}
@@ -94,7 +97,8 @@ func FuzzSource(f *testing.F) {
 			shown, err = drivers.Locate(source)
 		}
 
-		if !strings.Contains(text, password) && (strings.Contains(shown, password) || err != nil && strings.Contains(err.Error(), password)) {
+		if !strings.Contains(text, password) &&
+			(strings.Contains(shown, password) || err != nil && strings.Contains(err.Error(), password)) {
 			t.Fatalf("the password is in %q, %v", shown, err)
 		}
 		source, err = drivers.ParseURL(entry.source)

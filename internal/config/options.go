@@ -173,7 +173,8 @@ func inventoryOptions() []Option {
 		},
 		{
 			Name: "hosts", Kind: Repeated, Scope: File,
-			Help: "Rules that say which outputs and resources are hosts. Leave it out for the defaults; [] gives variables only.",
+			Help: "Rules that say which outputs and resources are hosts. Leave it out for the defaults; " +
+				"[] gives variables only.",
 			read: (*Layer).readHosts,
 		},
 		{

@@ -45,7 +45,9 @@ func Client(ctx context.Context, config backends.Config, options Options) (*http
 		Tune(ctx, transport)
 		if dial := transport.DialContext; options.Socket != "" {
 			transport.Proxy = nil
-			transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, "unix", options.Socket) }
+			transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
+				return dial(ctx, "unix", options.Socket)
+			}
 		}
 		return Wrap(transport, UserAgent(config)), nil
 	})
@@ -61,11 +63,13 @@ func Tune(ctx context.Context, transport *http.Transport) {
 	transport.DialContext = Dialer(ctx)
 	transport.MaxIdleConnsPerHost = idleConns
 	// net/http's own error is the bare status text.
-	transport.OnProxyConnectResponse = func(_ context.Context, proxy *url.URL, request *http.Request, response *http.Response) error {
+	transport.OnProxyConnectResponse = func(_ context.Context, proxy *url.URL, request *http.Request,
+		response *http.Response) error {
 		if response.StatusCode == http.StatusOK {
 			return nil
 		}
-		return fault.New(errPermanent, "the proxy %s refused to connect to %s (HTTP %d)", proxy.Host, request.Host, response.StatusCode)
+		return fault.New(errPermanent, "the proxy %s refused to connect to %s (HTTP %d)", proxy.Host, request.Host,
+			response.StatusCode)
 	}
 	// Closing an HTTP/1.1 body early stops the download at once; HTTP/2 would let megabytes arrive first.
 	transport.ForceAttemptHTTP2 = false
@@ -107,7 +111,8 @@ func (c stallingConn) Write(p []byte) (int, error) {
 }
 
 func (o Options) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{ServerName: o.ServerName, InsecureSkipVerify: o.Insecure} //nolint:gosec // Only on the user's own setting.
+	config := &tls.Config{ServerName: o.ServerName,
+		InsecureSkipVerify: o.Insecure} //nolint:gosec // Only on the user's own setting.
 	if o.CA != "" {
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM([]byte(o.CA)) {

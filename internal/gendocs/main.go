@@ -53,14 +53,18 @@ func reference() string {
 		fmt.Fprintf(&page, "\n### %s\n\n```text\n%s\n\n%s```\n", command.Name(), command.Long, cli.Usage(command, 100))
 	}
 
-	page.WriteString("\n`tfout completion bash|zsh|fish|powershell` prints a completion script, and `tfout --version` the version.\n" +
-		"\n## Options\n\nA flag is written with dashes, as in `--backend-config`. Every command that reads state also takes `--verbose`, which\n" +
-		"says what chose each state, and which kind of credential read it. *State* is one entry under `states`.\n\n| Option | Where | Meaning |\n|---|---|---|\n")
+	page.WriteString(
+		"\n`tfout completion bash|zsh|fish|powershell` prints a completion script, and `tfout --version` the version.\n" +
+			"\n## Options\n\nA flag is written with dashes, as in `--backend-config`. Every command that reads state also " +
+			"takes `--verbose`, which\n" +
+			"says what chose each state, and which kind of credential read it. *State* is one entry under `states`.\n\n" +
+			"| Option | Where | Meaning |\n|---|---|---|\n")
 	places := []struct {
 		scope config.Scope
 		name  string
 	}{
-		{config.Flag, "flag"}, {config.VarsFlag, "`vars` and `inventory` flag"}, {config.InventoryFlag, "`inventory` flag"}, {config.Module, "module"},
+		{config.Flag, "flag"}, {config.VarsFlag, "`vars` and `inventory` flag"}, {config.InventoryFlag, "`inventory` flag"},
+		{config.Module, "module"},
 		{config.Action, "action"}, {config.Lookup, "lookup"}, {config.File, "config"}, {config.Entry, "state"},
 	}
 
@@ -71,9 +75,11 @@ func reference() string {
 				where = append(where, place.name)
 			}
 		}
-		fmt.Fprintf(&page, "| %s | %s | %s |\n", code(strings.Fields(declared.Name+" "+declared.Alias)), strings.Join(where, ", "), declared.Help)
+		fmt.Fprintf(&page, "| %s | %s | %s |\n", code(strings.Fields(declared.Name+" "+declared.Alias)),
+			strings.Join(where, ", "), declared.Help)
 	}
-	page.WriteString("\n## Reserved names\n\nAn output with one of these names, or one that starts with `ansible_` or `_ansible_`, arrives in Ansible as `tf_NAME`:\n\n")
+	page.WriteString("\n## Reserved names\n\nAn output with one of these names, or one that starts with `ansible_` or " +
+		"`_ansible_`, arrives in Ansible as `tf_NAME`:\n\n")
 	return page.String() + code(slices.Sorted(slices.Values(ansible.ReservedNames()))) + "\n"
 }
 
@@ -86,7 +92,8 @@ func code(names []string) string {
 
 func settings() string {
 	var page strings.Builder
-	page.WriteString("<!-- " + notice + " -->\n# Backend settings\n\nA setting beats its variables, and the first variable that is set wins. " +
+	page.WriteString("<!-- " + notice +
+		" -->\n# Backend settings\n\nA setting beats its variables, and the first variable that is set wins. " +
 		"[Backends](backends.md) explains the credentials.\n")
 	for _, driver := range all.Drivers() {
 		fmt.Fprintf(&page, "\n## %s\n\n| Setting | Type | Variables | Meaning |\n|---|---|---|---|\n", driver.Name)
@@ -119,7 +126,8 @@ func docFragments() string {
 	for i, scope := range []config.Scope{config.Action, config.Lookup, config.File} {
 		fmt.Fprintf(&source, "\n    %s = r\"\"\"\noptions:\n", []string{"ACTION", "LOOKUP", "INVENTORY"}[i])
 		for _, declared := range slices.DeleteFunc(config.In(scope), config.Option.BelongsToAnsible) {
-			fmt.Fprintf(&source, "  %s:\n    description: %s\n    type: %s\n", declared.Name, jsonvalue.Quote(declared.Help), declared.Kind)
+			fmt.Fprintf(&source, "  %s:\n    description: %s\n    type: %s\n", declared.Name, jsonvalue.Quote(declared.Help),
+				declared.Kind)
 			if declared.Alias != "" {
 				fmt.Fprintf(&source, "    aliases: [%s]\n", declared.Alias)
 			}

@@ -22,7 +22,8 @@ const moduleName = "load_terraform_vars"
 
 // Collection is the whole collection, under a collections path.
 func Collection(dir string) (Bundle, error) {
-	bundle := Bundle{Dir: filepath.Join(dir, "ansible_collections", "tfout", "state"), files: map[string][]byte{}, mode: 0o644}
+	bundle := Bundle{Dir: filepath.Join(dir, "ansible_collections", "tfout", "state"), files: map[string][]byte{},
+		mode: 0o644}
 	err := fs.WalkDir(collection.Files(), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			bundle.files[path], err = pluginFile(path)

@@ -37,7 +37,8 @@ func (b Bundle) Write() (changes []string, err error) {
 		case err == nil && bytes.Equal(existing, b.files[name]):
 			continue
 		case err == nil && !slices.Contains(ours, entry(name, existing)):
-			return nil, fault.Hint(fmt.Errorf("%s exists, and is not as tfout wrote it", b.path(name)), "move it away, then run this again")
+			return nil, fault.Hint(fmt.Errorf("%s exists, and is not as tfout wrote it", b.path(name)),
+				"move it away, then run this again")
 		}
 		outdated = append(outdated, name)
 	}
@@ -67,7 +68,8 @@ func (b Bundle) Write() (changes []string, err error) {
 		if _, kept := b.files[name]; kept || !filepath.IsLocal(name) {
 			continue
 		}
-		if existing, err := os.ReadFile(b.path(name)); err == nil && entry(name, existing) == line && os.Remove(b.path(name)) == nil {
+		if existing, err := os.ReadFile(b.path(name)); err == nil && entry(name, existing) == line &&
+			os.Remove(b.path(name)) == nil {
 			changes = append(changes, "removed "+b.path(name))
 		}
 	}

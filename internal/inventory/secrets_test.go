@@ -14,20 +14,24 @@ func TestAMarkedValueIsNotShownThroughItsTwin(t *testing.T) {
 		withheld []any
 	}{
 		"OpenStack tags": {
-			resource("openstack_compute_instance_v2.a", `{"name":"a","access_ip_v4":"10.0.0.1","tags":[`+quoted+`],"all_tags":["x",`+quoted+`]}`).Marking("tags"),
+			resource("openstack_compute_instance_v2.a",
+				`{"name":"a","access_ip_v4":"10.0.0.1","tags":[`+quoted+`],"all_tags":["x",`+quoted+`]}`).Marking("tags"),
 			[]any{"a.tfout_tags"},
 		},
 		"Proxmox user": {
-			resource("proxmox_vm_qemu.a", `{"name":"a","ssh_host":"10.0.0.1","ciuser":`+quoted+`,"ssh_user":`+quoted+`}`).Marking("ciuser"),
+			resource("proxmox_vm_qemu.a", `{"name":"a","ssh_host":"10.0.0.1","ciuser":`+quoted+`,"ssh_user":`+quoted+`}`).
+				Marking("ciuser"),
 			[]any{"a.ansible_user"},
 		},
 		"Azure name and ID": {
-			resource("azurerm_linux_virtual_machine.a", `{"name":`+quoted+`,"computer_name":`+quoted+`,"id":"/virtualMachines/`+canary+`",
+			resource("azurerm_linux_virtual_machine.a",
+				`{"name":`+quoted+`,"computer_name":`+quoted+`,"id":"/virtualMachines/`+canary+`",
 				"network_interface_ids":["/nic/`+canary+`-nic"]}`).Marking("name"),
 			[]any{"azurerm_linux_virtual_machine_a.tfout_id"},
 		},
 		"terraform_data": {
-			resource("terraform_data.a", `{"input":`+quoted+`,"output":`+quoted+`,"triggers_replace":"10.0.0.1"}`).Marking("input"),
+			resource("terraform_data.a", `{"input":`+quoted+`,"output":`+quoted+`,"triggers_replace":"10.0.0.1"}`).
+				Marking("input"),
 			[]any{"terraform_data_a.copy"},
 		},
 	} {

@@ -69,7 +69,8 @@ func (a legacyAction) check(secrets []string) error {
 		return nil
 	}
 
-	err := fmt.Errorf("not delivering the sensitive %s: on ansible-core %s, the plugin that tfout 0.1.0 installed would %s",
+	err := fmt.Errorf(
+		"not delivering the sensitive %s: on ansible-core %s, the plugin that tfout 0.1.0 installed would %s",
 		fault.List(secrets), a.core.text, harm)
 	return fault.Hint(err, reinstallHint)
 }

@@ -95,7 +95,9 @@ func (s *Server) configure(ctx context.Context, call config.Layer, defaults conf
 }
 
 // configureLookup is for the two plugins that are not tasks.
-func (s *Server) configureLookup(ctx context.Context, call ansible.Call, defaults config.Defaults) (config.Config, error) {
+func (s *Server) configureLookup(
+	ctx context.Context, call ansible.Call, defaults config.Defaults,
+) (config.Config, error) {
 	layer, err := config.FromArguments(call.Args, config.Lookup)
 	if err != nil {
 		return config.Config{}, err

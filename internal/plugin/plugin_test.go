@@ -21,7 +21,8 @@ func newServer(t *testing.T) *Server {
 
 // fromAnsible adds what Ansible puts beside a task's arguments.
 func fromAnsible(arguments string) []byte {
-	return []byte(testkit.Encode(testkit.With(testkit.DecodeObject(arguments), testkit.Object{"_ansible_version": "2.20.0"})))
+	return []byte(
+		testkit.Encode(testkit.With(testkit.DecodeObject(arguments), testkit.Object{"_ansible_version": "2.20.0"})))
 }
 
 func ask(t *testing.T, kind, protocol, request string) (testkit.Object, error) {
@@ -50,7 +51,8 @@ func TestAction(t *testing.T) {
 	})
 
 	t.Run("takes the legacy arguments", func(t *testing.T) {
-		answer := testkit.Must(ask(t, "action", Protocol, `{"states": [{"name": "n", "object": "s.tfstate"}], "only": "plain"}`))
+		answer := testkit.Must(
+			ask(t, "action", Protocol, `{"states": [{"name": "n", "object": "s.tfstate"}], "only": "plain"}`))
 		testkit.Equal(t, answer["ansible_facts"], testkit.Object{"n": testkit.Object{"plain": "a"}})
 	})
 
@@ -78,7 +80,10 @@ func TestFailures(t *testing.T) {
 	for _, c := range []struct{ name, kind, protocol, request, message string }{
 		{"another protocol", "lookup", "99", `{}`, "tfout install"},
 		{"no output named", "lookup", Protocol, `{"source": "s.tfstate", "_terms": []}`, "output"},
-		{"a withheld secret", "lookup", Protocol, `{"source": "s.tfstate", "_terms": "secret", "sensitive": false}`, "is sensitive"},
+		{
+			"a withheld secret", "lookup", Protocol, `{"source": "s.tfstate", "_terms": "secret", "sensitive": false}`,
+			"is sensitive",
+		},
 		{"standard input", "action", Protocol, `{"source": "-"}`, "no standard input"},
 		{"a hint names an argument and no flag", "action", Protocol, `{"source": "empty.tfstate"}`, "`allow_empty: true`"},
 	} {

@@ -40,7 +40,8 @@ func surface(t *testing.T) []string {
 func commandLine(command *cobra.Command) []string {
 	lines := []string{"command " + command.CommandPath()}
 	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		lines = append(lines, fmt.Sprintf("flag %s --%s, takes a value: %t", command.CommandPath(), flag.Name, flag.NoOptDefVal == ""))
+		lines = append(lines,
+			fmt.Sprintf("flag %s --%s, takes a value: %t", command.CommandPath(), flag.Name, flag.NoOptDefVal == ""))
 		if flag.Shorthand != "" {
 			lines = append(lines, fmt.Sprintf("flag %s -%s is --%s", command.CommandPath(), flag.Shorthand, flag.Name))
 		}

@@ -52,7 +52,8 @@ func NewHCP(t testing.TB) *HCP {
 	}
 	output := func(id, state string, reveal bool) Object {
 		entry := DecodeObject(state)["outputs"].(Object)[strings.Split(id, "~")[1]].(Object)
-		attributes := Object{"name": strings.Split(id, "~")[1], "sensitive": entry["sensitive"] == true, "value": entry["value"], "detailed-type": entry["type"]}
+		attributes := Object{"name": strings.Split(id, "~")[1], "sensitive": entry["sensitive"] == true,
+			"value": entry["value"], "detailed-type": entry["type"]}
 		if entry["sensitive"] == true && !reveal {
 			attributes["value"] = nil
 		}
@@ -60,7 +61,11 @@ func NewHCP(t testing.TB) *HCP {
 	}
 	api("ping", func(*http.Request, string) any { return "" })
 	api("organizations/acme/entitlement-set", func(*http.Request, string) any {
-		return Object{"data": Object{"id": "org-1", "type": "entitlement-sets", "attributes": Object{"operations": true, "state-storage": true}}}
+		return Object{
+			"data": Object{
+				"id": "org-1", "type": "entitlement-sets", "attributes": Object{"operations": true, "state-storage": true},
+			},
+		}
 	})
 	api("organizations/acme/workspaces", func(r *http.Request, _ string) any {
 		var items []Object
@@ -69,7 +74,9 @@ func NewHCP(t testing.TB) *HCP {
 		}
 		return page(r, items)
 	})
-	api("organizations/acme/workspaces/{name}", func(r *http.Request, _ string) any { return Object{"data": workspace(r.PathValue("name"))} })
+	api("organizations/acme/workspaces/{name}", func(r *http.Request, _ string) any {
+		return Object{"data": workspace(r.PathValue("name"))}
+	})
 	api("workspaces/{name}/current-state-version", func(r *http.Request, _ string) any {
 		if !mayReadState(r) {
 			return nil

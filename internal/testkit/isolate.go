@@ -34,9 +34,11 @@ var Certificate = sync.OnceValue(func() KeyPair {
 		KeyUsage:    x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		DNSNames: []string{
-			"localhost", "*.example.test", "*.blob.azure.test", "*.blob.core.windows.net", "*.blob.core.usgovcloudapi.net", "*.blob.core.chinacloudapi.cn",
+			"localhost", "*.example.test", "*.blob.azure.test", "*.blob.core.windows.net", "*.blob.core.usgovcloudapi.net",
+			"*.blob.core.chinacloudapi.cn",
 			"login.microsoftonline.com", "login.microsoftonline.us", "login.chinacloudapi.cn",
-			"management.azure.com", "management.usgovcloudapi.net", "management.chinacloudapi.cn", "*.googleapis.com", "kms.us-east-1.amazonaws.com",
+			"management.azure.com", "management.usgovcloudapi.net", "management.chinacloudapi.cn", "*.googleapis.com",
+			"kms.us-east-1.amazonaws.com",
 		},
 	}
 	signed := Must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))

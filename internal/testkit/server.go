@@ -58,7 +58,9 @@ func Serve(t testing.TB, scheme string, handler http.HandlerFunc) *Server {
 func (s *Server) Seen(text string) []*http.Request {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.requests), func(r *http.Request) bool { return !strings.Contains(r.URL.Path, text) })
+	return slices.DeleteFunc(slices.Clone(s.requests), func(r *http.Request) bool {
+		return !strings.Contains(r.URL.Path, text)
+	})
 }
 
 // Last returns the latest of those, or an empty request.

@@ -13,7 +13,8 @@ func StateOf(values Object, resources ...Object) string {
 	for name, value := range values {
 		entries[name] = Object{"value": value, "sensitive": strings.HasPrefix(name, "secret")}
 	}
-	return fmt.Sprintf(`{"version":4,"terraform_version":"1.11.5","serial":7,"lineage":"test-lineage","outputs":%s,"resources":%s}`,
+	return fmt.Sprintf(
+		`{"version":4,"terraform_version":"1.11.5","serial":7,"lineage":"test-lineage","outputs":%s,"resources":%s}`,
 		Encode(entries), Encode(append([]Object{}, resources...)))
 }
 
@@ -62,7 +63,12 @@ func (i Instance) version4() Object {
 
 	return Object{
 		"module": i.module, "mode": mode, "type": kind, "name": name, "provider": `provider["registry.opentofu.org/any/any"]`,
-		"instances": []Object{{"index_key": i.index, "attributes": i.attributes, "sensitive_attributes": paths, "deposed": map[bool]string{true: "00000001"}[i.deposed]}},
+		"instances": []Object{
+			{
+				"index_key": i.index, "attributes": i.attributes, "sensitive_attributes": paths,
+				"deposed": map[bool]string{true: "00000001"}[i.deposed],
+			},
+		},
 	}
 }
 
@@ -104,11 +110,14 @@ func StateIn(format string, instances ...Instance) string {
 			if i.deposed {
 				stored = Object{"deposed": []any{stored["primary"]}}
 			}
-			path := slices.DeleteFunc(strings.Split("root."+i.module, "."), func(part string) bool { return part == "module" || part == "" })
+			path := slices.DeleteFunc(strings.Split("root."+i.module, "."), func(part string) bool {
+				return part == "module" || part == ""
+			})
 			modules = append(modules, Object{"path": path, "resources": Object{key: stored}})
 		default:
 			modules = append(modules, Object{"address": i.module, "resources": []Object{{
-				"mode": mode, "type": kind, "name": name, "index": i.index, "values": i.attributes, "deposed_key": map[bool]string{true: "00000001"}[i.deposed],
+				"mode": mode, "type": kind, "name": name, "index": i.index, "values": i.attributes,
+				"deposed_key": map[bool]string{true: "00000001"}[i.deposed],
 			}}})
 		}
 	}

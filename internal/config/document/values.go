@@ -22,7 +22,8 @@ func (n Node) Text() (string, error) {
 	case tag == inexactTag:
 		return "", n.Errorf("the number is too large for a float64 to hold exactly; give it as a string")
 	case !strings.HasPrefix(tag, "!!"):
-		return "", fault.Hint(n.Errorf("YAML tags such as !vault are not supported"), "pass the value in a variable, as ${NAME}")
+		return "", fault.Hint(n.Errorf("YAML tags such as !vault are not supported"),
+			"pass the value in a variable, as ${NAME}")
 	case n.file == "" || !strings.Contains(n.node.Value, "${"):
 		return n.node.Value, nil
 	}
@@ -43,7 +44,8 @@ func (n Node) expand() (string, error) {
 		case name == "":
 			err = fault.Hint(n.Errorf("a variable must be written ${NAME}"), "write $${ for a literal ${")
 		case value == "":
-			err = fault.Hint(n.Errorf("${%s} is unset or empty", name), "set it; a default in its place could read the wrong state")
+			err = fault.Hint(n.Errorf("${%s} is unset or empty", name),
+				"set it; a default in its place could read the wrong state")
 		default:
 			return value
 		}

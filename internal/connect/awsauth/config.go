@@ -65,12 +65,16 @@ func Load(ctx context.Context, settings backends.Config) (Session, error) {
 		return Session{}, fault.Mark(fault.ErrUsage, err)
 	}
 
-	loaded, err := connect.Once(ctx, connect.Key("aws config", b), func() (aws.Config, error) { return b.load(ctx, settings.Text("region")) })
+	loaded, err := connect.Once(ctx, connect.Key("aws config", b), func() (aws.Config, error) {
+		return b.load(ctx, settings.Text("region"))
+	})
 	if err != nil {
 		return Session{}, err
 	}
 
-	session, err := connect.Once(ctx, connect.Key("aws identity", b, who), func() (Session, error) { return who.signIn(ctx, loaded, b) })
+	session, err := connect.Once(ctx, connect.Key("aws identity", b, who), func() (Session, error) {
+		return who.signIn(ctx, loaded, b)
+	})
 	session.Config.Region = cmp.Or(settings.Text("region"), session.Config.Region)
 	return session, err
 }
@@ -89,12 +93,15 @@ func newBase(settings backends.Config) (base, error) {
 		accessKey: settings.Text("access_key"), secretKey: settings.Text("secret_key"), token: settings.Text("token"),
 		ambientProfile: settings.Getenv("AWS_PROFILE"), agent: connect.UserAgent(settings),
 		profile:         settings.Text("profile"),
-		credentialFiles: paths(settings.List("shared_credentials_files")), configFiles: paths(settings.List("shared_config_files")),
-		partition: partitionOf(settings.Text("region")), stsRegion: settings.Text("sts_region"),
-		fips: settings.Bool("use_fips_endpoint"), dualStack: settings.Bool("use_dualstack_endpoint"), insecure: settings.Bool("insecure"),
+		credentialFiles: paths(settings.List("shared_credentials_files")),
+		configFiles:     paths(settings.List("shared_config_files")),
+		partition:       partitionOf(settings.Text("region")), stsRegion: settings.Text("sts_region"),
+		fips: settings.Bool("use_fips_endpoint"), dualStack: settings.Bool("use_dualstack_endpoint"),
+		insecure:  settings.Bool("insecure"),
 		caBundle:  settings.Path(settings.Text("custom_ca_bundle")),
 		httpProxy: settings.Text("http_proxy"), httpsProxy: settings.Text("https_proxy"), noProxy: settings.Text("no_proxy"),
-		imdsEndpoint: settings.Text("ec2_metadata_service_endpoint"), imdsMode: settings.Text("ec2_metadata_service_endpoint_mode"),
+		imdsEndpoint: settings.Text("ec2_metadata_service_endpoint"),
+		imdsMode:     settings.Text("ec2_metadata_service_endpoint_mode"),
 	}
 	if (b.accessKey == "") != (b.secretKey == "") || b.token != "" && b.accessKey == "" {
 		return b, errors.New("access_key and secret_key go together, and token needs both")
@@ -142,7 +149,8 @@ func (b base) load(ctx context.Context, region string) (aws.Config, error) {
 		config.WithSharedConfigProfile(b.profile),
 		config.WithSharedCredentialsFiles(b.credentialFiles),
 		config.WithSharedConfigFiles(b.configFiles),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { b.configure(ctx, t) })),
+		config.WithHTTPClient(awshttp.NewBuildableClient().
+			WithTransportOptions(func(t *http.Transport) { b.configure(ctx, t) })),
 		config.WithLogger(logging.Nop{}),
 		// The caller retries whole reads.
 		config.WithRetryer(func() aws.Retryer { return aws.NopRetryer{} }),
@@ -161,7 +169,8 @@ func (b base) load(ctx context.Context, region string) (aws.Config, error) {
 		options = append(options, config.WithUseDualStackEndpoint(aws.DualStackEndpointStateEnabled))
 	}
 	if b.accessKey != "" {
-		options = append(options, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(b.accessKey, b.secretKey, b.token)))
+		options = append(options,
+			config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(b.accessKey, b.secretKey, b.token)))
 	}
 
 	if b.caBundle != "" {
@@ -182,7 +191,8 @@ func (b base) load(ctx context.Context, region string) (aws.Config, error) {
 
 func (b base) configure(ctx context.Context, transport *http.Transport) {
 	connect.Tune(ctx, transport)
-	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: b.insecure} //nolint:gosec // Only on the user's own setting.
+	//nolint:gosec // Only on the user's own setting.
+	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: b.insecure}
 	proxies := httpproxy.FromEnvironment()
 	proxies.HTTPProxy = cmp.Or(b.httpProxy, proxies.HTTPProxy)
 	proxies.HTTPSProxy = cmp.Or(b.httpsProxy, proxies.HTTPSProxy, b.httpProxy)

@@ -52,7 +52,9 @@ func (b base) endpointOptions() []func(*config.LoadOptions) error {
 				b.pointSTS(options)
 			}
 		}),
-		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) { o.Client = pointedClient{base: b, role: o.Client} }),
+		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
+			o.Client = pointedClient{base: b, role: o.Client}
+		}),
 		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) {
 			// The SDK first calls this without a client, to learn whether it must make one.
 			if o.Client != nil {
@@ -76,7 +78,9 @@ type pointedClient struct {
 	portal ssocreds.GetRoleCredentialsAPIClient
 }
 
-func (c pointedClient) AssumeRole(ctx context.Context, input *sts.AssumeRoleInput, options ...func(*sts.Options)) (*sts.AssumeRoleOutput, error) {
+func (c pointedClient) AssumeRole(
+	ctx context.Context, input *sts.AssumeRoleInput, options ...func(*sts.Options),
+) (*sts.AssumeRoleOutput, error) {
 	return c.role.AssumeRole(ctx, input, append(options, c.pointSTS)...)
 }
 

@@ -16,7 +16,8 @@ import (
 
 // Response returns the reply that an SDK error came from, or nil if there was none.
 func Response(err error) *smithyhttp.Response {
-	if failed, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failed.Response != nil && failed.Response.Response != nil &&
+	if failed, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failed.Response != nil &&
+		failed.Response.Response != nil &&
 		failed.Response.StatusCode != 0 {
 		return failed.Response
 	}
@@ -46,7 +47,8 @@ func statusError(response *http.Response, code string) error {
 		return fault.New(backends.ErrTemporary, "the server is busy or failing (%s)", code)
 	}
 	switch code {
-	case "ExpiredToken", "ExpiredTokenException", "InvalidToken", "InvalidTokenId", "AccessDeniedException", "UnrecognizedClientException":
+	case "ExpiredToken", "ExpiredTokenException", "InvalidToken", "InvalidTokenId", "AccessDeniedException",
+		"UnrecognizedClientException":
 		return fault.New(backends.ErrDenied, "access denied (%s)", code)
 	}
 	return connect.NewStatusError(response, code)

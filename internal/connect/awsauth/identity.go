@@ -182,17 +182,19 @@ func (who identity) GetIdentityToken() ([]byte, error) {
 }
 
 func (who identity) webProvider(config aws.Config) aws.CredentialsProvider {
-	return stscreds.NewWebIdentityRoleProvider(sts.NewFromConfig(config), who.web.arn, who, func(o *stscreds.WebIdentityRoleOptions) {
-		o.RoleSessionName, o.Duration = cmp.Or(who.web.name, "tfout"), who.web.duration
-		o.Policy, o.PolicyARNs = optional(who.web.policy), who.web.managedPolicies()
-	})
+	return stscreds.NewWebIdentityRoleProvider(sts.NewFromConfig(config), who.web.arn, who,
+		func(o *stscreds.WebIdentityRoleOptions) {
+			o.RoleSessionName, o.Duration = cmp.Or(who.web.name, "tfout"), who.web.duration
+			o.Policy, o.PolicyARNs = optional(who.web.policy), who.web.managedPolicies()
+		})
 }
 
 func (r roleSession) provider(config aws.Config) aws.CredentialsProvider {
 	return stscreds.NewAssumeRoleProvider(sts.NewFromConfig(config), r.arn, func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName, o.Duration = cmp.Or(r.name, "tfout"), r.duration
 		o.Policy, o.PolicyARNs = optional(r.policy), r.managedPolicies()
-		o.ExternalID, o.SourceIdentity, o.TransitiveTagKeys = optional(r.externalID), optional(r.sourceIdentity), r.transitiveTags
+		o.ExternalID, o.SourceIdentity, o.TransitiveTagKeys = optional(r.externalID), optional(r.sourceIdentity),
+			r.transitiveTags
 		for _, key := range slices.Sorted(maps.Keys(r.tags)) {
 			o.Tags = append(o.Tags, types.Tag{Key: aws.String(key), Value: aws.String(r.tags[key])})
 		}
@@ -224,9 +226,11 @@ func (who identity) checkAccount(ctx context.Context, config aws.Config) error {
 
 	switch account := aws.ToString(caller.Account); {
 	case slices.Contains(who.forbidden, account):
-		return fault.New(backends.ErrDenied, "the credentials are for AWS account %s, which is in forbidden_account_ids", account)
+		return fault.New(backends.ErrDenied, "the credentials are for AWS account %s, which is in forbidden_account_ids",
+			account)
 	case len(who.allowed) > 0 && !slices.Contains(who.allowed, account):
-		return fault.New(backends.ErrDenied, "the credentials are for AWS account %s, which is not in allowed_account_ids", account)
+		return fault.New(backends.ErrDenied, "the credentials are for AWS account %s, which is not in allowed_account_ids",
+			account)
 	}
 	return nil
 }

@@ -120,7 +120,8 @@ func (e envelopeV0) openWith(ctx context.Context, keys keyring, method string) (
 
 	plain, err := sealed.Open(nil, nil, e.Data, aad)
 	if err != nil {
-		return nil, fault.Hint(fmt.Errorf("%s does not open it: wrong passphrase, key or aad, or damaged data", provider), "check "+variable+" and the encryption block")
+		return nil, fault.Hint(fmt.Errorf("%s does not open it: wrong passphrase, key or aad, or damaged data", provider),
+			"check "+variable+" and the encryption block")
 	}
 	return plain, nil
 }

@@ -103,7 +103,8 @@ func (k keyring) derive(ctx context.Context, fields hcleval.Fields, rawMeta []by
 	}
 
 	if allowed, _ := strconv.Atoi(configured); meta.Iterations > max(allowed, maxIterations) {
-		return nil, fault.Hint(fmt.Errorf("the state asks for %d iterations, and the limit is %d", meta.Iterations, max(allowed, maxIterations)),
+		return nil, fault.Hint(
+			fmt.Errorf("the state asks for %d iterations, and the limit is %d", meta.Iterations, max(allowed, maxIterations)),
 			"if that is right, set iterations in the key provider")
 	}
 

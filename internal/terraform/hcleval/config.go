@@ -66,7 +66,8 @@ func Load(dir string, env environ.Env) (tofu, terraform *Config, err error) {
 		}
 
 		stem := strings.TrimSuffix(plain, extension)
-		found := &file{path: filepath.Join(dir, entry.Name()), override: stem == "override" || strings.HasSuffix(stem, "_override")}
+		found := &file{path: filepath.Join(dir, entry.Name()),
+			override: stem == "override" || strings.HasSuffix(stem, "_override")}
 		shadow := stem + ".tofu"
 		if isJSON {
 			shadow += ".json"
@@ -155,7 +156,9 @@ func (c *Config) eachInTerraform(schema []hcl.BlockHeaderSchema, visit func(bloc
 
 // each visits the top-level blocks of one type. Parsing is the slow part, so only the blocks of that type are parsed,
 // and only in the files that mention it.
-func (c *Config) each(header hcl.BlockHeaderSchema, mentions func([]byte) bool, visit func(block *hcl.Block, in *file) error) error {
+func (c *Config) each(
+	header hcl.BlockHeaderSchema, mentions func([]byte,
+	) bool, visit func(block *hcl.Block, in *file) error) error {
 	for _, f := range c.files {
 		if err := c.read(f); err != nil {
 			return err

@@ -87,7 +87,8 @@ func checkJSONDepth(source []byte) error {
 }
 
 func newLenientDecoder(source []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(source), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return jsontext.NewDecoder(bytes.NewBuffer(source), jsontext.AllowDuplicateNames(true),
+		jsontext.AllowInvalidUTF8(true))
 }
 
 // excerptsFor returns the parts of a file that can hold top-level blocks of one type. What is not clearly another

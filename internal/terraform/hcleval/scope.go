@@ -104,7 +104,8 @@ func (c *Config) lookUp(names []string) (cty.Value, error) {
 
 	if len(names) < 2 || names[0] != "var" && names[0] != "local" {
 		// Not quoted: it may be a password that lacks its quotes.
-		return cty.NilVal, fault.Hint(fmt.Errorf("only variables and locals can be referred to here"), "put text in double quotes")
+		return cty.NilVal, fault.Hint(fmt.Errorf("only variables and locals can be referred to here"),
+			"put text in double quotes")
 	}
 
 	if err := c.loadScope(); err != nil {
@@ -126,7 +127,8 @@ func (c *Config) local(name string) (cty.Value, error) {
 	case started:
 		return cty.NilVal, fmt.Errorf("local.%s refers to itself", name)
 	case c.scope.depth >= maxLocalDepth:
-		return cty.NilVal, fault.New(fileio.ErrTooLarge, "local.%s is reached through over %d other locals", name, maxLocalDepth)
+		return cty.NilVal, fault.New(fileio.ErrTooLarge, "local.%s is reached through over %d other locals", name,
+			maxLocalDepth)
 	}
 
 	c.scope.depth++
@@ -197,18 +199,21 @@ func (c *Config) loadScope() error {
 	if c.scope != nil {
 		return nil
 	}
-	s := &scope{variables: map[string]hcl.Attributes{}, locals: hcl.Attributes{}, inputs: map[string]input{}, evaluated: map[string]*cty.Value{}}
+	s := &scope{variables: map[string]hcl.Attributes{}, locals: hcl.Attributes{}, inputs: map[string]input{},
+		evaluated: map[string]*cty.Value{}}
 	mentions := func(word string) func([]byte) bool {
 		return func(source []byte) bool { return bytes.Contains(source, []byte(word)) }
 	}
-	err := c.each(hcl.BlockHeaderSchema{Type: "variable", LabelNames: []string{"name"}}, mentions("variable"), func(block *hcl.Block, _ *file) error {
-		content, _, _ := block.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "type"}, {Name: "default"}}})
-		if s.variables[block.Labels[0]] == nil {
-			s.variables[block.Labels[0]] = hcl.Attributes{}
-		}
-		maps.Copy(s.variables[block.Labels[0]], content.Attributes)
-		return nil
-	})
+	err := c.each(hcl.BlockHeaderSchema{Type: "variable", LabelNames: []string{"name"}}, mentions("variable"),
+		func(block *hcl.Block, _ *file) error {
+			content, _, _ := block.Body.PartialContent(
+				&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "type"}, {Name: "default"}}})
+			if s.variables[block.Labels[0]] == nil {
+				s.variables[block.Labels[0]] = hcl.Attributes{}
+			}
+			maps.Copy(s.variables[block.Labels[0]], content.Attributes)
+			return nil
+		})
 	if err == nil {
 		err = c.each(hcl.BlockHeaderSchema{Type: "locals"}, mentions("locals"), func(block *hcl.Block, _ *file) error {
 			attributes, _ := block.Body.JustAttributes()

@@ -88,7 +88,8 @@ func checkLocalState(dir string) error {
 
 	for _, name := range []string{"remote_state", "include", "generate"} {
 		if hcleval.Has(body, name) {
-			return fault.Hint(fmt.Errorf("this Terragrunt unit has not been initialised, and since it has %s, its %s may be left over", name, workdir.StateFile),
+			return fault.Hint(fmt.Errorf("this Terragrunt unit has not been initialised, and since it has %s, its %s may be "+
+				"left over", name, workdir.StateFile),
 				"run `terragrunt init` there, or name that file itself if it is the state")
 		}
 	}

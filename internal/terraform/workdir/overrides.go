@@ -75,13 +75,16 @@ func Settings(overrides []Override, driver backends.Driver, env environ.Env) (ma
 	return result.settings, err
 }
 
-func evaluateOverrides(overrides []Override, driver backends.Driver, config *hcleval.Config, terraformDir string) (overlay, error) {
+func evaluateOverrides(
+	overrides []Override, driver backends.Driver, config *hcleval.Config, terraformDir string,
+) (overlay, error) {
 	result := overlay{settings: map[string]any{}, fromFiles: map[string]any{}}
 	for _, override := range overrides {
 		if override.File != "" {
 			path := override.path(terraformDir)
 			if !fileio.Exists(path) && isMistypedPair(override.File) {
-				return result, fault.Hint(fault.Usage("the backend config that starts %q is neither KEY=VALUE nor a file", leadingWord(override.File)),
+				return result, fault.Hint(
+					fault.Usage("the backend config that starts %q is neither KEY=VALUE nor a file", leadingWord(override.File)),
 					"write KEY=VALUE; the rest is not shown, since it may be a password")
 			}
 
