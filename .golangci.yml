@@ -4,11 +4,162 @@ run:
   build-tags: [bench]
 
 linters:
-  enable: [bodyclose, errorlint, gosec, misspell, nilerr, nolintlint, revive, unconvert, unparam]
+  enable: [bodyclose, depguard, errorlint, forbidigo, gosec, lll, misspell, nilerr, nolintlint, revive, unconvert, unparam]
   settings:
+    # The layers of docs/contributing.md. An import must pass every rule whose files match. Within a rule the
+    # longest prefix decides, and $ ends an exact name.
+    depguard:
+      rules:
+        base:
+          files: ["**/internal/{fault,environ,jsonvalue,fileio,deadline,version,prefault}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/fault
+          deny:
+            - pkg: github.com/tfout/tfout
+        contracts:
+          files: ["**/backends/*.go", "**/outputs/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/fault
+            - github.com/tfout/tfout/internal/environ
+            - github.com/tfout/tfout/internal/jsonvalue
+            - github.com/tfout/tfout/internal/fileio
+            - github.com/tfout/tfout/internal/deadline
+            - github.com/tfout/tfout/internal/version
+          deny:
+            - pkg: github.com/tfout/tfout
+        ansible:
+          files: ["**/ansible/*.go", "**/ansible/collection/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/fault
+            - github.com/tfout/tfout/internal/environ
+            - github.com/tfout/tfout/internal/jsonvalue
+            - github.com/tfout/tfout/internal/fileio
+            - github.com/tfout/tfout/internal/deadline
+            - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/outputs
+          deny:
+            - pkg: github.com/tfout/tfout
+        knowledge:
+          files: ["**/backends/*/*.go", "**/internal/{connect,terraform}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/fault
+            - github.com/tfout/tfout/internal/environ
+            - github.com/tfout/tfout/internal/jsonvalue
+            - github.com/tfout/tfout/internal/fileio
+            - github.com/tfout/tfout/internal/deadline
+            - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/backends
+            - github.com/tfout/tfout/internal/connect
+            - github.com/tfout/tfout/internal/terraform
+          deny:
+            - pkg: github.com/tfout/tfout
+        drivers:
+          files: ["**/backends/*/*.go", "!**/backends/all/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/terraform/hcleval
+          deny:
+            - pkg: github.com/tfout/tfout/backends/
+            - pkg: github.com/tfout/tfout/internal/terraform
+        connect:
+          files: ["**/internal/connect/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/tfout/tfout/backends/
+            - pkg: github.com/tfout/tfout/internal/terraform
+        terraform:
+          files: ["**/internal/terraform/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/tfout/tfout/backends/
+            - pkg: github.com/tfout/tfout/internal/connect/
+            - pkg: github.com/tfout/tfout/internal/terraform/encryption
+            - pkg: github.com/tfout/tfout/internal/terraform/terragrunt
+        load:
+          files: ["**/internal/load/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/fault
+            - github.com/tfout/tfout/internal/environ
+            - github.com/tfout/tfout/internal/jsonvalue
+            - github.com/tfout/tfout/internal/fileio
+            - github.com/tfout/tfout/internal/deadline
+            - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/backends$
+            - github.com/tfout/tfout/outputs
+            - github.com/tfout/tfout/internal/connect$
+            - github.com/tfout/tfout/internal/terraform
+          deny:
+            - pkg: github.com/tfout/tfout
+        query:
+          files: ["**/internal/query/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/fault
+            - github.com/tfout/tfout/internal/jsonvalue
+            - github.com/tfout/tfout/outputs
+          deny:
+            - pkg: github.com/tfout/tfout
+        features:
+          files: ["**/internal/{config,inventory,format,install}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/tfout/tfout$
+            - pkg: github.com/tfout/tfout/backends/
+            - pkg: github.com/tfout/tfout/internal/app
+            - pkg: github.com/tfout/tfout/internal/cli
+            - pkg: github.com/tfout/tfout/internal/plugin
+            - pkg: github.com/tfout/tfout/internal/gendocs
+            - pkg: github.com/tfout/tfout/internal/inventory
+            - pkg: github.com/tfout/tfout/internal/format
+            - pkg: github.com/tfout/tfout/internal/install
+        features-apart-from-config:
+          files: ["**/internal/{inventory,format,install}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/tfout/tfout/internal/config$
+        app:
+          files: ["**/internal/app/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/tfout/tfout$
+            - pkg: github.com/tfout/tfout/internal/cli
+            - pkg: github.com/tfout/tfout/internal/plugin
+            - pkg: github.com/tfout/tfout/internal/gendocs
+        front-ends:
+          files: ["**/tfout.go", "**/internal/plugin/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/tfout/tfout$
+            - pkg: github.com/tfout/tfout/internal/cli
+            - pkg: github.com/tfout/tfout/internal/plugin
+            - pkg: github.com/tfout/tfout/internal/gendocs
+        cli:
+          files: ["**/internal/cli/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/tfout/tfout$
+            - pkg: github.com/tfout/tfout/internal/gendocs
+        testkit:
+          files: ["$all", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/tfout/tfout/internal/testkit
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^os\.(Getenv|LookupEnv|Environ|ExpandEnv)$
+          msg: take an environ.Env from the caller
     gosec:
       # Reading the files and running the programs that the user names is what tfout is for.
       excludes: [G304, G703]
+    lll:
+      line-length: 120
+      tab-width: 1
     misspell:
       ignore-rules: [instanse, nmae]
     nolintlint:
@@ -17,8 +168,10 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path: _test\.go
-        linters: [gosec, bodyclose]
+      - path: _test\.go|internal/testkit/
+        linters: [gosec, bodyclose, forbidigo]
+      - path: internal/environ/
+        linters: [forbidigo]
 
 issues:
   max-issues-per-linter: 0

@@ -20,6 +20,7 @@ bench:
 
 fuzz:
 	go test -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./outputs
+	go test -run '^$$' -fuzz FuzzExcerpts -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./internal/terraform/hcleval
 	go test -run '^$$' -fuzz FuzzSource -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./internal/config
 	go test -run '^$$' -fuzz FuzzConfig -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./internal/config
 
