@@ -49,17 +49,17 @@ func tunnel(t testing.TB, route func(host string) string) *server {
 	})
 }
 
-func splice(client, upstream net.Conn, mostBytes int64) {
+func splice(client, upstream net.Conn, maxBytes int64) {
 	go func() {
 		_, _ = io.Copy(upstream, client)
 		_ = upstream.Close()
 	}()
-	_, _ = io.CopyN(client, upstream, mostBytes)
+	_, _ = io.CopyN(client, upstream, maxBytes)
 	_ = client.Close()
 }
 
 // cutter relays any protocol, and drops each connection once so many bytes have come back.
-func cutter(t testing.TB, upstream string, mostBytes int64) string {
+func cutter(t testing.TB, upstream string, maxBytes int64) string {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
@@ -68,7 +68,7 @@ func cutter(t testing.TB, upstream string, mostBytes int64) string {
 			if err != nil {
 				return
 			}
-			go splice(client, must(net.Dial("tcp", upstream)), mostBytes)
+			go splice(client, must(net.Dial("tcp", upstream)), maxBytes)
 		}
 	}()
 	return listener.Addr().String()
