@@ -26,15 +26,15 @@ var reserved = []string{
 	"False", "None", "True", "false", "none", "not", "self", "true",
 	// tfout's own, in an inventory.
 	"tfout_id", "tfout_ipv6", "tfout_passed_over", "tfout_private_ip", "tfout_public_ip", "tfout_resource", "tfout_state",
-	"tfout_tags",
-	"tfout_withheld", "tfout_zone",
+	"tfout_tags", "tfout_withheld", "tfout_zone",
 }
 
 // VariableName returns the name under which Ansible can use an output.
 func VariableName(output string) string {
 	name := identifier(output)
-	if name == "" || '0' <= name[0] && name[0] <= '9' || strings.HasPrefix(strings.TrimLeft(name, "_"), "ansible_") ||
-		slices.Contains(reserved, name) {
+	startsBadly := name == "" || '0' <= name[0] && name[0] <= '9'
+	isReserved := slices.Contains(reserved, name) || strings.HasPrefix(strings.TrimLeft(name, "_"), "ansible_")
+	if startsBadly || isReserved {
 		return "tf_" + name
 	}
 	return name

@@ -59,8 +59,7 @@ func refuseNonJSON(head []byte) error {
 		return lookalike("an HTML page, probably a login or error page, not a state", "check the address and the credentials")
 	case starts("# This file is maintained automatically"), starts(`provider "registry.`):
 		return lookalike("a dependency lock file, not a state", "pass its directory instead")
-	case slices.ContainsFunc([]string{"#!/usr/bin/env -S tfout", "plugin:", "states:", "source:", "workspace:", "hosts:"},
-		starts):
+	case slices.ContainsFunc(configStarts, starts):
 		return fault.HintWith(errors.New("this is a config file, not a state"), "pass it with %s", fault.Named("config"))
 	case starts("terraform {"), starts(`resource "`), starts(`output "`), starts(`variable "`), starts(`provider "`):
 		return lookalike("Terraform code, not a state", "pass its directory instead")
@@ -84,3 +83,5 @@ func refuseLookalike(members map[string][]byte) error {
 	}
 	return nil
 }
+
+var configStarts = []string{"#!/usr/bin/env -S tfout", "plugin:", "states:", "source:", "workspace:", "hosts:"}

@@ -19,8 +19,8 @@ type scanner struct {
 	decoder *jsontext.Decoder
 	source  *source
 	text    *bufio.Reader
-	// largest bounds the value being read, and delivered counts the bytes given to the decoder.
-	largest   fileio.Limit
+	// limit bounds the value being read, and delivered counts the bytes given to the decoder.
+	limit     fileio.Limit
 	delivered int64
 	refusal   error
 }
@@ -43,7 +43,7 @@ func (s *source) Read(p []byte) (int, error) {
 }
 
 func newScanner(r io.Reader) (*scanner, error) {
-	s := &scanner{source: &source{Reader: r}, largest: fileio.MaxOutputs}
+	s := &scanner{source: &source{Reader: r}, limit: fileio.MaxOutputs}
 	var err error
 	s.text, err = fileio.Decode(s.source)
 	if err != nil {
@@ -68,8 +68,8 @@ func (s *scanner) Read(p []byte) (int, error) {
 	switch {
 	case s.delivered > fileio.MaxState.Bytes:
 		s.refusal = fileio.MaxState.Exceeded()
-	case s.delivered-s.offset() > s.largest.Bytes:
-		s.refusal = s.largest.Exceeded()
+	case s.delivered-s.offset() > s.limit.Bytes:
+		s.refusal = s.limit.Exceeded()
 	}
 
 	if s.refusal != nil {
@@ -85,10 +85,10 @@ func (s *scanner) offset() int64 { return s.decoder.InputOffset() }
 func (s *scanner) peek() jsontext.Kind { return s.decoder.PeekKind() }
 
 // value returns the next value, which is valid until the scanner is next used.
-func (s *scanner) value(largest fileio.Limit) ([]byte, error) {
-	s.largest = largest
+func (s *scanner) value(limit fileio.Limit) ([]byte, error) {
+	s.limit = limit
 	value, err := s.decoder.ReadValue()
-	s.largest = fileio.MaxOutputs
+	s.limit = fileio.MaxOutputs
 	return value, err
 }
 

@@ -59,7 +59,8 @@ func findIdentity(config backends.Config, cloud environment) (identity, error) {
 	}
 
 	useOIDC := config.Bool("use_oidc") || config.Bool("use_aks_workload_identity")
-	switch canRequest := useOIDC && who.requestURL != "" && who.requestToken != ""; {
+	canRequest := useOIDC && who.requestURL != "" && who.requestToken != ""
+	switch {
 	case who.certificate != "":
 		who.kind = viaCertificate
 	case who.secret != "":
@@ -87,9 +88,11 @@ func findIdentity(config backends.Config, cloud environment) (identity, error) {
 
 func fallbackIdentity(config backends.Config, cloud environment) identity {
 	who := identity{kind: viaNothing, cloud: cloud}
-	switch hasApplication := config.Getenv("AZURE_CLIENT_ID") != "" && config.Getenv("AZURE_TENANT_ID") != ""; {
-	case hasApplication &&
-		cmp.Or(config.Getenv("AZURE_CLIENT_SECRET"), config.Getenv("AZURE_CLIENT_CERTIFICATE_PATH")) != "":
+	hasApplication := config.Getenv("AZURE_CLIENT_ID") != "" && config.Getenv("AZURE_TENANT_ID") != ""
+	hasSecret := config.Getenv("AZURE_CLIENT_SECRET") != "" || config.Getenv("AZURE_CLIENT_CERTIFICATE_PATH") != ""
+
+	switch {
+	case hasApplication && hasSecret:
 		who.kind = viaEnvironment
 	case hasApplication && config.Getenv(federatedFileVariable) != "":
 		who.kind = viaWorkload

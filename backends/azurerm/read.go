@@ -110,6 +110,7 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 		return connection{}, fault.Usage("%q is not a storage account name, which has only lower-case letters and digits",
 			account)
 	}
+
 	client, err := connect.Client(ctx, config, connect.Options{})
 	if err != nil {
 		return connection{}, err
@@ -118,8 +119,9 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 	if err != nil {
 		return connection{}, err
 	}
-	route := route{config: config, client: client,
-		endpoint: cmp.Or(config.Text("blob_endpoint"), "https://"+account+".blob."+cloud.storageSuffix)}
+	endpoint := cmp.Or(config.Text("blob_endpoint"), "https://"+account+".blob."+cloud.storageSuffix)
+	route := route{config: config, client: client, endpoint: endpoint}
+
 	// A SAS in the source's own URL is not overruled by a key that happens to be in the environment.
 	useSAS := config.Has("sas_token") &&
 		(!config.Has("access_key") || config.Exact && config.Given("sas_token") && !config.Given("access_key"))
@@ -133,10 +135,12 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 			return connection{}, err
 		}
 	}
-	if text := connectionStringFor(config, account); text != "" && !hasSecret && !who.fromTerraform &&
-		!config.Bool("use_azuread_auth") {
+
+	terraformHasAWay := hasSecret || who.fromTerraform || config.Bool("use_azuread_auth")
+	if text := connectionStringFor(config, account); text != "" && !terraformHasAWay {
 		return route.withConnectionString(text)
 	}
+
 	manager := resourceManager{config: config, client: client, who: who}
 	if lookUp {
 		route.endpoint, err = manager.blobEndpoint(ctx)
@@ -144,6 +148,7 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 			return connection{}, err
 		}
 	}
+
 	switch {
 	case useSAS:
 		return route.withSAS()
@@ -211,8 +216,9 @@ func connectionStringFor(config backends.Config, account string) string {
 		name, value, _ := strings.Cut(field, "=")
 		fields[name] = value
 	}
-	if name, named := fields["AccountName"]; name == account ||
-		!named && strings.HasPrefix(fields["BlobEndpoint"], "https://"+account+".blob.") {
+
+	name, named := fields["AccountName"]
+	if name == account || !named && strings.HasPrefix(fields["BlobEndpoint"], "https://"+account+".blob.") {
 		return text
 	}
 	return ""

@@ -162,14 +162,16 @@ func (t *watchedTransport) Do(request *http.Request) (*http.Response, error) {
 
 // entraCode returns a refusal's codes, such as "invalid_client AADSTS7000215", and not its free text.
 func entraCode(response *http.Response) string {
-	const longestReply = 64 << 10
-	body, _ := io.ReadAll(io.LimitReader(response.Body, longestReply))
+	const maxReplyBytes = 64 << 10
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
 	_ = response.Body.Close()
 	response.Body = io.NopCloser(strings.NewReader(string(body)))
 	var reply struct{ Error string }
 	_ = json.Unmarshal(body, &reply)
-	return strings.TrimSpace(regexp.MustCompile(`^[a-z_]+$`).
-		FindString(reply.Error) + " " + string(regexp.MustCompile(`AADSTS\d+`).Find(body)))
+
+	code := regexp.MustCompile(`^[a-z_]+$`).FindString(reply.Error)
+	number := regexp.MustCompile(`AADSTS\d+`).Find(body)
+	return strings.TrimSpace(code + " " + string(number))
 }
 
 func (who identity) explain(err, requestFailure error) error {

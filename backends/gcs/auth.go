@@ -170,8 +170,8 @@ func (who identity) impersonate(ctx context.Context, caller connect.Caller, kind
 	var reply struct{ AccessToken string }
 	address := "https://iamcredentials." + who.universe + "/v1/" + accounts + url.PathEscape(who.impersonated) +
 		":generateAccessToken"
-	if err := caller.PostJSON(ctx, address,
-		jsonvalue.Encode(map[string]any{"scope": []string{readScope}, "delegates": delegates}), &reply); err != nil {
+	request := jsonvalue.Encode(map[string]any{"scope": []string{readScope}, "delegates": delegates})
+	if err := caller.PostJSON(ctx, address, request, &reply); err != nil {
 		return grant{}, fault.Hint(connect.CredentialError("impersonating "+who.impersonated, err),
 			"used "+kind+"; it needs roles/iam.serviceAccountTokenCreator")
 	}

@@ -15,22 +15,28 @@ import (
 
 // Driver returns the http backend. It takes any http:// or https:// URL, so it goes last among drivers that do.
 func Driver() backends.Driver {
-	setting := func(name string, secret bool, help string) backends.Setting {
-		return backends.Setting{
-			Name: name, Env: []string{"TF_HTTP_" + strings.ToUpper(name)}, Secret: secret, Required: name == "address",
-			Server: name == "address", Help: help,
-		}
-	}
 	return backends.Driver{
 		Name: "http",
 		Settings: append([]backends.Setting{
-			setting("address", false, "The state's URL. Its user, password and query are never shown."),
-			setting("username", false, "The user for basic authentication."),
-			setting("password", true, "The password, or a GitLab token."),
+			{
+				Name: "address", Env: []string{"TF_HTTP_ADDRESS"}, Required: true, Server: true,
+				Help: "The state's URL. Its user, password and query are never shown.",
+			},
+			{Name: "username", Env: []string{"TF_HTTP_USERNAME"}, Help: "The user for basic authentication."},
+			{Name: "password", Env: []string{"TF_HTTP_PASSWORD"}, Secret: true, Help: "The password, or a GitLab token."},
 			{Name: "headers", Type: backends.Map, Secret: true, Help: "Further request headers."},
-			setting("client_ca_certificate_pem", false, "The CA to trust in place of the system's, as PEM text."),
-			setting("client_certificate_pem", false, "A client certificate, as PEM text."),
-			setting("client_private_key_pem", true, "Its key, as PEM text."),
+			{
+				Name: "client_ca_certificate_pem", Env: []string{"TF_HTTP_CLIENT_CA_CERTIFICATE_PEM"},
+				Help: "The CA to trust in place of the system's, as PEM text.",
+			},
+			{
+				Name: "client_certificate_pem", Env: []string{"TF_HTTP_CLIENT_CERTIFICATE_PEM"},
+				Help: "A client certificate, as PEM text.",
+			},
+			{
+				Name: "client_private_key_pem", Env: []string{"TF_HTTP_CLIENT_PRIVATE_KEY_PEM"}, Secret: true,
+				Help: "Its key, as PEM text.",
+			},
 			{Name: "skip_cert_verification", Type: backends.Bool, Help: "Do not verify TLS certificates."},
 		}, backends.Ignored("update_method", "lock_address", "lock_method", "unlock_address", "unlock_method",
 			"retry_max", "retry_wait_min", "retry_wait_max")...),

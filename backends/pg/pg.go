@@ -97,8 +97,9 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	case len(rows) > 1:
 		return nil, errors.New("the table has several rows for this workspace")
 	}
-	return &backends.Stream{ReadCloser: io.NopCloser(bytes.NewReader(rows[0][0])), Credential: "database user " + user},
-		nil
+
+	state := io.NopCloser(bytes.NewReader(rows[0][0]))
+	return &backends.Stream{ReadCloser: state, Credential: "database user " + user}, nil
 }
 
 func workspaces(ctx context.Context, config backends.Config) (found []string, err error) {

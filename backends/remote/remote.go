@@ -67,8 +67,9 @@ func parseURL(text string) (map[string]any, error) {
 	if len(parts) != 3 || parts[0] == "" || parts[1] == "" || parts[2] == "" || strings.ContainsAny(rest, "@?") {
 		return nil, errors.New("a remote source is written remote://HOST/ORGANIZATION/WORKSPACE")
 	}
-	return map[string]any{"hostname": parts[0], "organization": parts[1], "workspaces": map[string]any{"name": parts[2]}},
-		nil
+
+	host, organization, name := parts[0], parts[1], parts[2]
+	return map[string]any{"hostname": host, "organization": organization, "workspaces": map[string]any{"name": name}}, nil
 }
 
 func remoteWorkspace(config backends.Config) (string, error) {

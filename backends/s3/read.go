@@ -138,8 +138,8 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 				return err
 			}
 			for _, object := range page.Contents {
-				if name, key, _ := strings.Cut(strings.TrimPrefix(aws.ToString(object.Key), prefix),
-					"/"); key == config.Text("key") {
+				name, key, _ := strings.Cut(strings.TrimPrefix(aws.ToString(object.Key), prefix), "/")
+				if key == config.Text("key") {
 					names = append(names, name)
 				}
 			}

@@ -32,8 +32,8 @@ hosts come from ansible_host resources, or else from the known machine types.
 
 	list := command.Flags().Bool("list", false, "print the whole inventory, which is the default")
 	host := command.Flags().String("host", "", "print the variables of the host `NAME`")
-	explain := command.Flags().
-		Bool("explain", false, "show each host's origin, and what was passed over, withheld or renamed")
+	explain := command.Flags().Bool("explain", false,
+		"show each host's origin, and what was passed over, withheld or renamed")
 	r := newReader(command, env, config.VarsFlag|config.InventoryFlag)
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		oneHost := command.Flags().Changed("host")

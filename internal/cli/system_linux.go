@@ -12,12 +12,13 @@ import (
 
 // environmentLimits returns what the kernel allows a new program: for one variable, and for them all.
 func environmentLimits() (maxEntry, maxTotal int) {
-	const pagesPerEntry, smallestTotal, largestTotal = 32, 128 << 10, 6 << 20
+	const pagesPerEntry, floor, ceiling = 32, 128 << 10, 6 << 20
 	var stack syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_STACK, &stack) != nil {
-		return pagesPerEntry * os.Getpagesize(), largestTotal
+		return pagesPerEntry * os.Getpagesize(), ceiling
 	}
-	return pagesPerEntry * os.Getpagesize(), int(max(smallestTotal, min(stack.Cur/4, largestTotal)))
+	//nolint:gosec // The ceiling fits an int.
+	return pagesPerEntry * os.Getpagesize(), int(max(floor, min(stack.Cur/4, ceiling)))
 }
 
 // stdoutWasClosed spots `tfout >&-`. The Go runtime hides that by opening /dev/null in its place, for reading and

@@ -11,8 +11,8 @@ import (
 const (
 	gap       = 2
 	narrowest = 10
-	// widestPadded keeps one huge cell from padding every other row to its width.
-	widestPadded = 100
+	// maxPaddedWidth keeps one huge cell from padding every other row to its width.
+	maxPaddedWidth = 100
 )
 
 // renderTable aligns rows, with every cell escaped. A width above zero shortens the widest columns until the rows fit.
@@ -24,7 +24,7 @@ func renderTable(rows [][]string, width int) string {
 	for _, row := range rows {
 		for i := range row {
 			row[i] = escapeControls(row[i], "")
-			widths[i] = max(widths[i], min(uniseg.StringWidth(row[i]), max(width, widestPadded)))
+			widths[i] = max(widths[i], min(uniseg.StringWidth(row[i]), max(width, maxPaddedWidth)))
 		}
 	}
 

@@ -29,18 +29,9 @@ type Bundle struct {
 // Write brings the folder up to date, and says what it changed. If any file there is not tfout's, it changes nothing.
 func (b Bundle) Write() (changes []string, err error) {
 	ours := b.readManifest()
-	var outdated []string
-	for _, name := range slices.Sorted(maps.Keys(b.files)) {
-		switch existing, err := os.ReadFile(b.path(name)); {
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
-			return nil, err
-		case err == nil && bytes.Equal(existing, b.files[name]):
-			continue
-		case err == nil && !slices.Contains(ours, entry(name, existing)):
-			return nil, fault.Hint(fmt.Errorf("%s exists, and is not as tfout wrote it", b.path(name)),
-				"move it away, then run this again")
-		}
-		outdated = append(outdated, name)
+	outdated, err := b.findOutdated(ours)
+	if err != nil {
+		return nil, err
 	}
 
 	var current []string
@@ -63,17 +54,43 @@ func (b Bundle) Write() (changes []string, err error) {
 		changes = append(changes, "wrote "+b.path(name))
 	}
 
+	changes = append(changes, b.removeObsolete(ours)...)
+	return changes, b.writeManifest(current)
+}
+
+func (b Bundle) findOutdated(ours []string) (outdated []string, err error) {
+	for _, name := range slices.Sorted(maps.Keys(b.files)) {
+		existing, err := os.ReadFile(b.path(name))
+		switch {
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return nil, err
+		case err == nil && bytes.Equal(existing, b.files[name]):
+			continue
+		case err == nil && !slices.Contains(ours, entry(name, existing)):
+			return nil, fault.Hint(fmt.Errorf("%s exists, and is not as tfout wrote it", b.path(name)),
+				"move it away, then run this again")
+		}
+		outdated = append(outdated, name)
+	}
+	return outdated, nil
+}
+
+// removeObsolete removes the files of an earlier version that this one lacks, unless they were edited.
+func (b Bundle) removeObsolete(ours []string) (changes []string) {
 	for _, line := range ours {
 		_, name, _ := strings.Cut(line, "  ")
 		if _, kept := b.files[name]; kept || !filepath.IsLocal(name) {
 			continue
 		}
-		if existing, err := os.ReadFile(b.path(name)); err == nil && entry(name, existing) == line &&
-			os.Remove(b.path(name)) == nil {
+		if existing, err := os.ReadFile(b.path(name)); err != nil || entry(name, existing) != line {
+			continue
+		}
+
+		if err := os.Remove(b.path(name)); err == nil {
 			changes = append(changes, "removed "+b.path(name))
 		}
 	}
-	return changes, b.writeManifest(current)
+	return changes
 }
 
 func (b Bundle) path(name string) string { return filepath.Join(b.Dir, filepath.FromSlash(name)) }

@@ -69,8 +69,8 @@ func explainUnmatched(rule *hostrule.Rule, collected map[*query.State]Resources)
 	for _, resources := range collected {
 		types = append(types, resources.types...)
 	}
-	miss := func(format, subject, hint string) error {
-		return fault.Hint(fault.New(outputs.ErrNoOutput, "%s: %s", rule.Position, fmt.Sprintf(format, subject)), hint)
+	miss := func(format, name, hint string) error {
+		return fault.Hint(fault.New(outputs.ErrNoOutput, "%s: %s", rule.Position, fmt.Sprintf(format, name)), hint)
 	}
 	isMachine := func(resourceType string) bool { return machineTypeFor(rule, resourceType) != nil }
 

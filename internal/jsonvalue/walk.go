@@ -103,7 +103,7 @@ func Strings(raw []byte) iter.Seq[Literal] {
 }
 
 // Depth returns how many lists and objects deep a value goes.
-func Depth(raw []byte) (deepest int) {
+func Depth(raw []byte) (maxDepth int) {
 	if !bytes.ContainsAny(raw, "[{") {
 		return 0
 	}
@@ -112,9 +112,9 @@ func Depth(raw []byte) (deepest int) {
 	defer w.release()
 	for {
 		if _, err := w.ReadToken(); err != nil {
-			return deepest
+			return maxDepth
 		}
-		deepest = max(deepest, w.StackDepth())
+		maxDepth = max(maxDepth, w.StackDepth())
 	}
 }
 

@@ -9,7 +9,10 @@ import (
 )
 
 // The keys that the mock issues.
-const AWSAccessKey, AWSSecretKey = "labuser", "labsecret123"
+const (
+	AWSAccessKey = "labuser"
+	AWSSecretKey = "labsecret123"
+)
 
 // NewAWSIdentity stands in for STS's web identity, SSO, and the container and instance services. All hand out
 // MinIO's own keys.

@@ -11,7 +11,10 @@ import (
 )
 
 // The tokens that HCP accepts. The second may read outputs, and not the state.
-const HCPToken, HCPOutputsToken = "hcp-state-token", "hcp-outputs-token"
+const (
+	HCPToken        = "hcp-state-token"
+	HCPOutputsToken = "hcp-outputs-token"
+)
 
 // HCP stands in for HCP Terraform, which has no server to run. Real Terraform is held to the same mock.
 type HCP struct {

@@ -16,12 +16,11 @@ import (
 
 // Response returns the reply that an SDK error came from, or nil if there was none.
 func Response(err error) *smithyhttp.Response {
-	if failed, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failed.Response != nil &&
-		failed.Response.Response != nil &&
-		failed.Response.StatusCode != 0 {
-		return failed.Response
+	failed, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok || failed.Response == nil || failed.Response.Response == nil || failed.Response.StatusCode == 0 {
+		return nil
 	}
-	return nil
+	return failed.Response
 }
 
 // Classify turns an SDK error into one line of one of the backends' kinds.

@@ -157,8 +157,8 @@ func (c *Config) eachInTerraform(schema []hcl.BlockHeaderSchema, visit func(bloc
 // each visits the top-level blocks of one type. Parsing is the slow part, so only the blocks of that type are parsed,
 // and only in the files that mention it.
 func (c *Config) each(
-	header hcl.BlockHeaderSchema, mentions func([]byte,
-	) bool, visit func(block *hcl.Block, in *file) error) error {
+	header hcl.BlockHeaderSchema, mentions func([]byte) bool, visit func(block *hcl.Block, in *file) error,
+) error {
 	for _, f := range c.files {
 		if err := c.read(f); err != nil {
 			return err
