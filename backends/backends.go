@@ -62,6 +62,19 @@ type Driver struct {
 	Workspaces func(context.Context, Config) ([]string, error)
 	// ParseURL, if set, returns the settings that a URL stands for, or nil if the URL is not this driver's.
 	ParseURL func(url string) (map[string]any, error)
+	// List, if set, lets a URL be a pattern. The configuration's object name has a * in it, and List returns every
+	// object whose name starts with what comes before the first. It pages to the end, in one attempt.
+	List func(context.Context, Config) ([]Listed, error)
+}
+
+// Listed is something in a store that may be a state.
+type Listed struct {
+	// Location is what Locate would give for it.
+	Location string
+	// Settings name it, when they are laid over the pattern's.
+	Settings map[string]any
+	// Empty is true for an object of zero bytes.
+	Empty bool
 }
 
 // Stream is an open state. It may be closed before its end. An error from Close means that what was read cannot be
@@ -72,6 +85,8 @@ type Stream struct {
 	Credential string
 	// Modified is when the state was last written, if the store can be caught in mid-write.
 	Modified time.Time
+	// Written is when the state was last written, if the store says. It is only for showing.
+	Written time.Time
 	// Pipe marks input that can be read only once, and whose writer fails unless it is read to the end.
 	Pipe bool
 }

@@ -100,6 +100,23 @@ func (ds Drivers) Open(ctx context.Context, source Source) (*Stream, error) {
 	return stream, config.redact(err)
 }
 
+// List returns the objects that a pattern might match, as Driver.List describes.
+func (ds Drivers) List(ctx context.Context, pattern Source) ([]Listed, error) {
+	driver, config, err := ds.configure(pattern)
+	if err != nil {
+		return nil, err
+	}
+	if driver.List == nil {
+		return nil, fault.Usage("the %s backend cannot list its states", driver.Name)
+	}
+
+	objects, err := driver.List(ctx, config)
+	if err != nil {
+		return nil, config.redact(withCancellation(ctx, err))
+	}
+	return objects, nil
+}
+
 func (ds Drivers) configure(source Source) (Driver, Config, error) {
 	driver, err := ds.Find(source.Backend)
 	if err != nil {

@@ -51,20 +51,20 @@ func refuseNonJSON(head []byte) error {
 	case bytes.Contains(text, []byte("ENC[AES256_GCM,")):
 		return lookalike("a file encrypted by SOPS", sopsHint)
 	case starts("PK\x03\x04"):
-		return lookalike("a binary plan or another zip archive, not a state", planHint)
+		return fault.Mark(ErrNotState, lookalike("a binary plan or another zip archive, not a state", planHint))
 	case starts("<?xml") && !bytes.Contains(bytes.ToLower(text), []byte("<html")):
 		return lookalike("an XML document, probably a storage service's error, not a state",
 			"check the address and the credentials")
 	case starts("<"):
 		return lookalike("an HTML page, probably a login or error page, not a state", "check the address and the credentials")
 	case starts("# This file is maintained automatically"), starts(`provider "registry.`):
-		return lookalike("a dependency lock file, not a state", "pass its directory instead")
+		return fault.Mark(ErrNotState, lookalike("a dependency lock file, not a state", "pass its directory instead"))
 	case slices.ContainsFunc(configStarts, starts):
 		return fault.HintWith(errors.New("this is a config file, not a state"), "pass it with %s", fault.Named("config"))
 	case starts("terraform {"), starts(`resource "`), starts(`output "`), starts(`variable "`), starts(`provider "`):
-		return lookalike("Terraform code, not a state", "pass its directory instead")
+		return fault.Mark(ErrNotState, lookalike("Terraform code, not a state", "pass its directory instead"))
 	}
-	return fault.Hint(errors.New("not a Terraform state: it is not a JSON object"), acceptedInput)
+	return fault.Hint(fault.New(ErrNotState, "not a Terraform state: it is not a JSON object"), acceptedInput)
 }
 
 func refuseLookalike(members map[string][]byte) error {
@@ -77,7 +77,7 @@ func refuseLookalike(members map[string][]byte) error {
 	case has("sops"):
 		return lookalike("a file encrypted by SOPS", sopsHint)
 	case has("format_version") && (has("planned_values") || has("resource_changes") || has("configuration")):
-		return lookalike("a plan in JSON, not a state", planHint)
+		return fault.Mark(ErrNotState, lookalike("a plan in JSON, not a state", planHint))
 	case has("ID") && has("Operation") && has("Who"):
 		return lookalike("a state lock file, not a state", "pass the state that it locks")
 	}

@@ -14,6 +14,8 @@ var (
 	ErrTruncated = errors.New("the state is cut off")
 	// ErrNoOutput matches a name that no output has.
 	ErrNoOutput = errors.New("no such output")
+	// ErrNotState is input of another kind altogether, as against a state that is damaged.
+	ErrNotState = errors.New("not a Terraform state")
 )
 
 // State is what Read keeps of a state.

@@ -161,7 +161,8 @@ func (d *document) state() (*State, error) {
 	case isNumber(d.members["version"]):
 		return d.rawState()
 	}
-	return nil, fault.Hint(errors.New(`not a Terraform state: this JSON has no "version" number`), acceptedInput)
+	return nil, fault.Hint(fault.New(ErrNotState, `not a Terraform state: this JSON has no "version" number`),
+		acceptedInput)
 }
 
 func (d *document) rawState() (*State, error) {
@@ -252,7 +253,7 @@ func checkVersion(raw []byte) error {
 	version, err := strconv.Atoi(string(raw))
 	switch {
 	case err != nil || version < 1:
-		return errors.New(`not a Terraform state: "version" is not a state format version`)
+		return fault.New(ErrNotState, `not a Terraform state: "version" is not a state format version`)
 	case version > newestVersion:
 		return fault.Hint(fmt.Errorf("state version %d is newer than this tfout reads (1 to %d)", version, newestVersion),
 			"upgrade tfout, or use `terraform output -json | tfout vars -`")

@@ -22,6 +22,7 @@ func Driver() backends.Driver {
 		Open:       open,
 		Workspaces: workspaces,
 		ParseURL:   parseURL,
+		List:       list,
 	}
 }
 

@@ -58,27 +58,12 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 		}
 		return nil, err
 	}
-	return &backends.Stream{ReadCloser: connect.Body(download.Body), Credential: store.credential}, nil
-}
 
-func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	store, err := dial(ctx, config)
-	if err != nil {
-		return nil, err
+	stream := &backends.Stream{ReadCloser: connect.Body(download.Body), Credential: store.credential}
+	if download.LastModified != nil {
+		stream.Written = *download.LastModified
 	}
-
-	prefix := config.Text("key") + workspaceMarker
-	names := []string{"default"}
-	for pages := store.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &prefix}); pages.More(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range page.Segment.BlobItems {
-			names = append(names, strings.TrimPrefix(*item.Name, prefix))
-		}
-	}
-	return names, nil
+	return stream, nil
 }
 
 func classify(err error) error {

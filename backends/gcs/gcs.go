@@ -56,6 +56,7 @@ func Driver() backends.Driver {
 		Open:       open,
 		Workspaces: workspaces,
 		ParseURL:   parseURL,
+		List:       list,
 	}
 }
 
@@ -108,10 +109,10 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err := addCustomerKey(caller.Header, config); err != nil {
 		return nil, err
 	}
-	body, err := caller.Get(ctx, objectsURL(config)+"/"+url.PathEscape(objectName(config))+"?alt=media")
+	body, written, err := caller.GetDated(ctx, objectsURL(config)+"/"+url.PathEscape(objectName(config))+"?alt=media")
 	switch {
 	case err == nil:
-		return &backends.Stream{ReadCloser: body, Credential: credential}, nil
+		return &backends.Stream{ReadCloser: body, Credential: credential, Written: written}, nil
 	case errors.Is(err, backends.ErrDenied):
 		return nil, fault.Hint(err, "used "+credential+"; it needs storage.objects.get")
 	case errors.Is(err, backends.ErrNotFound):
@@ -138,34 +139,4 @@ func addCustomerKey(header http.Header, config backends.Config) error {
 	header.Set("X-Goog-Encryption-Key", encoded)
 	header.Set("X-Goog-Encryption-Key-Sha256", base64.StdEncoding.EncodeToString(sum[:]))
 	return nil
-}
-
-func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	caller, _, err := dial(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-
-	var names []string
-	query := url.Values{"prefix": {folder(config)}, "delimiter": {"/"}}
-	for {
-		var page struct {
-			Items         []struct{ Name string }
-			NextPageToken string
-		}
-
-		if err := caller.GetJSON(ctx, objectsURL(config)+"?"+query.Encode(), &page); err != nil {
-			return nil, err
-		}
-		for _, item := range page.Items {
-			if name, isState := strings.CutSuffix(path.Base(item.Name), suffix); isState {
-				names = append(names, name)
-			}
-		}
-
-		query.Set("pageToken", page.NextPageToken)
-		if page.NextPageToken == "" {
-			return names, nil
-		}
-	}
 }

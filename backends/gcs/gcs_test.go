@@ -72,6 +72,18 @@ func TestOpen(t *testing.T) {
 		green.Workspace = "green"
 		testkit.Refuses(t, Driver(), green, backends.ErrNotFound, "workspaces that exist: blue, default")
 	})
+	t.Run("a listing pages to the end, from the fixed prefix", func(t *testing.T) {
+		pattern := source(testkit.Object{"access_token": "right", "prefix": nil, "object": "app/*.tfstate"})
+		pattern.Backend = "gcs"
+
+		listed := testkit.Must(backends.Drivers{Driver()}.List(t.Context(), pattern))
+		testkit.Equal(t, []any{len(listed), listed[2].Location}, []any{3, "gs://acme/app/blue.tfstate"})
+		testkit.Equal(t, google.Last("/o").URL.RawQuery, "pageToken=2&prefix=app%2F")
+
+		pattern.Settings["access_token"] = testkit.Canary
+		_, err := backends.Drivers{Driver()}.List(t.Context(), pattern)
+		testkit.Fails(t, err, backends.ErrDenied, "storage.objects.list")
+	})
 	t.Run("a prefix and an object", func(t *testing.T) {
 		testkit.Refuses(t, Driver(), source(testkit.Object{"object": "o"}), fault.ErrUsage, "beside an exact object")
 	})

@@ -92,7 +92,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 		return nil, fault.Mark(fault.ErrUsage, err)
 	}
 
-	body, err := connect.Caller{Client: client, Header: header}.Get(ctx, address.String())
+	body, written, err := connect.Caller{Client: client, Header: header}.GetDated(ctx, address.String())
 	if errors.Is(err, backends.ErrDenied) {
 		err = fault.Hint(err,
 			"set TF_HTTP_USERNAME and TF_HTTP_PASSWORD; on GitLab the password is a token with the api scope")
@@ -101,7 +101,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, err
 	}
-	return &backends.Stream{ReadCloser: body, Credential: credential}, nil
+	return &backends.Stream{ReadCloser: body, Credential: credential, Written: written}, nil
 }
 
 // authenticate moves the URL's user into a header, so that the redirect rule covers it.

@@ -76,7 +76,7 @@ func open(_ context.Context, config backends.Config) (*backends.Stream, error) {
 	case info.Size() == 0 && time.Since(info.ModTime()).Abs() < rewriteTime:
 		err = fault.Mark(backends.ErrTemporary, fault.New(backends.ErrNotFound, "no state: it is empty (zero bytes)"))
 	default:
-		return &backends.Stream{ReadCloser: watchedFile{file, info}, Modified: info.ModTime()}, nil
+		return &backends.Stream{ReadCloser: watchedFile{file, info}, Modified: info.ModTime(), Written: info.ModTime()}, nil
 	}
 	_ = file.Close()
 	return nil, classify(err, config)

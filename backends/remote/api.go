@@ -33,6 +33,7 @@ type item struct {
 	Attributes struct {
 		Name        string
 		DownloadURL string `json:"hosted-state-download-url"`
+		CreatedAt   string `json:"created-at"`
 		Status      string
 		Sensitive   bool
 		Value       json.RawMessage

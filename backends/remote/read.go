@@ -43,10 +43,11 @@ func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*ba
 	}
 
 	var body io.ReadCloser
+	var written time.Time
 	credential := s.credential
 	if err == nil {
 		// The host answers 404 for what a token may not read.
-		body, err = s.wholeState(ctx, workspace.ID)
+		body, written, err = s.wholeState(ctx, workspace.ID)
 		if errors.Is(err, backends.ErrNotFound) || errors.Is(err, backends.ErrDenied) {
 			stateErr := err
 			body, err = s.outputsAlone(ctx, workspace.ID)
@@ -64,25 +65,27 @@ func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*ba
 	if err != nil {
 		return nil, err
 	}
-	return &backends.Stream{ReadCloser: body, Credential: credential}, nil
+	return &backends.Stream{ReadCloser: body, Credential: credential, Written: written}, nil
 }
 
-func (s service) wholeState(ctx context.Context, workspaceID string) (io.ReadCloser, error) {
+func (s service) wholeState(ctx context.Context, workspaceID string) (io.ReadCloser, time.Time, error) {
 	version, err := s.get(ctx, s.url("workspaces", workspaceID, "current-state-version"))
+	written, _ := time.Parse(time.RFC3339, version.Attributes.CreatedAt)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, written, err
 	case version.Attributes.DownloadURL == "" && version.Attributes.Status == "pending":
-		return nil, errNotReady
+		return nil, written, errNotReady
 	case version.Attributes.DownloadURL == "":
-		return nil, fault.New(backends.ErrDenied, "access denied (the host offers no download of the state)")
+		return nil, written, fault.New(backends.ErrDenied, "access denied (the host offers no download of the state)")
 	}
 
 	download, err := s.base.Parse(version.Attributes.DownloadURL)
 	if err != nil || download.Scheme != "https" {
-		return nil, errors.New("the host gave a download address that is not https")
+		return nil, written, errors.New("the host gave a download address that is not https")
 	}
-	return s.Get(ctx, download.String())
+	body, err := s.Get(ctx, download.String())
+	return body, written, err
 }
 
 // outputsAlone returns the outputs in the form of `terraform output -json`.

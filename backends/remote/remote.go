@@ -4,10 +4,13 @@ package remote
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"net/url"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
 )
 
@@ -15,7 +18,7 @@ import (
 func Driver() backends.Driver {
 	driver := newDriver("remote", nil, nil, remoteWorkspace,
 		backends.Setting{Name: "prefix", Help: "Each workspace's name is this and the local name."})
-	driver.ParseURL = parseURL
+	driver.ParseURL, driver.List = parseURL, list
 	return driver
 }
 
@@ -109,4 +112,38 @@ func onlyWorkspace(config backends.Config) (string, error) {
 			"leave the workspace out, and unset TF_WORKSPACE")
 	}
 	return name, nil
+}
+
+func list(ctx context.Context, config backends.Config) ([]backends.Listed, error) {
+	host, organization := hostname(config), config.Text("organization")
+	prefix, err := connect.FixedPrefix(config.Object("workspaces").Text("name"), host, organization)
+	if err != nil {
+		return nil, err
+	}
+	s, err := dial(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+
+	// The search finds the prefix anywhere in a name.
+	query := url.Values{}
+	if prefix != "" {
+		query.Set("search[name]", prefix)
+	}
+	items, _, err := s.list(ctx, s.url("organizations", organization, "workspaces"), query)
+	if errors.Is(err, backends.ErrDenied) || errors.Is(err, backends.ErrNotFound) {
+		return nil, fault.Hint(err,
+			"used "+s.credential+"; listing needs a token that may read the organization's workspaces")
+	}
+
+	var objects []backends.Listed
+	for _, workspace := range items {
+		if name := workspace.Attributes.Name; strings.HasPrefix(name, prefix) {
+			objects = append(objects, backends.Listed{
+				Location: "remote://" + host + "/" + organization + "/" + name,
+				Settings: map[string]any{"workspaces": map[string]any{"name": name}},
+			})
+		}
+	}
+	return objects, err
 }

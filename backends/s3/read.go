@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -82,7 +81,9 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, explain(err, store.credential)
 	}
-	return &backends.Stream{ReadCloser: connect.Body(object.Body), Credential: store.credential}, nil
+	return &backends.Stream{
+		ReadCloser: connect.Body(object.Body), Credential: store.credential, Written: aws.ToTime(object.LastModified),
+	}, nil
 }
 
 func addCustomerKey(input *s3.GetObjectInput, config backends.Config) error {
@@ -119,32 +120,4 @@ func explain(sdkErr error, credential string) error {
 		return fault.HintWith(err, "pass the bucket's region, as in %s", fault.BackendSetting("region", "eu-west-1"))
 	}
 	return err
-}
-
-func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	store, err := dial(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-
-	prefix := strings.TrimPrefix(strings.TrimSuffix(workspacePrefix(config), "/")+"/", "/")
-	var names []string
-	err = store.call(func(inRegion func(*s3.Options)) error {
-		pages := s3.NewListObjectsV2Paginator(store.client,
-			&s3.ListObjectsV2Input{Bucket: aws.String(config.Text("bucket")), Prefix: &prefix})
-		for pages.HasMorePages() {
-			page, err := pages.NextPage(ctx, inRegion)
-			if err != nil {
-				return err
-			}
-			for _, object := range page.Contents {
-				name, key, _ := strings.Cut(strings.TrimPrefix(aws.ToString(object.Key), prefix), "/")
-				if key == config.Text("key") {
-					names = append(names, name)
-				}
-			}
-		}
-		return nil
-	})
-	return append(names, "default"), err
 }

@@ -44,6 +44,7 @@ func Driver() backends.Driver {
 		Open:       open,
 		Workspaces: workspaces,
 		ParseURL:   parseURL,
+		List:       list,
 	}
 }
 

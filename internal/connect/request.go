@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/tfout/tfout/internal/fileio"
 )
@@ -28,7 +29,8 @@ func BasicAuth(user, password string) string {
 
 // Get returns the body of a 200 or 204 reply, which the caller must close. Any other status is an error.
 func (c Caller) Get(ctx context.Context, url string) (io.ReadCloser, error) {
-	return c.do(ctx, http.MethodGet, url, nil)
+	body, _, err := c.GetDated(ctx, url)
+	return body, err
 }
 
 // GetBytes returns the whole body of a 200 reply.
@@ -62,15 +64,15 @@ func (c Caller) callJSON(ctx context.Context, method, url string, body []byte, r
 }
 
 func (c Caller) read(ctx context.Context, method, url string, body []byte, size fileio.Limit) ([]byte, error) {
-	reply, err := c.do(ctx, method, url, body)
+	response, err := c.send(ctx, method, url, body)
 	if err != nil {
 		return nil, err
 	}
-	defer reply.Close()
-	return fileio.ReadAll(reply, size)
+	defer response.Body.Close()
+	return fileio.ReadAll(Body(response.Body), size)
 }
 
-func (c Caller) do(ctx context.Context, method, url string, body []byte) (io.ReadCloser, error) {
+func (c Caller) send(ctx context.Context, method, url string, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
 	if err != nil {
 		// The parser's error would quote the URL.
@@ -93,5 +95,16 @@ func (c Caller) do(ctx context.Context, method, url string, body []byte) (io.Rea
 		_ = response.Body.Close()
 		return nil, NewStatusError(response, "")
 	}
-	return Body(response.Body), nil
+	return response, nil
+}
+
+// GetDated is Get, and also returns the reply's Last-Modified, which is zero if it has none.
+func (c Caller) GetDated(ctx context.Context, url string) (io.ReadCloser, time.Time, error) {
+	response, err := c.send(ctx, http.MethodGet, url, nil) //nolint:bodyclose // The caller closes it.
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+
+	modified, _ := http.ParseTime(response.Header.Get("Last-Modified"))
+	return Body(response.Body), modified, nil
 }
