@@ -27,7 +27,7 @@ const instanceRoleTime = 2 * time.Second
 
 // identity is what Terraform applies on top of the SDK's credential chain.
 type identity struct {
-	web, role              roleSession
+	web, first, role       roleSession
 	webToken, webTokenFile string
 	allowed, forbidden     []string
 }
@@ -49,7 +49,8 @@ func newIdentity(settings backends.Config) (identity, error) {
 		who.webToken = ""
 	}
 
-	var webErr, roleErr error
+	var webErr, firstErr, roleErr error
+	who.first, firstErr = newRoleSession(settings.Object("iam_role"))
 	who.web, webErr = newRoleSession(web)
 	who.role, roleErr = newRoleSession(settings.Object("assume_role"))
 	if who.web.arn != "" && who.webToken == "" && who.webTokenFile == "" {
@@ -72,7 +73,7 @@ func newIdentity(settings backends.Config) (identity, error) {
 		}
 		who.role.duration, roleErr = time.ParseDuration(cmp.Or(settings.Text("assume_role_duration_seconds"), "0") + "s")
 	}
-	return who, cmp.Or(webErr, roleErr)
+	return who, cmp.Or(webErr, firstErr, roleErr)
 }
 
 func newRoleSession(fields backends.Config) (roleSession, error) {
@@ -93,12 +94,15 @@ func (who identity) signIn(ctx context.Context, config aws.Config, b base) (Sess
 	if err := retrieve(ctx, config.Credentials, kind, b); err != nil {
 		return Session{}, err
 	}
-	if who.role.arn != "" {
-		config.Credentials = aws.NewCredentialsCache(who.role.provider(config))
-		if err := retrieve(ctx, config.Credentials, "assuming "+who.role.arn, b); err != nil {
+	for _, role := range []roleSession{who.first, who.role} {
+		if role.arn == "" {
+			continue
+		}
+		config.Credentials = aws.NewCredentialsCache(role.provider(config))
+		if err := retrieve(ctx, config.Credentials, "assuming "+role.arn, b); err != nil {
 			return Session{}, err
 		}
-		kind += ", then role " + who.role.arn
+		kind += ", then role " + role.arn
 	}
 	return Session{Config: config, Credential: kind}, who.checkAccount(ctx, config)
 }

@@ -37,6 +37,15 @@ func Settings(endpoints ...backends.Setting) []backends.Setting {
 			Name: "shared_config_files", Type: backends.List, Env: []string{"AWS_SHARED_CONFIG_FILE", "AWS_CONFIG_FILE"},
 			Help: "Config files.",
 		},
+		{
+			Name: "iam_role", Type: backends.Object,
+			Help: "tfout's own: a role to assume before `assume_role`. A Terragrunt unit's `iam_role` sets it.",
+			Fields: []backends.Setting{
+				{Name: "role_arn", Required: true, Help: "The role."},
+				{Name: "session_name", Help: "Default `tfout`."},
+				{Name: "duration", Help: "As in `1h`."},
+			},
+		},
 		{Name: "assume_role", Type: backends.Object, Help: "A role to assume with the credential found.",
 			Fields: append([]backends.Setting{
 				{Name: "role_arn", Required: true, Help: "The role."},
