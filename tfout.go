@@ -3,9 +3,9 @@
 //
 // # Reading a state
 //
-// [Read] takes what the tfout command takes: a Terraform directory, a state file, or a URL such as s3://BUCKET/KEY.
-// For a directory it finds the backend and the workspace as Terraform would. It signs in with Terraform's own settings
-// and variables, retries faults that may pass, and opens OpenTofu's encrypted state.
+// [Read] takes what the tfout command takes: a Terraform directory, a Terragrunt unit, a state file, or a URL such as
+// s3://BUCKET/KEY. For a directory it finds the backend and the workspace as Terraform would. It signs in with
+// Terraform's own settings and variables, retries faults that may pass, and opens OpenTofu's encrypted state.
 //
 //	state, err := tfout.Read(ctx, "../terraform", tfout.Options{Workspace: "prod"})
 //
@@ -58,6 +58,8 @@ type Options struct {
 	AllowEmpty bool
 	// Verify checks the state to its end, and not just past its outputs.
 	Verify bool
+	// AllowCommands lets a Terragrunt unit's run_cmd start programs.
+	AllowCommands bool
 	// Timeout limits the whole call, retries included. Zero is a minute.
 	Timeout time.Duration
 
@@ -91,7 +93,7 @@ func Read(ctx context.Context, source string, options Options) (*outputs.State, 
 
 // arguments leaves out what is not set, since an empty value is an error there.
 func (o Options) arguments(source string) map[string]any {
-	arguments := map[string]any{"allow_empty": o.AllowEmpty, "verify": o.Verify}
+	arguments := map[string]any{"allow_empty": o.AllowEmpty, "verify": o.Verify, "allow_commands": o.AllowCommands}
 	if source != "" || o.Backend == "" {
 		arguments["source"] = source
 	}
@@ -121,7 +123,7 @@ func Hint(err error) string { return fault.Scrub(fault.HintOf(err, spellAsField)
 func spellAsField(option fault.Option) string {
 	fields := map[string]string{
 		"workspace": "Workspace", "backend": "Backend", "backend_config": "BackendConfig",
-		"allow_empty": "AllowEmpty", "timeout": "Timeout",
+		"allow_empty": "AllowEmpty", "timeout": "Timeout", "allow_commands": "AllowCommands",
 	}
 	field, exists := fields[option.Name]
 

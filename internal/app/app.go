@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/tfout/tfout/backends/all"
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/connect/awsauth"
 	"github.com/tfout/tfout/internal/connect/awskms"
 	"github.com/tfout/tfout/internal/deadline"
 	"github.com/tfout/tfout/internal/environ"
@@ -20,13 +22,14 @@ import (
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/internal/terraform/encryption"
+	"github.com/tfout/tfout/outputs"
 )
 
 // App holds what the jobs need from outside.
 type App struct {
 	load.Loader
-	// OnRead, if set, is called when reading starts, with the number of states. It returns what to call at the end.
-	OnRead func(states int) (done func())
+	// OnRead, if set, is called when reading starts. It returns what to call at the end.
+	OnRead func(*load.Progress) (done func())
 
 	started time.Time
 }
@@ -38,6 +41,7 @@ func New(env environ.Env) App {
 		Loader: load.Loader{
 			Drivers:      all.Drivers(),
 			KeyProviders: encryption.KeyProviders{awskms.Name: awskms.Key},
+			AccountID:    awsauth.AccountID,
 			Env:          env,
 			Warn:         func(string) {},
 			Trace:        func(string) {},
@@ -106,6 +110,9 @@ func (a App) Read(ctx context.Context, c config.Config) (States, error) {
 	}
 
 	states := queryStates(c, loaded)
+	if err := cmp.Or(query.CheckNamesAcrossGroups(states), checkSomethingLeft(c, states)); err != nil {
+		return States{}, err
+	}
 	for _, state := range states {
 		if err := state.CheckNotEmpty(); err != nil {
 			return States{}, err
@@ -115,16 +122,13 @@ func (a App) Read(ctx context.Context, c config.Config) (States, error) {
 	return States{loaded, selection}, err
 }
 
-func (a App) load(ctx context.Context, c config.Config, newVisitor func(int) load.Visitor) ([]load.Loaded, error) {
-	request := load.Request{Timeout: c.Timeout, Started: a.started, NewVisitor: newVisitor}
-	for _, state := range c.States {
-		request.Specs = append(request.Specs, state.Spec)
-	}
-	if a.OnRead != nil {
-		done := a.OnRead(len(request.Specs))
-		defer done()
-	}
+func (a App) load(
+	ctx context.Context, c config.Config, newVisitor func(load.Spec,
+	) load.Visitor) ([]load.Loaded, error) {
+	request, done := a.newRequest(c)
+	defer done()
 
+	request.NewVisitor = newVisitor
 	loaded, err := a.Loader.Read(ctx, request)
 	for _, state := range loaded {
 		a.Trace(fmt.Sprintf("read %s (credential: %s)", state.Location, cmp.Or(state.Credential, "none")))
@@ -132,12 +136,49 @@ func (a App) load(ctx context.Context, c config.Config, newVisitor func(int) loa
 	return loaded, err
 }
 
+// Survey lists the states at and below the sources, with those that fail.
+func (a App) Survey(ctx context.Context, c config.Config, depth load.Depth) ([]load.Surveyed, error) {
+	request, done := a.newRequest(c)
+	defer done()
+	return a.Loader.Survey(ctx, request, depth)
+}
+
+func (a App) newRequest(c config.Config) (request load.Request, done func()) {
+	request = load.Request{Timeout: c.Timeout, Started: a.started, AllowCommands: c.AllowCommands}
+	for _, state := range c.States {
+		request.Specs = append(request.Specs, state.Spec)
+	}
+	if a.OnRead == nil {
+		return request, func() {}
+	}
+
+	request.Progress = new(load.Progress)
+	return request, a.OnRead(request.Progress)
+}
+
 func queryStates(c config.Config, loaded []load.Loaded) []*query.State {
 	states := make([]*query.State, len(loaded))
 	for i, state := range loaded {
+		spec := state.Spec
 		states[i] = &query.State{
-			Name: c.States[i].Spec.Name, Policy: c.States[i].Policy, Location: state.Location, Outputs: state.Outputs,
+			Name: spec.Name, Group: spec.Group, Policy: c.States[spec.Entry].Policy,
+			Location: state.Location, Outputs: state.Outputs,
+		}
+		if spec.IsMatch {
+			states[i].Pattern = spec.Entry + 1
 		}
 	}
 	return states
+}
+
+// checkSomethingLeft fails if patterns and `optional` have left no output at all. A state that was named outright has
+// its own check.
+func checkSomethingLeft(c config.Config, states []*query.State) error {
+	answersForItself := func(state *query.State) bool { return len(state.Outputs) > 0 || state.Pattern == 0 }
+	mustGive := func(state config.State) bool { return !state.Policy.AllowEmpty }
+	if slices.ContainsFunc(states, answersForItself) || !slices.ContainsFunc(c.States, mustGive) {
+		return nil
+	}
+	return fault.HintWith(fault.New(outputs.ErrNoOutput, "nothing is left: every state is absent or has no outputs"),
+		"%s accepts that", fault.TurnOn("allow_empty"))
 }

@@ -1,7 +1,12 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config"
@@ -30,19 +35,31 @@ func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) 
 		return Inventory{}, err
 	}
 
-	merged, err := input.Selection.Merge()
-	if err != nil {
-		return Inventory{}, err
+	var renamed []ansible.Rename
+	input.Vars = map[string]ansible.Vars{}
+	byGroup := input.Selection.ByGroup()
+	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
+		merged, err := byGroup[group].Merge()
+		if err != nil {
+			return Inventory{}, err
+		}
+		vars, groupRenamed, err := ansible.NewVars(merged.Delivered, varsOptions(c))
+		if err != nil {
+			return Inventory{}, err
+		}
+
+		input.Vars[group], renamed = vars, append(renamed, groupRenamed...)
+		for _, name := range query.FullNames(merged.Withheld) {
+			input.Withheld = append(input.Withheld, strings.TrimPrefix(group+"."+name, "."))
+		}
 	}
-	vars, renamed, err := ansible.NewVars(merged.Delivered, varsOptions(c))
-	if err != nil {
-		return Inventory{}, err
-	}
-	input.Vars, input.Withheld = vars, query.FullNames(merged.Withheld)
 
 	result, err := inventory.Build(input)
 	if err != nil {
 		return Inventory{}, err
+	}
+	if len(result.Inventory.Hosts) == 0 {
+		result.Empty = cmp.Or(result.Empty, checkSomethingLeft(c, input.Selection.States))
 	}
 	for _, warning := range result.Warnings {
 		a.Warn(warning)
@@ -52,14 +69,23 @@ func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) 
 
 func (a App) readForInventory(ctx context.Context, c config.Config, plan inventory.Plan) (inventory.Input, error) {
 	// Each attempt to read a state replaces the collector of the one before.
-	collectors := make([]*inventory.Collector, len(c.States))
-	var newVisitor func(int) load.Visitor
-	if plan.NeedsResources() {
-		newVisitor = func(i int) load.Visitor {
-			collectors[i] = plan.NewCollector(c.States[i].Spec.Name, c.States[i].Policy)
-			return collectors[i]
-		}
+	type stateKey struct {
+		entry int
+		name  string
 	}
+	var mutex sync.Mutex
+	collectors := map[stateKey]*inventory.Collector{}
+	newVisitor := func(spec load.Spec) load.Visitor {
+		collector := plan.NewCollector(spec.Name, c.States[spec.Entry].Policy)
+		mutex.Lock()
+		defer mutex.Unlock()
+		collectors[stateKey{spec.Entry, spec.Name}] = collector
+		return collector
+	}
+	if !plan.NeedsResources() {
+		newVisitor = nil
+	}
+
 	loaded, err := a.load(ctx, c, newVisitor)
 	if err != nil {
 		return inventory.Input{}, err
@@ -67,8 +93,8 @@ func (a App) readForInventory(ctx context.Context, c config.Config, plan invento
 
 	states := queryStates(c, loaded)
 	resources := map[*query.State]inventory.Resources{}
-	for i, collector := range collectors {
-		if collector != nil {
+	for i, state := range loaded {
+		if collector := collectors[stateKey{state.Spec.Entry, state.Spec.Name}]; collector != nil {
 			resources[states[i]] = collector.Resources()
 		}
 	}

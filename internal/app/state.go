@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -23,9 +24,13 @@ func (a App) ReadOne(ctx context.Context, arguments map[string]any) (*outputs.St
 	if err != nil {
 		return nil, err
 	}
+	if len(states.Loaded) != 1 {
+		return nil, fault.Usage("the pattern matches %d states, and one is needed", len(states.Loaded))
+	}
+
 	state := states.Loaded[0].State
 	for i := range state.Outputs {
-		state.Outputs[i].Namespace = c.States[0].Spec.Name
+		state.Outputs[i].Namespace = states.Loaded[0].Spec.Name
 	}
 	return &state, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/internal/version"
 	"github.com/tfout/tfout/outputs"
 )
@@ -63,7 +65,23 @@ func execute(ctx context.Context, args []string, env environ.Env) (command *cobr
 	root := NewRoot(env, args...)
 	root.SetArgs(args)
 	command, _, _ = root.Find(args)
-	return command, root.ExecuteContext(ctx)
+	err = root.ExecuteContext(ctx)
+	if errors.Is(err, query.ErrClash) && looksExpanded(command.Flags().Args()) {
+		err = fault.Hint(err, "if the shell expanded a pattern, put it in quotes, and each match becomes a named state")
+	}
+	return command, err
+}
+
+// looksExpanded is true if two arguments in a row are paths of the same depth, and not just two names.
+func looksExpanded(args []string) bool {
+	for i := 1; i < len(args); i++ {
+		first, second := filepath.ToSlash(args[i-1]), filepath.ToSlash(args[i])
+		isSorted := first < second && strings.Count(first, "/") == strings.Count(second, "/")
+		if isSorted && strings.Contains(first, "/") && fileio.Exists(first) && fileio.Exists(second) {
+			return true
+		}
+	}
+	return false
 }
 
 func statusOf(err error) int {
@@ -89,7 +107,7 @@ var commands = []struct {
 	build func(environ.Env) *cobra.Command
 }{
 	{"list", listCommand}, {"get", getCommand}, {"vars", varsCommand}, {"env", envCommand}, {"exec", execCommand},
-	{"inventory", inventoryCommand}, {"install", installCommand}, {"plugin", pluginCommand},
+	{"inventory", inventoryCommand}, {"states", statesCommand}, {"install", installCommand}, {"plugin", pluginCommand},
 }
 
 // NewRoot returns the tree of commands. If args start with one's name it has only that one, which is quicker to build.
@@ -101,10 +119,12 @@ func NewRoot(env environ.Env, args ...string) *cobra.Command {
 		Long: `tfout reads Terraform or OpenTofu state where it lives, and hands its outputs to
 Ansible and to shells. It needs no terraform and no init, and it never writes.
 
-A SOURCE is a Terraform directory, a state file, - for standard input, or a URL:
+A SOURCE is a Terraform directory, a Terragrunt unit, a state file, - for
+standard input, or a URL:
   s3://BUCKET/KEY   azurerm://ACCOUNT/CONTAINER/KEY   gs://BUCKET/OBJECT
   remote://HOST/ORG/WORKSPACE   https://...
-NAME=SOURCE nests that state's outputs under NAME. With no source, tfout uses
+NAME=SOURCE nests that state's outputs under NAME. In a pattern such as
+'live/prod/*', each match is a named state. With no source, tfout uses
 TFOUT_STATE or TFOUT_CONFIG, then ./tfout.yml, then the working directory.
 
 Exit status: 1 failure, 2 usage, 3 not found, 4 access denied.`,

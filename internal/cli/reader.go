@@ -40,12 +40,16 @@ func (f *optionFlag) Set(text string) error {
 	return nil
 }
 
-// newReader adds the flags of a scope, after the command's own.
-func newReader(command *cobra.Command, env environ.Env, scope config.Scope) *reader {
+// newReader adds the flags of a scope, after the command's own, and without those that mean nothing to it.
+func newReader(command *cobra.Command, env environ.Env, scope config.Scope, without ...string) *reader {
 	r := &reader{command: command, env: env}
 	flags := command.Flags()
 	flags.SortFlags = false
 	for _, declared := range slices.Concat(config.In(scope&^config.Flag), config.In(config.Flag)) {
+		if slices.Contains(without, declared.Name) {
+			continue
+		}
+
 		flag := &optionFlag{Option: declared}
 		r.flags = append(r.flags, flag)
 		help := strings.TrimSuffix(declared.Help, ".")

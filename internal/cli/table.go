@@ -90,8 +90,7 @@ func shorten(text string, width int) string {
 }
 
 // escapeControls spells out each character, other than those in keep, that could move the cursor, change the terminal
-// or
-// reorder the text.
+// or reorder the text.
 func escapeControls(text, keep string) string {
 	acts := func(r rune) bool {
 		return (unicode.IsControl(r) || r == '\u2028' || r == '\u2029' || unicode.Is(unicode.Bidi_Control, r)) &&

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/load"
 )
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -44,12 +45,8 @@ func trace(message string) { fmt.Fprintln(os.Stderr, "tfout: "+escapeControls(me
 func printLine(line string) { fmt.Fprintln(os.Stderr, escapeControls(fault.Scrub(line), "")) }
 
 // showProgress draws a spinner once a read has taken long enough to notice. Stop erases it.
-func showProgress(states int) (stop func()) {
+func showProgress(progress *load.Progress) (stop func()) {
 	const quiet, frame = 500 * time.Millisecond, 100 * time.Millisecond
-	what := "state"
-	if states > 1 {
-		what = fmt.Sprintf("%d states", states)
-	}
 
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -63,12 +60,23 @@ func showProgress(states int) (stop func()) {
 				}
 				return
 			case <-time.After(wait):
-				fmt.Fprintf(os.Stderr, "\r\x1b[K%c reading %s (%.0fs)", `|/-\`[drawn%4], what, time.Since(started).Seconds())
+				fmt.Fprintf(os.Stderr, "\r\x1b[K%c %s (%.0fs)", `|/-\`[drawn%4], describe(progress), time.Since(started).Seconds())
 			}
 		}
 	}()
 	return func() {
 		close(stopping)
 		<-stopped
+	}
+}
+
+func describe(progress *load.Progress) string {
+	switch found := progress.Found.Load(); found {
+	case 0:
+		return "finding states"
+	case 1:
+		return "reading state"
+	default:
+		return fmt.Sprintf("reading %d states, %d done", found, progress.Done.Load())
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/terraform/terragrunt"
 )
 
 const (
@@ -27,6 +28,13 @@ type Defaults struct {
 // FromEnvironment parses the variables that stand in for options.
 func FromEnvironment(env environ.Env, defaults Defaults) (Layer, error) {
 	layer := Layer{workspace: env.Get(workspaceVariable)}
+	if allowed := env.Get(terragrunt.AllowCommandsVariable); allowed != "" {
+		node := document.FromFlag(terragrunt.AllowCommandsVariable, allowed)
+		if err := readBool(func(l *Layer) *bool { return &l.allowCommands })(&layer, node); err != nil {
+			return Layer{}, err
+		}
+	}
+
 	state, hasState := env.Lookup(stateVariable)
 	file, hasFile := env.Lookup(configVariable)
 

@@ -31,7 +31,8 @@ type Layer struct {
 	states                        []Layer
 	legacy                        map[string]string
 	overrides                     []workdir.Override
-	workspace, lineage            string
+	workspace, lineage, group     string
+	optional, allowCommands       bool
 	pins                          []load.Pin
 	timeout                       time.Duration
 

@@ -68,7 +68,7 @@ func sourceOptions() []Option {
 	return []Option{
 		{
 			Name: "source", Kind: Text, Scope: arguments | File | Entry,
-			Help: "A state file, a Terraform directory or a URL; NAME=SOURCE nests its outputs under NAME.",
+			Help: "A state file, a Terraform directory, a URL, or a pattern of those; NAME=SOURCE nests its outputs under NAME.",
 			read: (*Layer).readSource,
 		},
 		{
@@ -80,6 +80,11 @@ func sourceOptions() []Option {
 			Name: "name", Alias: "namespace", Kind: Text, Scope: Entry,
 			Help: "Nest this state's outputs under this name.",
 			read: (*Layer).readName,
+		},
+		{
+			Name: "group", Kind: Text, Scope: Entry,
+			Help: "In an inventory, put this state's hosts in this group, and its outputs on that group and not on all.",
+			read: (*Layer).readGroup,
 		},
 		{
 			Name: "config", Kind: Text, Scope: Flag | arguments, Value: "FILE",
@@ -110,6 +115,16 @@ func sourceOptions() []Option {
 			Name: "verify", Kind: Bool, Scope: everywhere,
 			Help: "Check each state to its end, and not just past its outputs.",
 			read: readBool(func(l *Layer) *bool { return &l.verify }),
+		},
+		{
+			Name: "optional", Kind: Bool, Scope: everywhere,
+			Help: "Pass over a state that does not exist. A denial or a fault is still an error.",
+			read: readBool(func(l *Layer) *bool { return &l.optional }),
+		},
+		{
+			Name: "allow_commands", Kind: Bool, Scope: Flag | arguments,
+			Help: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can.",
+			read: readBool(func(l *Layer) *bool { return &l.allowCommands }),
 		},
 		{
 			Name: "timeout", Kind: Text, Scope: everywhere, Value: "DURATION",
@@ -148,7 +163,7 @@ func selectionOptions() []Option {
 		},
 		{
 			Name: "allow_empty", Kind: Bool, Scope: everywhere,
-			Help: "Accept a state that has no outputs.",
+			Help: "Accept a state that has no outputs, and a pattern that matches none.",
 			read: readBool(func(l *Layer) *bool { return &l.allowEmpty }),
 		},
 		{

@@ -18,8 +18,9 @@ const defaultTimeout = 60 * time.Second
 type Config struct {
 	States []State
 	// Filter applies to the outputs of all the states, after each state's own.
-	Filter  query.Filter
-	Timeout time.Duration
+	Filter        query.Filter
+	Timeout       time.Duration
+	AllowCommands bool
 
 	// Prefix is nil if none was given, which for a shell differs from an empty one.
 	Prefix             *string
@@ -80,6 +81,10 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 	}
 	if from := layers.top("prefix"); from.has("prefix") {
 		config.Prefix = new(from.prefix)
+	}
+	config.AllowCommands = layers.Env.allowCommands
+	if layers.Call.has("allow_commands") {
+		config.AllowCommands = layers.Call.allowCommands
 	}
 	if layers.variableDisplacesFile() {
 		config.Warnings = []string{fmt.Sprintf(

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/load"
@@ -117,7 +118,9 @@ func (ls *Layers) spec(entry *Layer) (spec load.Spec, err error) {
 		spec.DisplacedPins = ls.File.pins
 	}
 	spec.Verify = ls.closest(entry, "verify").verify
-	spec.Timeout = entry.timeout
+	spec.Timeout, spec.Group = entry.timeout, entry.group
+	spec.Optional = ls.closest(entry, "optional").optional
+	spec.AllowNoMatch = ls.closest(entry, "allow_empty").allowEmpty
 	spec.Workspace, err = ls.workspace(entry)
 	return spec, err
 }
@@ -186,13 +189,15 @@ func (ls *Layers) checkTogether(states []State) error {
 	named, piped := map[string]bool{}, false
 	for _, state := range states {
 		spec := state.Spec
+		// A pattern's name is only the start of its matches'.
+		name, mayBePattern := spec.Group+"."+spec.Name, strings.Contains(spec.Source, "*")
 		switch {
-		case spec.Name != "" && named[spec.Name]:
+		case spec.Name != "" && named[name] && !mayBePattern:
 			return fmt.Errorf("two states are named %q", spec.Name)
 		case spec.Source == load.Stdin && piped:
 			return errors.New("standard input can be read only once")
 		}
-		named[spec.Name] = true
+		named[name] = named[name] || !mayBePattern
 		piped = piped || spec.Source == load.Stdin
 	}
 	return nil

@@ -69,6 +69,21 @@ func (l *Layer) readName(node document.Node) error {
 	return nil
 }
 
+func (l *Layer) readGroup(node document.Node) error {
+	name, err := node.RequiredText()
+	switch {
+	case err != nil:
+		return err
+	case !identifier().MatchString(name) || strings.Contains(name, "-"):
+		return node.Errorf("a group's name has only letters, digits and _, and does not start with a digit")
+	case slices.Contains([]string{"all", "ungrouped", "tfout", "_meta"}, name):
+		return node.Errorf("%s has a meaning of its own in every inventory", name)
+	}
+
+	l.group = name
+	return nil
+}
+
 func (l *Layer) readStates(node document.Node) error {
 	if len(node.Items()) == 0 {
 		return node.Errorf("cannot be empty")

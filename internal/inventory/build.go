@@ -11,7 +11,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
@@ -25,8 +24,9 @@ type Input struct {
 	Selection query.Selection
 	// Resources has what was collected from each state. A state whose resources were not read is absent.
 	Resources map[*query.State]Resources
-	// Vars are the outputs as variables of the group all, and Withheld names the outputs that are not among them.
-	Vars     ansible.Vars
+	// Vars are the outputs as variables, by their states' group. Those under "" are for all.
+	Vars map[string]ansible.Vars
+	// Withheld names the outputs that are not among them.
 	Withheld []string
 }
 
@@ -119,12 +119,12 @@ func findHosts(in Input) (findings, error) {
 		parts = append(parts, found)
 	}
 
-	outputs := sync.OnceValue(func() *query.Index { return in.Selection.Index(in.Selection.All()) })
+	scopes := newOutputScopes(in.Selection)
 	for _, rule := range in.Plan.Rules {
 		if rule.Output == "" {
 			continue
 		}
-		found, err := fromOutput(in.Plan, rule, outputs())
+		found, err := scopes.apply(in.Plan, rule)
 		if err != nil {
 			return findings{}, fmt.Errorf("%s: %w", rule.Position, err)
 		}

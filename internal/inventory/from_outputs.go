@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/query"
-	"github.com/tfout/tfout/outputs"
 )
 
 // entry is one would-be host in an output: an address or an object.
@@ -25,23 +23,20 @@ type entry struct {
 	isKeyed bool
 }
 
-// fromOutput gives the hosts of one `output` rule.
-func fromOutput(plan Plan, rule *hostrule.Rule, index *query.Index) (findings, error) {
-	output, value, err := findReleased(index, rule.Output)
-	if rule.Optional && errors.Is(err, outputs.ErrNoOutput) {
-		return findings{}, nil
-	}
+// fromOutput gives the hosts of one `output` rule in one scope.
+func fromOutput(plan Plan, rule *hostrule.Rule, scope outputScope) (findings, error) {
+	output, value, err := findReleased(scope.index, scope.path(rule.Output))
 	if err != nil {
 		return findings{}, err
 	}
 	if rule.Zip != nil {
-		value, err = zip(rule, value, index)
+		value, err = zip(rule, value, scope)
 		if err != nil {
 			return findings{}, err
 		}
 	}
 
-	path, _ := jsonvalue.ParsePath(rule.Output)
+	path, _ := jsonvalue.ParsePath(scope.path(rule.Output))
 	name := cmp.Or(path[len(path)-1].Key, output.Name)
 	entries, isSingle, err := splitEntries(rule, value, name)
 	if err != nil {
@@ -55,7 +50,8 @@ func fromOutput(plan Plan, rule *hostrule.Rule, index *query.Index) (findings, e
 	switch {
 	case isSingle && len(found.hosts) == 1 && found.hosts[0].name == name:
 		// tfout chose this name, so it must give way to a group's.
-		found.hosts[0].name, found.hosts[0].distinct = safeHostName(name), true
+		found.hosts[0].name = safeHostName(strings.ReplaceAll(scope.prefix, ".", "_") + name)
+		found.hosts[0].distinct = true
 	case !isSingle && rule.Groups == nil:
 		group := outputGroup(name, found.hosts)
 		found.groups = []groupDefinition{{name: group}}
@@ -83,7 +79,7 @@ func findReleased(index *query.Index, path string) (query.Output, any, error) {
 }
 
 // zip pairs lists by index into objects, with the rule's own list as the field ip.
-func zip(rule *hostrule.Rule, value any, index *query.Index) (any, error) {
+func zip(rule *hostrule.Rule, value any, scope outputScope) (any, error) {
 	list, isList := value.([]any)
 	objects := make([]any, len(list))
 	for i, element := range list {
@@ -94,7 +90,7 @@ func zip(rule *hostrule.Rule, value any, index *query.Index) (any, error) {
 	}
 
 	for _, field := range slices.Sorted(maps.Keys(rule.Zip)) {
-		_, otherValue, err := findReleased(index, rule.Zip[field])
+		_, otherValue, err := findReleased(scope.index, scope.path(rule.Zip[field]))
 		if err != nil {
 			return nil, err
 		}

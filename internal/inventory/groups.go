@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,7 +40,7 @@ func defineGroups(in Input, declared []groupDefinition, hosts []host) (map[strin
 		}
 	}
 
-	ensure(groupEveryHost)
+	ensure(groupAll, groupEveryHost)
 	for _, rule := range in.Plan.Rules {
 		ensure(rule.Groups...)
 	}
@@ -48,8 +49,12 @@ func defineGroups(in Input, declared []groupDefinition, hosts []host) (map[strin
 	}
 
 	varsOrigin := map[string]string{}
-	fromOutputs := groupDefinition{name: groupAll, origin: "the outputs", vars: in.Vars}
-	for _, definition := range append([]groupDefinition{fromOutputs}, declared...) {
+	var fromOutputs []groupDefinition
+	for _, group := range slices.Sorted(maps.Keys(in.Vars)) {
+		fromOutputs = append(fromOutputs,
+			groupDefinition{name: cmp.Or(group, groupAll), origin: "the outputs", vars: in.Vars[group]})
+	}
+	for _, definition := range append(fromOutputs, declared...) {
 		ensure(definition.name)
 		ensure(definition.children...)
 		group := groups[definition.name]

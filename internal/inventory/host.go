@@ -125,13 +125,24 @@ func (h *host) place(state *query.State, groups []string) {
 // originGroups returns the groups of every host that a rule takes from a state. An output has no resource type.
 func originGroups(state *query.State, rule *hostrule.Rule, resourceType string) []string {
 	groups := append([]string{groupEveryHost}, rule.Groups...)
+	if state.Group != "" {
+		groups = append(groups, state.Group)
+	}
 	if state.Name != "" {
-		groups = append(groups, hostrule.SafeName("state_"+state.Name))
+		groups = append(groups, hostrule.SafeName("state_"+qualifiedName(state)))
 	}
 	if resourceType != "" {
 		groups = append(groups, hostrule.SafeName("type_"+resourceType))
 	}
 	return groups
+}
+
+// qualifiedName is a state's name behind its group's.
+func qualifiedName(state *query.State) string {
+	if state.Group == "" {
+		return state.Name
+	}
+	return state.Group + "_" + state.Name
 }
 
 // markedSensitive is the error for something that a host cannot do without.

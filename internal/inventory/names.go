@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -34,6 +35,10 @@ func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, e
 		return nil, err
 	}
 
+	shared := findAcrossGroups(hosts)
+	keepReachable(hosts, shared)
+	renameAll(hosts, shared, withGroup)
+
 	clashes := findClashes(hosts, groups)
 	for _, rename := range []func(host) string{withOrigin, withStateName} {
 		if len(clashes) > 0 {
@@ -53,6 +58,37 @@ func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, e
 	renameAll(hosts, clashes, withHash)
 	return mergeBy(hosts, func(h host) string { return h.name })
 }
+
+// findAcrossGroups returns the hosts whose name is used in several of the states' groups. They are never merged, even
+// if they look alike: two environments often use the same private addresses.
+func findAcrossGroups(hosts []host) (clashes [][]int) {
+	firstGroups, isShared := map[string]string{}, map[string]bool{}
+	for _, h := range hosts {
+		if h.state.Group != "" {
+			firstGroups[h.name] = cmp.Or(firstGroups[h.name], h.state.Group)
+			isShared[h.name] = isShared[h.name] || firstGroups[h.name] != h.state.Group
+		}
+	}
+
+	for i, h := range hosts {
+		if h.state.Group != "" && isShared[h.name] {
+			clashes = append(clashes, []int{i})
+		}
+	}
+	return clashes
+}
+
+// keepReachable is for hosts that are about to lose the name by which Ansible would have connected to them.
+func keepReachable(hosts []host, renamed [][]int) {
+	for _, i := range slices.Concat(renamed...) {
+		if hosts[i].vars[varAddress] == nil {
+			hosts[i].vars = maps.Clone(hosts[i].vars)
+			hosts[i].set(varAddress, hosts[i].name)
+		}
+	}
+}
+
+func withGroup(h host) string { return h.name + "_" + h.state.Group }
 
 func withOrigin(h host) string { return h.name + "_" + hostrule.SafeName(h.origin) }
 

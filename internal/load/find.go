@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -47,6 +48,10 @@ func (l Loader) find(ctx context.Context, spec Spec) (target, error) {
 
 	path := fileio.Resolve(spec.Dir, spec.Source)
 	switch {
+	case spec.listed != nil:
+		return l.locate(spec, workdir.Found{
+			Source: *spec.listed, Config: hcleval.Standalone(l.Env), ChosenBy: workdir.Origins(spec.Overrides),
+		})
 	case spec.Source == "":
 		return l.findBySettings(spec, backends.Source{
 			Backend: spec.Backend, Settings: spec.Settings, Exact: spec.Settings != nil,
@@ -95,13 +100,20 @@ func (l Loader) checkOverrides(spec Spec) error {
 	return nil
 }
 
-func (l Loader) findInDirectory(_ context.Context, spec Spec, dir string) (target, error) {
-	find := workdir.Query.Directory
-	if terragrunt.IsUnit(dir) {
-		find = terragrunt.Find
+func (l Loader) findInDirectory(ctx context.Context, spec Spec, dir string) (target, error) {
+	query := l.query(spec)
+	var found workdir.Found
+	var err error
+	switch {
+	case terragrunt.HasConfig(dir):
+		found, err = l.units.Find(ctx, query, dir)
+	case terragrunt.IsStack(dir):
+		return target{}, cmp.Or(l.units.CheckGenerated(ctx, query, dir), fault.Hint(
+			fault.Usage("%s is a Terragrunt stack, whose units each have a state", dir),
+			"read them with a pattern, as in '"+filepath.Join(dir, "*")+"'"))
+	default:
+		found, err = query.Directory(dir)
 	}
-
-	found, err := find(l.query(spec), dir)
 	if err != nil {
 		return target{}, fmt.Errorf("%s: %w", dir, err)
 	}

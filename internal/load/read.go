@@ -32,14 +32,14 @@ const (
 type reader struct {
 	loader Loader
 	// newVisitor is nil if no resource is wanted.
-	newVisitor func() Visitor
+	newVisitor func(Spec) Visitor
 	// onlyFiles is true when the call has no source that could take backend settings.
 	onlyFiles bool
 	// lastFault lets a timeout say what kept going wrong.
 	lastFault atomic.Pointer[error]
 }
 
-// outcome is a state, and where it was in the end.
+// outcome is how far one state has come: where it is, and then its contents or an error.
 type outcome struct {
 	state Loaded
 	from  target
@@ -60,7 +60,9 @@ func (r *reader) readWithin(ctx context.Context, limit deadline.Limit, from targ
 		}
 		err = fault.HintWith(err, "check the connection, or raise %s", fault.Named("timeout"))
 	}
-	read.err = err
+	if err != nil {
+		return outcome{from: from, err: err}
+	}
 	return read
 }
 
@@ -176,7 +178,9 @@ func (r *reader) attempt(ctx context.Context, from target) (state Loaded, mayPas
 	}
 	err = cmp.Or(stream.Close(), err)
 	if err == nil {
-		return Loaded{State: *parsed, Location: from.location, Credential: stream.Credential}, false, nil
+		return Loaded{
+			State: *parsed, Spec: from.spec, Location: from.location, Credential: stream.Credential, Written: stream.Written,
+		}, false, nil
 	}
 
 	mayBeInMidWrite := stream.Modified.IsZero() || time.Since(stream.Modified) <= maxWriteTime
@@ -192,7 +196,7 @@ func (r *reader) parse(ctx context.Context, stream io.Reader, from target) (*out
 		return encryption.Decrypt(ctx, from.Config, r.loader.KeyProviders, envelope)
 	}
 	if r.newVisitor != nil {
-		visitor := r.newVisitor()
+		visitor := r.newVisitor(from.spec)
 		options.Want, options.Visit = visitor.Want, visitor.Visit
 	}
 

@@ -2,12 +2,15 @@ package query
 
 import (
 	"bytes"
-	"fmt"
+	"errors"
 	"slices"
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/outputs"
 )
+
+// ErrClash is one name with two values.
+var ErrClash = errors.New("outputs clash")
 
 // Merged is the chosen outputs once each, in order of name.
 type Merged struct{ Delivered, Withheld []outputs.Output }
@@ -53,7 +56,7 @@ func merge(sorted []Output) ([]Output, error) {
 		first := &merged[len(merged)-1]
 		if !bytes.Equal(first.Value, output.Value) {
 			return nil, fault.HintWith(
-				fmt.Errorf("output %q has different values in %s and %s",
+				fault.New(ErrClash, "output %q has different values in %s and %s",
 					output.FullName(), first.From.Location, output.From.Location),
 				"name the states, as in net=SOURCE app=SOURCE, or leave it out with %s", fault.Named("exclude"))
 		}

@@ -5,6 +5,7 @@ package query
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -32,6 +33,11 @@ type State struct {
 	// Name, if set, is what the outputs nest under. Location names the state for people.
 	Name, Location string
 	Outputs        []outputs.Output
+	// Group is the inventory group that the state belongs to, if any.
+	Group string
+	// Pattern is the same, and not zero, for the matches of one pattern. They share their Policy, whose filter need
+	// only fit one of them, and any of them may have no outputs.
+	Pattern int
 }
 
 // Label is the state's name if it has one, and else its location.
@@ -39,7 +45,7 @@ func (s *State) Label() string { return cmp.Or(s.Name, s.Location) }
 
 // CheckNotEmpty fails for a state with no outputs, unless that is allowed.
 func (s *State) CheckNotEmpty() error {
-	if len(s.Outputs) > 0 || s.AllowEmpty {
+	if len(s.Outputs) > 0 || s.AllowEmpty || s.Pattern != 0 {
 		return nil
 	}
 	return fault.HintWith(fault.New(outputs.ErrNoOutput, "%s: the state has no outputs", s.Location),
@@ -64,10 +70,10 @@ type Selection struct {
 // Select applies each state's own filter and prefix, and then the call's filter.
 func Select(states []*State, call Filter) (Selection, error) {
 	selection := Selection{States: states}
-	for _, state := range states {
-		chosen, err := state.choose()
+	for siblings := range byPattern(states) {
+		chosen, err := choose(siblings)
 		if err != nil {
-			return Selection{}, fmt.Errorf("%s: %w", state.Location, err)
+			return Selection{}, Selection{States: siblings}.locate(err)
 		}
 		if selection.Chosen == nil {
 			selection.Chosen = chosen
@@ -99,10 +105,31 @@ func (s *State) all() []Output {
 	return all
 }
 
-func (s *State) choose() ([]Output, error) {
-	chosen, err := s.apply(s.all())
+// byPattern yields the matches of each pattern together, and each other state alone.
+func byPattern(states []*State) iter.Seq[[]*State] {
+	return func(yield func([]*State) bool) {
+		for len(states) > 0 {
+			count := 1
+			for count < len(states) && states[0].Pattern != 0 && states[count].Pattern == states[0].Pattern {
+				count++
+			}
+			if !yield(states[:count]) {
+				return
+			}
+			states = states[count:]
+		}
+	}
+}
+
+func choose(siblings []*State) ([]Output, error) {
+	all := siblings[0].all()
+	for _, state := range siblings[1:] {
+		all = append(all, state.all()...)
+	}
+
+	chosen, err := siblings[0].apply(all)
 	for i := range chosen {
-		chosen[i].Name = s.Prefix + chosen[i].Name
+		chosen[i].Name = siblings[0].Prefix + chosen[i].Name
 	}
 	return chosen, err
 }

@@ -198,3 +198,37 @@ func jsonSize(args []cty.Value) int64 {
 	}
 	return int64(len(text)) * int64(jsonvalue.Depth(text)+valueCost/bytesPerValue)
 }
+
+func formatListSize(args []cty.Value) int64 {
+	var longest int64 = 1
+	for _, arg := range args[1:] {
+		if !arg.IsNull() && arg.IsKnown() && arg.CanIterateElements() {
+			longest = max(longest, int64(arg.LengthInt()))
+		}
+	}
+	return longest * min(formatSize(args)+sizeOf(args[0]), fileio.MaxEvaluated.Bytes)
+}
+
+func indentSize(args []cty.Value) int64 {
+	spaces, _ := args[0].AsBigFloat().Int64()
+	return max(0, min(spaces, fileio.MaxEvaluated.Bytes)) * int64(1+strings.Count(args[1].AsString(), "\n"))
+}
+
+// valuePerByte allows for a value in each byte of the last argument.
+func valuePerByte(args []cty.Value) int64 { return sizeOf(args[len(args)-1]) * valueCost }
+
+// digitsCost and pairsCost are for work that grows with the square of the input.
+func digitsCost(args []cty.Value) int64 { return sizeOf(args[0]) * sizeOf(args[0]) / valueCost }
+
+func pairsCost(args []cty.Value) int64 {
+	count := int64(args[0].LengthInt())
+	return count * count
+}
+
+func productSize(args []cty.Value) int64 {
+	size := int64(valueCost * len(args))
+	for _, set := range args {
+		size = min(size*int64(set.LengthInt()), fileio.MaxEvaluated.Bytes)
+	}
+	return size
+}

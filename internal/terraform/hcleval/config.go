@@ -5,12 +5,14 @@ package hcleval
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
@@ -24,8 +26,10 @@ type Config struct {
 	files []*file
 	// Workspace is what terraform.workspace evaluates to.
 	Workspace string
-	env       environ.Env
-	scope     *scope
+	// Inputs, if set, is the weakest source of variables' values. It returns null for one that it lacks.
+	Inputs func(name string) (cty.Value, error)
+	env    environ.Env
+	scope  *scope
 
 	bytesRead, bytesParsed int64
 	budget                 budget
@@ -47,27 +51,54 @@ func (c *Config) Env() environ.Env { return c.env }
 
 // Load returns a directory as OpenTofu sees it and, only if Terraform sees other files there, as Terraform does.
 func Load(dir string, env environ.Env) (tofu, terraform *Config, err error) {
+	files, err := FilesIn(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	tofu, terraform = Assemble(dir, files, env)
+	return tofu, terraform, nil
+}
+
+// File is a file of configuration. Source is nil for one that is to be read from Path.
+type File struct {
+	Path   string
+	Source []byte
+}
+
+// IsConfigFile is true for the name of a file that Terraform or OpenTofu loads.
+func IsConfigFile(name string) bool {
+	extension := filepath.Ext(strings.TrimSuffix(name, ".json"))
+	return !strings.HasPrefix(name, ".") && (extension == ".tf" || extension == ".tofu")
+}
+
+// FilesIn returns a directory's configuration, by file name.
+func FilesIn(dir string) (map[string]File, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, nil, fault.WithoutPath(err)
+		return nil, fault.WithoutPath(err)
 	}
 
-	names := map[string]bool{}
+	files := map[string]File{}
 	for _, entry := range entries {
-		names[entry.Name()] = true
+		if !entry.IsDir() && IsConfigFile(entry.Name()) {
+			files[entry.Name()] = File{Path: filepath.Join(dir, entry.Name())}
+		}
 	}
+	return files, nil
+}
 
+// Assemble is Load for files that would be put together in dir.
+func Assemble(dir string, files map[string]File, env environ.Env) (tofu, terraform *Config) {
 	tofu, terraform = &Config{dir: dir, env: env}, &Config{dir: dir, env: env}
-	for _, entry := range entries {
-		plain, isJSON := strings.CutSuffix(entry.Name(), ".json")
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		plain, isJSON := strings.CutSuffix(name, ".json")
 		extension := filepath.Ext(plain)
-		if entry.IsDir() || strings.HasPrefix(plain, ".") || extension != ".tf" && extension != ".tofu" {
-			continue
+		stem := strings.TrimSuffix(plain, extension)
+		found := &file{
+			path: files[name].Path, source: files[name].Source, blocks: map[string]hcl.Blocks{},
+			override: stem == "override" || strings.HasSuffix(stem, "_override"),
 		}
 
-		stem := strings.TrimSuffix(plain, extension)
-		found := &file{path: filepath.Join(dir, entry.Name()),
-			override: stem == "override" || strings.HasSuffix(stem, "_override")}
 		shadow := stem + ".tofu"
 		if isJSON {
 			shadow += ".json"
@@ -76,7 +107,7 @@ func Load(dir string, env environ.Env) (tofu, terraform *Config, err error) {
 		if extension == ".tf" {
 			terraform.files = append(terraform.files, found)
 		}
-		if extension == ".tofu" || !names[shadow] {
+		if extension == ".tofu" || files[shadow].Path == "" {
 			tofu.files = append(tofu.files, found)
 		}
 	}
@@ -86,7 +117,7 @@ func Load(dir string, env environ.Env) (tofu, terraform *Config, err error) {
 	if len(terraform.files) == 0 || slices.Equal(tofu.files, terraform.files) {
 		terraform = nil
 	}
-	return tofu, terraform, nil
+	return tofu, terraform
 }
 
 func (c *Config) sortFiles() {
@@ -185,11 +216,7 @@ func (c *Config) read(f *file) error {
 		return nil
 	}
 
-	// Opening a pipe would wait for a writer.
-	if info, err := os.Stat(f.path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", f.path)
-	}
-	source, err := fileio.ReadText(f.path)
+	source, err := readRegular(f.path)
 	if err != nil {
 		return err
 	}
@@ -198,7 +225,7 @@ func (c *Config) read(f *file) error {
 	if c.bytesRead > fileio.MaxDirectory.Bytes {
 		return fileio.MaxDirectory.Exceeded()
 	}
-	f.source, f.blocks = source, map[string]hcl.Blocks{}
+	f.source = source
 	return nil
 }
 
@@ -226,4 +253,12 @@ func (c *Config) blocksIn(f *file, header hcl.BlockHeaderSchema) (hcl.Blocks, er
 	}
 	f.blocks[header.Type] = blocks
 	return blocks, nil
+}
+
+// readRegular refuses a pipe, since opening one would wait for a writer.
+func readRegular(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return fileio.ReadText(path)
 }

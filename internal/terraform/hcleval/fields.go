@@ -64,7 +64,7 @@ func (c *Config) Evaluate(field Field) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plain(value), nil
+	return Plain(value), nil
 }
 
 // EvaluateAll evaluates every field.
@@ -113,7 +113,7 @@ func ParseValue(text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plain(value), nil
+	return Plain(value), nil
 }
 
 func parseConstant(text string) (cty.Value, error) {
@@ -134,7 +134,8 @@ func parseConstant(text string) (cty.Value, error) {
 	return cty.NilVal, errors.New(`not an HCL value such as {name="text"} or ["text"]`)
 }
 
-func plain(value cty.Value) any {
+// Plain returns a value in the form that backends.Source takes.
+func Plain(value cty.Value) any {
 	switch kind := value.Type(); {
 	case value.IsNull() || !value.IsKnown():
 		return nil
@@ -149,7 +150,7 @@ func plain(value cty.Value) any {
 		for name, member := range value.AsValueMap() {
 			// In the JSON syntax this key is a comment.
 			if name != "//" {
-				members[name] = plain(member)
+				members[name] = Plain(member)
 			}
 		}
 		return members
@@ -157,18 +158,7 @@ func plain(value cty.Value) any {
 
 	list := []any{}
 	for _, element := range value.AsValueSlice() {
-		list = append(list, plain(element))
+		list = append(list, Plain(element))
 	}
 	return list
-}
-
-// Has reports whether a body has an attribute or a block of this name, whatever its labels.
-func Has(body hcl.Body, name string) bool {
-	native, isNative := body.(*hclsyntax.Body)
-	if !isNative {
-		attributes, _ := body.JustAttributes()
-		return attributes[name] != nil
-	}
-	return native.Attributes[name] != nil ||
-		slices.ContainsFunc(native.Blocks, func(block *hclsyntax.Block) bool { return block.Type == name })
 }

@@ -1,38 +1,69 @@
 package hcleval
 
 import (
-	"errors"
+	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
-	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
-// functions returns those of OpenTofu's functions that build names and read secrets. A call to any other is an
-// error, which is better than a result that might differ.
+// functions returns Terraform's, apart from those for networks, clocks and random values. A call to one of those is
+// an error, which is better than a result that might differ.
 func functions(dir string, spending *budget) map[string]function.Function {
-	return map[string]function.Function{
-		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc,
-		"chomp": stdlib.ChompFunc, "compact": stdlib.CompactFunc, "concat": stdlib.ConcatFunc,
-		"contains": stdlib.ContainsFunc,
-		"element":  stdlib.ElementFunc, "format": spending.guard(stdlib.FormatFunc, formatSize),
-		"join": spending.guard(stdlib.JoinFunc, joinSize), "jsondecode": spending.guard(jsonDecode(), jsonSize),
-		"jsonencode": stdlib.JSONEncodeFunc, "keys": stdlib.KeysFunc, "lookup": stdlib.LookupFunc, "lower": stdlib.LowerFunc,
-		"merge": stdlib.MergeFunc, "regex": stdlib.RegexFunc, "split": spending.guard(stdlib.SplitFunc, splitSize),
-		"substr": stdlib.SubstrFunc,
-		"title":  stdlib.TitleFunc, "trim": stdlib.TrimFunc, "trimprefix": stdlib.TrimPrefixFunc,
-		"trimspace":  stdlib.TrimSpaceFunc,
-		"trimsuffix": stdlib.TrimSuffixFunc, "upper": stdlib.UpperFunc, "values": stdlib.ValuesFunc,
+	table := map[string]function.Function{
+		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc, "sensitive": identity(), "nonsensitive": identity(),
 		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number),
-		"tostring": stdlib.MakeToFunc(cty.String),
-		"coalesce": coalesce(),
-		"replace":  spending.guard(replace(), replaceSize),
+		"tostring": stdlib.MakeToFunc(cty.String), "tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
+		"toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
+		"tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
+
+		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": stdlib.LogFunc,
+		"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "pow": stdlib.PowFunc, "signum": stdlib.SignumFunc,
+		"parseint": spending.guard(stdlib.ParseIntFunc, digitsCost),
+	}
+
+	maps.Copy(table, textFunctions(spending))
+	maps.Copy(table, collectionFunctions(spending))
+	maps.Copy(table, encodingFunctions(spending))
+	maps.Copy(table, fileFunctions(dir))
+	table["templatefile"] = templateFile(dir, spending, maps.Clone(table))
+	return table
+}
+
+func textFunctions(spending *budget) map[string]function.Function {
+	return map[string]function.Function{
+		"chomp": stdlib.ChompFunc, "lower": stdlib.LowerFunc, "upper": stdlib.UpperFunc, "title": stdlib.TitleFunc,
+		"trim": stdlib.TrimFunc, "trimprefix": stdlib.TrimPrefixFunc, "trimsuffix": stdlib.TrimSuffixFunc,
+		"trimspace": stdlib.TrimSpaceFunc, "substr": stdlib.SubstrFunc, "strrev": stdlib.ReverseFunc,
+		"regex": stdlib.RegexFunc, "formatdate": stdlib.FormatDateFunc, "timeadd": stdlib.TimeAddFunc,
+		"startswith": textTest(strings.HasPrefix), "endswith": textTest(strings.HasSuffix),
+		"strcontains": textTest(strings.Contains),
+
+		"format":     spending.guard(stdlib.FormatFunc, formatSize),
+		"formatlist": spending.guard(stdlib.FormatListFunc, formatListSize),
+		"indent":     spending.guard(stdlib.IndentFunc, indentSize),
+		"join":       spending.guard(stdlib.JoinFunc, joinSize),
+		"regexall":   spending.guard(stdlib.RegexAllFunc, valuePerByte),
+		"replace":    spending.guard(replace(), replaceSize),
+		"split":      spending.guard(stdlib.SplitFunc, splitSize),
+	}
+}
+
+func fileFunctions(dir string) map[string]function.Function {
+	return map[string]function.Function{
+		"fileexists": onValue(cty.String, func(path cty.Value) (cty.Value, error) {
+			return cty.BoolVal(fileio.Exists(fileio.Resolve(dir, path.AsString()))), nil
+		}),
 		"basename": onText(func(path string) (string, error) { return filepath.Base(path), nil }),
 		"dirname":  onText(func(path string) (string, error) { return filepath.Dir(path), nil }),
 		"abspath": onText(func(path string) (string, error) {
@@ -45,7 +76,10 @@ func functions(dir string, spending *budget) map[string]function.Function {
 		"pathexpand": onText(func(path string) (string, error) { return fileio.Resolve("", path), nil }),
 		"file": onText(func(path string) (string, error) {
 			content, err := fileio.ReadBytes(fileio.Resolve(dir, path))
-			return string(content), err
+			if err != nil {
+				return "", shownError{fault.WithoutPath(err)}
+			}
+			return string(content), nil
 		}),
 	}
 }
@@ -61,20 +95,77 @@ func onText(transform func(string) (string, error)) function.Function {
 	})
 }
 
-// coalesce skips empty strings too, which cty's own does not.
-func coalesce() function.Function {
+func onValue(kind cty.Type, compute func(cty.Value) (cty.Value, error)) function.Function {
 	return function.New(&function.Spec{
-		VarParam: &function.Parameter{Type: cty.String, AllowNull: true},
-		Type:     function.StaticReturnType(cty.String),
+		Params: []function.Parameter{{Type: kind}},
+		Type:   function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			for _, arg := range args {
-				if !arg.IsNull() && arg.AsString() != "" {
-					return arg, nil
-				}
+			if !args[0].IsWhollyKnown() {
+				return cty.DynamicVal, nil
 			}
-			return cty.NilVal, errors.New("every argument is null or empty")
+			return compute(args[0])
 		},
 	})
+}
+
+func identity() function.Function {
+	return onValue(cty.DynamicPseudoType, func(value cty.Value) (cty.Value, error) { return value, nil })
+}
+
+func textTest(test func(text, part string) bool) function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Type: cty.String}, {Type: cty.String}},
+		Type:   function.StaticReturnType(cty.Bool),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
+		},
+	})
+}
+
+// templateFile gives a template every function but itself, as Terraform does.
+func templateFile(dir string, spending *budget, library map[string]function.Function) function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Type: cty.String}, {Type: cty.DynamicPseudoType}},
+		Type:   function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			template, err := parseTemplateFile(fileio.Resolve(dir, args[0].AsString()), spending)
+			if err != nil {
+				return cty.NilVal, shownError{err}
+			}
+			for name := range needsOf(template, nil).calls {
+				if _, exists := library[name]; !exists {
+					return cty.DynamicVal, nil
+				}
+			}
+
+			value, err := spending.evaluate(template, &hcl.EvalContext{Variables: args[1].AsValueMap(), Functions: library})
+			if err != nil {
+				return cty.NilVal, shownError{err}
+			}
+			return value, nil
+		},
+	})
+}
+
+func parseTemplateFile(path string, spending *budget) (hclsyntax.Expression, error) {
+	source, err := readRegular(path)
+	if err != nil {
+		return nil, err
+	}
+
+	spending.spent += int64(len(source)) * (fileio.MaxEvaluated.Bytes / fileio.MaxParsedHCL.Bytes)
+	if spending.exhausted() {
+		return nil, fileio.MaxEvaluated.Exceeded()
+	}
+	if err := checkTemplateDepth(source); err != nil {
+		return nil, fmt.Errorf("%s is %w", path, err)
+	}
+
+	template, diagnostics := hclsyntax.ParseTemplate(source, path, hcl.InitialPos)
+	if diagnostics.HasErrors() {
+		return nil, Error(diagnostics)
+	}
+	return template, nil
 }
 
 // replace takes a pattern between slashes as a regular expression.
@@ -93,18 +184,4 @@ func replace() function.Function {
 
 func isRegexp(pattern string) bool {
 	return len(pattern) > 1 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/")
-}
-
-// jsonDecode checks the text first, since cty would follow any number of opening brackets.
-func jsonDecode() function.Function {
-	return function.New(&function.Spec{
-		Params: stdlib.JSONDecodeFunc.Params(),
-		Type:   function.StaticReturnType(cty.DynamicPseudoType),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			if !jsonvalue.IsValid([]byte(args[0].AsString())) {
-				return cty.NilVal, errors.New("not valid JSON")
-			}
-			return stdlib.JSONDecode(args[0])
-		},
-	})
 }

@@ -117,7 +117,7 @@ func TestRunawayCodeIsRefusedQuickly(t *testing.T) {
 		"join":          {long + withPath(`join(local.l10, `+list+`)`), large},
 		"split":         {long + withPath(`split("", local.l10)`), large},
 		"a huge number": {withPath("1e99999999"), large},
-		"deep JSON":     {chain(20, `"["`, `"${X}${X}"`) + withPath("jsondecode(local.l20)"), "error in function call"},
+		"deep JSON":     {chain(20, `"["`, `"${X}${X}"`) + withPath("jsondecode(local.l20)"), "jsondecode(): not valid JSON"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			started := time.Now()

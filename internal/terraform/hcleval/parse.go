@@ -180,9 +180,19 @@ func splitJSON(blockType string, source []byte) ([]excerpt, bool) {
 	return excerpts, err == nil && len(bytes.TrimSpace(source[decoder.InputOffset():])) == 0
 }
 
+// shownError is a function's failure that quotes no value.
+type shownError struct{ error }
+
 // Error words the first diagnostic. It leaves out the detail, which may quote the code.
 func Error(diagnostics hcl.Diagnostics) error {
 	first := diagnostics[0]
+	if call, isCall := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](first); isCall && first.Subject != nil {
+		if cause, mayShow := errors.AsType[shownError](call.FunctionCallError()); mayShow {
+			return fmt.Errorf("%s: %s(): %w", position(*first.Subject), call.CalledFunctionName(), cause.error)
+		}
+		return fmt.Errorf("%s: %s(): %s", position(*first.Subject), call.CalledFunctionName(), strings.ToLower(first.Summary))
+	}
+
 	summary := strings.ToLower(first.Summary[:1]) + first.Summary[1:]
 	if first.Subject == nil {
 		return errors.New(summary)

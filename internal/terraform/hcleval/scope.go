@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
@@ -65,6 +66,13 @@ func (c *Config) evaluate(written hcl.Expression) (cty.Value, error) {
 	}
 
 	known := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: functions(c.dir, &c.budget)}
+	for name, call := range needsOf(expression, nil).calls {
+		// Not left to HCL, where try() would hide it.
+		if _, exists := known.Functions[name]; !exists {
+			return cty.NilVal, fmt.Errorf("%s: %s(): %w", position(call.at), name, errNoSuchFunction)
+		}
+	}
+
 	for root, members := range referenced {
 		known.Variables[root] = cty.ObjectVal(members)
 	}
@@ -161,6 +169,9 @@ func (c *Config) variable(name string) (cty.Value, error) {
 		}
 	}
 
+	if err := c.takeInput(name); err != nil {
+		return cty.NilVal, err
+	}
 	given, isGiven := c.scope.inputs[name]
 	if !isGiven && declaration["default"] == nil {
 		return cty.NilVal, fault.WithAdvice(fmt.Errorf("var.%s has no value", name), func(spell fault.Speller) string {
@@ -193,6 +204,44 @@ func (c *Config) variable(name string) (cty.Value, error) {
 		return value, fmt.Errorf("the value of var.%s does not have its declared type", name)
 	}
 	return value, nil
+}
+
+// takeInput asks Inputs about a variable that nothing else sets.
+func (c *Config) takeInput(name string) error {
+	if _, isSet := c.scope.inputs[name]; isSet || c.Inputs == nil {
+		return nil
+	}
+
+	value, err := c.Inputs(name)
+	if err == nil && !value.IsNull() {
+		c.scope.inputs[name] = input{expression: &hclsyntax.LiteralValueExpr{Val: value}}
+	}
+	return err
+}
+
+// SettleInputs takes what the encryption blocks need from Inputs, and then lets go of it. They are evaluated later,
+// on another goroutine.
+func (c *Config) SettleInputs() error {
+	defer func() { c.Inputs = nil }()
+	bodies, err := c.Encryption()
+	if err != nil {
+		return err
+	}
+
+	for _, body := range bodies {
+		native, isNative := body.(*hclsyntax.Body)
+		if !isNative {
+			continue
+		}
+		_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {
+			if reference, isReference := node.(*hclsyntax.ScopeTraversalExpr); isReference {
+				// What fails here fails again if it is needed.
+				_, _ = c.lookUp(Names(reference.Traversal))
+			}
+			return nil
+		})
+	}
+	return nil
 }
 
 func (c *Config) loadScope() error {

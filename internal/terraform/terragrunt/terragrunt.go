@@ -1,16 +1,17 @@
-// Package terragrunt finds the state of a Terragrunt unit.
+// Package terragrunt finds the state of a Terragrunt unit from its files. It computes only what the state's location
+// and identity need, and checks the answer against what `terragrunt init` recorded.
 package terragrunt
 
 import (
-	"crypto/sha1" //nolint:gosec // Terragrunt names its cache folders this way.
-	"encoding/base64"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
@@ -18,113 +19,181 @@ import (
 )
 
 const (
-	cacheDir = ".terragrunt-cache"
-	initHint = "run `terragrunt init` there, or use `terragrunt state pull | tfout vars -`"
+	unitFile = "terragrunt.hcl"
+	initHint = "run `terragrunt init` there, or name the state by its URL"
 )
 
-// IsUnit is true for a directory that Terragrunt configures.
-func IsUnit(dir string) bool { return fileio.Exists(configPath(dir)) }
+// Run finds the states of one call's units, and keeps what they share. It is not for concurrent use.
+type Run struct {
+	// AllowCommands lets run_cmd start programs.
+	AllowCommands bool
+	// AccountID returns the AWS account of the environment's credentials.
+	AccountID func(context.Context, environ.Env) (string, error)
+	// Outputs reads the state of a dependency.
+	Outputs func(ctx context.Context, dir string) (map[string]Output, error)
+
+	trees        cache[*hcleval.Tree]
+	commands     cache[string]
+	accounts     cache[string]
+	dependencies cache[map[string]Output]
+	// underWay lists the units that are waiting for a dependency.
+	underWay []string
+}
+
+// Output is one output of a dependency, as JSON.
+type Output struct {
+	Value     []byte
+	Sensitive bool
+}
+
+// cache keeps failures too, so that a thousand units do not each wait for one.
+type cache[T any] map[string]func() (T, error)
+
+func (c *cache[T]) get(key string, compute func() (T, error)) (T, error) {
+	if (*c)[key] != nil {
+		return (*c)[key]()
+	}
+
+	value, err := compute()
+	if *c == nil {
+		*c = cache[T]{}
+	}
+	(*c)[key] = func() (T, error) { return value, err }
+	return value, err
+}
+
+func (r *Run) parse(path string) (*hcleval.Tree, error) {
+	return r.trees.get(path, func() (*hcleval.Tree, error) { return hcleval.ParseTree(path) })
+}
+
+// HasConfig is true for a directory that Terragrunt configures.
+func HasConfig(dir string) bool { return fileio.Exists(configPath(dir)) }
 
 func configPath(dir string) string {
-	path := filepath.Join(dir, "terragrunt.hcl")
+	path := filepath.Join(dir, unitFile)
 	if fileio.Exists(path) {
 		return path
 	}
 	return path + ".json"
 }
 
-// Find reads what Terragrunt left in a unit when it last ran.
-func Find(query workdir.Query, dir string) (workdir.Found, error) {
-	workingDirs, err := findWorkingDirs(query, dir)
+// Find returns the state of the unit in dir.
+func (r *Run) Find(ctx context.Context, query workdir.Query, dir string) (workdir.Found, error) {
+	u := r.newUnit(ctx, query, dir)
+	if at := slices.Index(r.underWay, u.dir); at >= 0 {
+		return workdir.Found{}, fmt.Errorf("the locations of these units depend on one another: %s",
+			strings.Join(r.underWay[at:], ", "))
+	}
+	r.underWay = append(r.underWay, u.dir)
+	defer func() { r.underWay = r.underWay[:len(r.underWay)-1] }()
+
+	found, err := u.find(dir)
 	if err != nil {
 		return workdir.Found{}, err
 	}
-	if len(workingDirs) == 0 {
-		return workdir.Found{}, fault.Hint(errors.New("this Terragrunt unit has not been initialised"), initHint)
+	if location := query.Describe(found); slices.ContainsFunc(u.secrets, func(secret string) bool {
+		return strings.Contains(location, secret)
+	}) {
+		return workdir.Found{}, fault.Hint(errors.New("the state's location holds a dependency's sensitive output"),
+			"tfout shows locations; wrap that output in nonsensitive(), or name the state by its URL")
 	}
-
-	var first workdir.Found
-	for i, workingDir := range workingDirs {
-		found, err := query.Directory(workingDir)
-		switch {
-		case err != nil:
-			return workdir.Found{}, err
-		case i == 0:
-			first = found
-		case !workdir.SameState(first, found):
-			return workdir.Found{}, fault.Hint(
-				fmt.Errorf("the Terragrunt cache names different states: %s and %s",
-					query.Describe(first), query.Describe(found)),
-				"delete "+cacheDir+" and run `terragrunt init`, or name the state by its URL")
-		}
-	}
-	return first, nil
+	return found, nil
 }
 
-// findWorkingDirs returns each folder that Terraform has run in for a unit.
-func findWorkingDirs(query workdir.Query, dir string) ([]string, error) {
-	cached := findCached(query, filepath.Join(dir, cacheDir))
-	if len(cached) > 0 && !slices.ContainsFunc(cached, func(path string) bool { return mayBelongTo(dir, path) }) {
-		return nil, fault.Hint(
-			errors.New("the Terragrunt cache was made in another folder, so it may name that folder's state"), initHint)
-	}
-
-	// Older versions run a unit without a source in place.
+func (u *unit) find(dir string) (workdir.Found, error) {
+	workingDirs := findWorkingDirs(u.query, dir)
+	computed, err := u.compute()
 	switch {
-	case query.IsInitialised(dir):
-		return append(cached, dir), nil
-	case len(cached) == 0 && fileio.Exists(filepath.Join(dir, workdir.StateFile)):
-		return []string{dir}, checkLocalState(dir)
+	case err != nil && len(workingDirs) == 0:
+		return workdir.Found{}, cannotCompute("the state's location", err, initHint)
+	case err != nil:
+		return u.trustRecords(dir, workingDirs, err)
+	case isInWorkingDir(computed.Source):
+		return u.findLocalState(dir, workingDirs, computed)
+	case len(workingDirs) == 0:
+		return u.withRole(computed)
 	}
-	return cached, nil
-}
 
-// checkLocalState refuses the state file in a unit whose configuration may keep the state elsewhere.
-func checkLocalState(dir string) error {
-	body, err := hcleval.ParseFile(configPath(dir))
+	recorded, err := readRecords(u.query, workingDirs)
 	if err != nil {
-		return err
+		return workdir.Found{}, err
 	}
-
-	for _, name := range []string{"remote_state", "include", "generate"} {
-		if hcleval.Has(body, name) {
-			return fault.Hint(fmt.Errorf("this Terragrunt unit has not been initialised, and since it has %s, its %s may be "+
-				"left over", name, workdir.StateFile),
-				"run `terragrunt init` there, or name that file itself if it is the state")
-		}
+	// `terragrunt workspace select` leaves its choice in the record alone.
+	if computed.Source.Workspace != "" && u.query.Workspace == "" {
+		recorded.Source.Workspace = computed.Source.Workspace
 	}
-	return nil
+	computed.Source.Workspace = recorded.Source.Workspace
+	if !u.isSameState(computed, recorded) {
+		return workdir.Found{}, u.disagreement(computed, recorded)
+	}
+	return u.withRole(recorded)
 }
 
-func findCached(query workdir.Query, cache string) (found []string) {
-	_ = filepath.WalkDir(cache, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || !entry.IsDir() || path == cache:
-			return nil //nolint:nilerr // No cache means no working folder.
-		case strings.HasPrefix(entry.Name(), "."):
-			return filepath.SkipDir
-		case query.IsInitialised(path), workdir.HasLocalState(path):
-			found = append(found, path)
-			return filepath.SkipDir
-		}
-		return nil
-	})
-	return found
-}
-
-// mayBelongTo is false for a cache that was copied along with its unit. The cache's first folder is the hash of the
-// unit's absolute path.
-func mayBelongTo(unit, workingDir string) bool {
-	inCache, _ := filepath.Rel(filepath.Join(unit, cacheDir), workingDir)
-	folder, _, _ := strings.Cut(filepath.ToSlash(inCache), "/")
-	if len(folder) != base64.RawURLEncoding.EncodedLen(sha1.Size) {
-		return true
+// cannotCompute keeps the cause's text and hint, and not its kind: a missing file or dependency does not mean that
+// this unit's state is absent.
+func cannotCompute(what string, cause error, defaultHint string) error {
+	err := fmt.Errorf("cannot compute %s: %s", what, cause.Error())
+	if errors.Is(cause, backends.ErrDenied) {
+		err = fault.Mark(backends.ErrDenied, err)
 	}
 
-	absolute, _ := filepath.Abs(unit)
-	resolved, _ := filepath.EvalSymlinks(absolute)
-	return slices.ContainsFunc([]string{absolute, resolved}, func(path string) bool {
-		sum := sha1.Sum([]byte(filepath.ToSlash(path))) //nolint:gosec // See the import.
-		return folder == base64.RawURLEncoding.EncodeToString(sum[:])
-	})
+	if advice := fault.AdviceOf(cause); advice != nil {
+		return fault.WithAdvice(err, advice)
+	}
+	return fault.Hint(err, defaultHint)
+}
+
+func (u *unit) trustRecords(dir string, workingDirs []string, cause error) (workdir.Found, error) {
+	recorded, err := readRecords(u.query, workingDirs)
+	if err != nil {
+		return workdir.Found{}, err
+	}
+
+	recorded.Warning = fmt.Sprintf("%s: using what `terragrunt init` recorded, which could not be checked against "+
+		"the unit's files (%v)", dir, cause)
+	if withRole, err := u.withRole(recorded); err == nil {
+		return withRole, nil
+	}
+	return recorded, nil
+}
+
+// isInWorkingDir is true for a local state whose path starts in the folder that Terraform runs in.
+func isInWorkingDir(source backends.Source) bool {
+	path, _ := source.Settings["path"].(string)
+	return source.Backend == "local" && !filepath.IsAbs(path)
+}
+
+// findLocalState looks in the cache, and then in the unit, where older versions run.
+func (u *unit) findLocalState(dir string, workingDirs []string, computed workdir.Found) (workdir.Found, error) {
+	if len(workingDirs) == 0 {
+		computed.Source.Dir = dir
+		return computed, nil
+	}
+
+	recorded, err := readRecords(u.query, workingDirs)
+	if err != nil {
+		return workdir.Found{}, err
+	}
+	computed.Source.Dir, computed.Source.Workspace = recorded.Source.Dir, recorded.Source.Workspace
+	if !u.isSameState(computed, recorded) {
+		return workdir.Found{}, u.disagreement(computed, recorded)
+	}
+	return recorded, nil
+}
+
+func (u *unit) isSameState(a, b workdir.Found) bool {
+	first, firstErr := u.query.Drivers.Identify(a.Source)
+	second, secondErr := u.query.Drivers.Identify(b.Source)
+	return firstErr == nil && secondErr == nil && first == second
+}
+
+func (u *unit) disagreement(computed, recorded workdir.Found) error {
+	inFiles, inRecord := u.query.Describe(computed), u.query.Describe(recorded)
+	if inFiles == inRecord {
+		inRecord += " on another server"
+	}
+	return fault.Hint(
+		fmt.Errorf("the unit's files and its last init name different states: the files give %s, and init recorded %s",
+			inFiles, inRecord),
+		"set the variables that init had, run `terragrunt init -reconfigure`, or delete "+cacheDir)
 }

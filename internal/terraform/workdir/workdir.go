@@ -42,6 +42,8 @@ type Found struct {
 	ChosenBy []string
 	// WorkspaceFile is set if the directory's own selection gave the workspace.
 	WorkspaceFile string
+	// Warning, if set, says what could not be checked.
+	Warning string
 }
 
 // directory is what one directory says about its state, as one of the two tools sees it.
@@ -75,15 +77,25 @@ func (q Query) Directory(dir string) (Found, error) {
 		return Found{}, err
 	}
 
-	found, err := q.view(directory{path: dir, config: tofu, pointer: recorded, workspace: selected})
+	return q.viewAsBoth(directory{path: dir, config: tofu, pointer: recorded, workspace: selected}, terraform)
+}
+
+// Assembled finds the state of a configuration that has not been put in a directory yet. terraform may be nil.
+func (q Query) Assembled(dir string, tofu, terraform *hcleval.Config) (Found, error) {
+	return q.viewAsBoth(directory{path: dir, config: tofu, workspace: workspace{name: q.Workspace}}, terraform)
+}
+
+func (q Query) viewAsBoth(dir directory, terraform *hcleval.Config) (Found, error) {
+	found, err := q.view(dir)
 	if terraform == nil {
 		return found, err
 	}
 
 	// .tofu files hide their namesakes from OpenTofu alone, so the two tools can mean different states.
-	other, otherErr := q.view(directory{path: dir, config: terraform, pointer: recorded, workspace: selected})
+	dir.config = terraform
+	other, otherErr := q.view(dir)
 	switch {
-	case err != nil && otherErr == nil && recorded != nil:
+	case err != nil && otherErr == nil && dir.pointer != nil:
 		return other, nil
 	case err != nil || otherErr != nil || SameState(found, other) || q.isAbsentLocalState(other):
 		return found, err
@@ -124,6 +136,21 @@ func (q Query) IsInitialised(dir string) bool {
 // HasLocalState is true if dir has a state file or local workspaces under their default names.
 func HasLocalState(dir string) bool {
 	return fileio.Exists(filepath.Join(dir, StateFile)) || fileio.Exists(filepath.Join(dir, StateFile+".d"))
+}
+
+// IsRoot is true for a directory that has a state or a backend. One that cannot be parsed counts, so that its error
+// is seen.
+func (q Query) IsRoot(dir string) bool {
+	if HasLocalState(dir) {
+		return true
+	}
+
+	tofu, _, err := hcleval.Load(dir, q.Env)
+	if err != nil {
+		return true
+	}
+	block, err := tofu.Backend()
+	return block != nil || err != nil
 }
 
 func (q Query) dataDir(dir string) string {

@@ -5,7 +5,7 @@ class ModuleDocFragment:
     ACTION = r"""
 options:
   source:
-    description: "A state file, a Terraform directory or a URL; NAME=SOURCE nests its outputs under NAME."
+    description: "A state file, a Terraform directory, a URL, or a pattern of those; NAME=SOURCE nests its outputs under NAME."
     type: str
   states:
     description: "Several states, read at once. Each is a source, or a map of options for that state."
@@ -28,6 +28,12 @@ options:
   verify:
     description: "Check each state to its end, and not just past its outputs."
     type: bool
+  optional:
+    description: "Pass over a state that does not exist. A denial or a fault is still an error."
+    type: bool
+  allow_commands:
+    description: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can."
+    type: bool
   timeout:
     description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str
@@ -47,7 +53,7 @@ options:
     description: "Release sensitive outputs; false withholds them where they would be delivered."
     type: bool
   allow_empty:
-    description: "Accept a state that has no outputs."
+    description: "Accept a state that has no outputs, and a pattern that matches none."
     type: bool
   wrapped:
     description: "Give each output as a map of value and type."
@@ -91,7 +97,7 @@ options:
     LOOKUP = r"""
 options:
   source:
-    description: "A state file, a Terraform directory or a URL; NAME=SOURCE nests its outputs under NAME."
+    description: "A state file, a Terraform directory, a URL, or a pattern of those; NAME=SOURCE nests its outputs under NAME."
     type: str
   states:
     description: "Several states, read at once. Each is a source, or a map of options for that state."
@@ -114,6 +120,12 @@ options:
   verify:
     description: "Check each state to its end, and not just past its outputs."
     type: bool
+  optional:
+    description: "Pass over a state that does not exist. A denial or a fault is still an error."
+    type: bool
+  allow_commands:
+    description: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can."
+    type: bool
   timeout:
     description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str
@@ -127,7 +139,7 @@ options:
     description: "Release sensitive outputs; false withholds them where they would be delivered."
     type: bool
   allow_empty:
-    description: "Accept a state that has no outputs."
+    description: "Accept a state that has no outputs, and a pattern that matches none."
     type: bool
   object:
     description: "The state's local path, or its key in the bucket or container."
@@ -165,7 +177,7 @@ options:
     INVENTORY = r"""
 options:
   source:
-    description: "A state file, a Terraform directory or a URL; NAME=SOURCE nests its outputs under NAME."
+    description: "A state file, a Terraform directory, a URL, or a pattern of those; NAME=SOURCE nests its outputs under NAME."
     type: str
   states:
     description: "Several states, read at once. Each is a source, or a map of options for that state."
@@ -184,6 +196,9 @@ options:
     type: str
   verify:
     description: "Check each state to its end, and not just past its outputs."
+    type: bool
+  optional:
+    description: "Pass over a state that does not exist. A denial or a fault is still an error."
     type: bool
   timeout:
     description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
@@ -204,7 +219,7 @@ options:
     description: "Release sensitive outputs; false withholds them where they would be delivered."
     type: bool
   allow_empty:
-    description: "Accept a state that has no outputs."
+    description: "Accept a state that has no outputs, and a pattern that matches none."
     type: bool
   plugin:
     description: "Always tfout.state.inventory. Without it, Ansible hides a failure of this file."

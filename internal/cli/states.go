@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/load"
+)
+
+func statesCommand(env environ.Env) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "states [SOURCE...]",
+		Short: "List the states in a repository or a bucket",
+		Long: `List each state's name, location, serial, time of writing, number of outputs and
+lock. A folder, a bucket or a prefix means all the states below it. A state that
+cannot be read is a row that says why, and the exit status is then not zero.`,
+		Example: "  tfout states live\n  tfout states s3://acme-state/prod --json\n  tfout states 'live/*/db' --offline",
+	}
+
+	asJSON := command.Flags().Bool("json", false, "print a list of objects, and not a table")
+	offline := command.Flags().Bool("offline", false, "give names and locations without contacting any store")
+	r := newReader(command, env, config.Flag, "only", "exclude", "prefix", "sensitive")
+	command.RunE = func(command *cobra.Command, sources []string) error {
+		a, c, err := r.configure(sources, withholding)
+		if err != nil {
+			return err
+		}
+
+		depth := load.Online
+		if *offline {
+			depth = load.Offline
+		}
+		states, err := a.Survey(command.Context(), c, depth)
+		if err != nil {
+			return err
+		}
+
+		rows := make([]stateRow, len(states))
+		for i, state := range states {
+			rows[i] = newStateRow(state, depth)
+		}
+		text := []byte(statesTable(rows, depth))
+		if *asJSON {
+			text, err = jsonvalue.Indent(jsonvalue.Encode(rows))
+		}
+		return cmp.Or(err, emit(text), surveyFailure(states))
+	}
+	return command
+}
+
+// stateRow is the shape of --json. What is not known is null.
+type stateRow struct {
+	Name     *string `json:"name"`
+	Group    *string `json:"group"`
+	Location *string `json:"location"`
+	Serial   *uint64 `json:"serial"`
+	Written  *string `json:"written"`
+	Outputs  *int    `json:"outputs"`
+	Lock     string  `json:"lock"`
+	Error    *string `json:"error"`
+}
+
+func newStateRow(state load.Surveyed, depth load.Depth) stateRow {
+	orNull := func(text string) *string {
+		if text == "" {
+			return nil
+		}
+		return &text
+	}
+	// No driver probes for locks.
+	row := stateRow{
+		Name: orNull(state.Spec.Name), Group: orNull(state.Spec.Group), Location: orNull(state.Location), Lock: "unknown",
+	}
+
+	switch {
+	case state.Err != nil:
+		row.Error = orNull(fault.Scrub(strings.TrimPrefix(state.Err.Error(), state.Location+": ")))
+	case depth == load.Online:
+		row.Serial, row.Outputs = state.Serial, new(len(state.Outputs))
+	}
+	if !state.Written.IsZero() {
+		row.Written = new(state.Written.UTC().Format(time.RFC3339))
+	}
+	return row
+}
+
+func cell[T any](value *T) string {
+	if value == nil {
+		return "-"
+	}
+	return fmt.Sprint(*value)
+}
+
+// statesTable is never shortened, since locations and errors are for copying.
+func statesTable(rows []stateRow, depth load.Depth) string {
+	columns := []struct {
+		title   string
+		isShown bool
+		of      func(stateRow) string
+	}{
+		{"GROUP", slices.ContainsFunc(rows, func(r stateRow) bool { return r.Group != nil }),
+			func(r stateRow) string { return cell(r.Group) }},
+		{"NAME", true, func(r stateRow) string { return cell(r.Name) }},
+		{"LOCATION", true, func(r stateRow) string { return cell(r.Location) }},
+		{"SERIAL", depth == load.Online, func(r stateRow) string { return cell(r.Serial) }},
+		{"WRITTEN", depth == load.Online, func(r stateRow) string { return cell(r.Written) }},
+		{"OUTPUTS", depth == load.Online, func(r stateRow) string { return cell(r.Outputs) }},
+		{"LOCK", depth == load.Online, func(r stateRow) string { return r.Lock }},
+		{"ERROR", slices.ContainsFunc(rows, func(r stateRow) bool { return r.Error != nil }),
+			func(r stateRow) string { return *cmp.Or(r.Error, new("")) }},
+	}
+
+	table := make([][]string, len(rows)+1)
+	for _, column := range columns {
+		if !column.isShown {
+			continue
+		}
+		table[0] = append(table[0], column.title)
+		for i, row := range rows {
+			table[i+1] = append(table[i+1], column.of(row))
+		}
+	}
+	return renderTable(table, 0)
+}
+
+// surveyFailure has the kind and the hint of the first state that is not merely absent.
+func surveyFailure(states []load.Surveyed) error {
+	var failures []error
+	for _, state := range states {
+		if state.Err != nil && (!state.Spec.Optional || !load.IsAbsent(state.Err)) {
+			failures = append(failures, state.Err)
+		}
+	}
+	if len(failures) == 0 {
+		return nil
+	}
+
+	err := fault.Reword(load.Gravest(failures), fmt.Sprintf("%d of %d states cannot be read", len(failures), len(states)))
+	if load.IsAbsent(err) {
+		return fault.HintWith(err, "they do not exist; %s accepts that", fault.TurnOn("optional"))
+	}
+	return err
+}

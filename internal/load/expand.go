@@ -1,0 +1,173 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
+)
+
+// expandAll replaces each pattern by its matches, and checks their names.
+func (l Loader) expandAll(ctx context.Context, written []Spec) ([]Spec, error) {
+	var specs []Spec
+	var failures []error
+	var messages []string
+	for i, spec := range written {
+		spec.Entry = i
+		matches, err := l.expand(ctx, spec)
+		specs = append(specs, matches...)
+		if err != nil {
+			failures, messages = append(failures, err), append(messages, err.Error())
+		}
+	}
+
+	if len(failures) > 0 {
+		return nil, fault.Reword(Gravest(failures), strings.Join(messages, "; "))
+	}
+	return specs, l.checkNames(specs)
+}
+
+// expand returns a spec that is no pattern as it is.
+func (l Loader) expand(ctx context.Context, spec Spec) ([]Spec, error) {
+	switch {
+	case !strings.Contains(spec.Source, "*"):
+		return []Spec{spec}, nil
+	case isURL(spec.Source):
+		return l.expandURL(ctx, spec)
+	case strings.Contains(spec.Source, "://") || fileio.Exists(fileio.Resolve(spec.Dir, spec.Source)):
+		return []Spec{spec}, nil
+	}
+
+	matches, err := l.expandPath(ctx, spec)
+	if err == nil && len(matches) == 0 {
+		err = noMatch(spec, fileio.Resolve(spec.Dir, spec.Source),
+			"a folder matches if it is a Terragrunt unit, or has a backend block or a state")
+	}
+	return matches, err
+}
+
+func noMatch(spec Spec, shown, hint string) error {
+	if spec.AllowNoMatch {
+		return nil
+	}
+	return fault.HintWith(fault.New(backends.ErrNotFound, "no state matches %s", shown),
+		hint+"; %s accepts none", fault.TurnOn("allow_empty"))
+}
+
+// asMatch returns the spec of one match of a pattern.
+func (s Spec) asMatch(source string, wildcards []string) Spec {
+	s.Source, s.IsMatch, s.Name = source, true, nameOf(append([]string{s.Name}, wildcards...)...)
+	return s
+}
+
+func (l Loader) expandURL(ctx context.Context, spec Spec) ([]Spec, error) {
+	whole, err := l.find(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	if !l.canList(whole) || !strings.Contains(whole.location, "*") {
+		return []Spec{spec}, nil
+	}
+	if spec.Workspace.Asked != "" {
+		return nil, fault.Hint(fault.Usage("a workspace cannot apply to the pattern %s", whole.location),
+			"put the workspace's own path in the pattern")
+	}
+	matcher, err := compilePattern(whole.location)
+	if err != nil {
+		return nil, err
+	}
+
+	objects, err := l.list(ctx, whole)
+	isExact := slices.ContainsFunc(objects, func(object backends.Listed) bool { return object.Location == whole.location })
+	switch {
+	case isExact, errors.Is(err, backends.ErrDenied) && l.exists(ctx, whole):
+		return []Spec{spec}, nil
+	case err != nil:
+		return nil, err
+	}
+
+	matches := matchObjects(spec, whole.Source, matcher, objects)
+	if len(matches) == 0 {
+		return nil, noMatch(spec, whole.location, "* stays within one segment of the path, and ** takes any number")
+	}
+	return matches, nil
+}
+
+func (l Loader) canList(found target) bool {
+	driver, _ := l.Drivers.Find(found.Source.Backend)
+	return driver.List != nil
+}
+
+// list starts over after a fault that may pass.
+func (l Loader) list(ctx context.Context, whole target) ([]backends.Listed, error) {
+	for attempt := 1; ; attempt++ {
+		objects, err := l.Drivers.List(ctx, whole.Source)
+		if err == nil {
+			slices.SortFunc(objects, func(a, b backends.Listed) int { return strings.Compare(a.Location, b.Location) })
+			return objects, nil
+		}
+
+		if errors.Is(err, backends.ErrTemporary) && attempt < maxAttempts {
+			err = waitAfter(ctx, attempt, err)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("listing %s: %w", whole.location, err)
+		}
+	}
+}
+
+// exists is for an object whose name looks like a pattern, read by someone who may not list.
+func (l Loader) exists(ctx context.Context, found target) bool {
+	stream, err := l.Drivers.Open(ctx, found.Source)
+	return err == nil && stream.Close() == nil
+}
+
+func matchObjects(spec Spec, source backends.Source, matcher pattern, objects []backends.Listed) (matches []Spec) {
+	for _, object := range objects {
+		wildcards := matcher.match(object.Location)
+		if wildcards == nil || object.Empty || isByproduct(object.Location) {
+			continue
+		}
+
+		listed := source
+		listed.Settings = maps.Clone(source.Settings)
+		maps.Copy(listed.Settings, object.Settings)
+		match := spec.asMatch(object.Location, wildcards)
+		match.listed = &listed
+		matches = append(matches, match)
+	}
+	return matches
+}
+
+func (l Loader) checkNames(specs []Spec) error {
+	type key struct{ group, name string }
+	firsts := map[key]Spec{}
+	for _, spec := range specs {
+		first, isTaken := firsts[key{spec.Group, spec.Name}]
+		switch {
+		case spec.Name == "" && spec.IsMatch:
+			return fault.Hint(fault.Usage("%s has no name, since the pattern's wildcards matched nothing of it", spec.Source),
+				"give the pattern a name, as in NAME=PATTERN")
+		case spec.Name != "" && isTaken:
+			return fault.Hint(
+				fault.Usage("two states are named %q: %s and %s", spec.Name, first.shown(), spec.shown()),
+				"give each pattern a name, as in prod=PATTERN, or narrow it")
+		}
+		firsts[key{spec.Group, spec.Name}] = spec
+	}
+	return nil
+}
+
+// shown leaves out a URL as it was written, which may hold a password.
+func (s Spec) shown() string {
+	if s.IsMatch {
+		return s.Source
+	}
+	return "the source from " + s.Origin
+}

@@ -1,0 +1,231 @@
+package terragrunt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/terraform/hcleval"
+	"github.com/tfout/tfout/internal/terraform/workdir"
+)
+
+// unit is the evaluation of one unit's files.
+type unit struct {
+	run   *Run
+	ctx   context.Context
+	query workdir.Query
+	// dir is absolute.
+	dir string
+
+	evaluator hcleval.Evaluator
+	configs   map[string]*config
+	// secrets are the texts in the sensitive outputs that were used.
+	secrets []string
+	// ignoresRole is set while the role itself is computed.
+	ignoresRole bool
+}
+
+func (r *Run) newUnit(ctx context.Context, query workdir.Query, dir string) *unit {
+	// Terragrunt keeps symbolic links in its paths, which only a .. behind one would make wrong.
+	absolute, _ := filepath.Abs(dir)
+	if strings.Contains(dir, "..") && fileio.Absolute(absolute) != fileio.Absolute(dir) {
+		absolute = fileio.Absolute(dir)
+	}
+	return &unit{run: r, ctx: ctx, query: query, dir: absolute, configs: map[string]*config{}}
+}
+
+// config is a file and those that it includes: a unit's own, or one that read_terragrunt_config reads.
+type config struct {
+	own      *file
+	includes []*file
+}
+
+// file is one file as a config sees it. The same file gives other values in another unit.
+type file struct {
+	unit   *unit
+	config *config
+	path   string
+	tree   *hcleval.Tree
+	// label and strategy are those of the include block that brought the file in.
+	label, strategy string
+}
+
+// The merge strategies, apart from the default, shallow.
+const (
+	noMerge   = "no_merge"
+	deepMerge = "deep"
+)
+
+func (u *unit) ownConfig() (*config, error) { return u.load(configPath(u.dir)) }
+
+func (u *unit) load(path string) (*config, error) {
+	if loaded := u.configs[path]; loaded != nil {
+		return loaded, nil
+	}
+	tree, err := u.run.parse(path)
+	if err != nil {
+		return nil, err
+	}
+
+	c := &config{}
+	c.own = &file{unit: u, config: c, path: path, tree: tree}
+	u.configs[path] = c
+	if err := c.addIncludes(tree.Member("include")); err != nil {
+		delete(u.configs, path)
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *config) addIncludes(blocks *hcleval.Tree) error {
+	switch {
+	case blocks == nil:
+		return nil
+	case !blocks.HasMembers():
+		return fmt.Errorf("%s: include must be a block", blocks.Position())
+	}
+
+	for _, name := range blocks.Names {
+		var err error
+		if block := blocks.Member(name); block.HasMembers() {
+			err = c.addInclude(name, block)
+		} else if name == "path" {
+			err = c.addInclude("", blocks)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *config) addInclude(label string, block *hcleval.Tree) error {
+	path, pathErr := part{c.own, block}.member("path").text()
+	strategy, strategyErr := part{c.own, block}.member("merge_strategy").text()
+	if err := cmp.Or(pathErr, strategyErr); err != nil {
+		return err
+	}
+	if !slices.Contains([]string{"", "shallow", noMerge, deepMerge}, strategy) {
+		return fmt.Errorf("%s: merge_strategy must be shallow, deep or no_merge", block.Position())
+	}
+
+	path = c.resolve(path)
+	tree, err := c.own.unit.run.parse(path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", block.Position(), err)
+	case tree.Member("include") != nil:
+		return fmt.Errorf("%s: %s has an include of its own, which Terragrunt does not allow", block.Position(), path)
+	}
+
+	c.includes = append(c.includes,
+		&file{unit: c.own.unit, config: c, path: path, tree: tree, label: label, strategy: strategy})
+	return nil
+}
+
+func (c *config) dir() string { return c.own.Dir() }
+
+func (c *config) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(c.dir(), path)
+}
+
+// merged returns the files that have a say, the strongest first.
+func (c *config) merged() []*file {
+	files := []*file{c.own}
+	for _, included := range slices.Backward(c.includes) {
+		if included.strategy != noMerge {
+			files = append(files, included)
+		}
+	}
+	return files
+}
+
+// strongest returns what the strongest file that writes this path has there.
+func (c *config) strongest(path ...string) part {
+	for _, f := range c.merged() {
+		tree := f.tree
+		for _, name := range path {
+			tree = tree.Member(name)
+		}
+		if tree != nil {
+			return part{f, tree}
+		}
+	}
+	return part{file: c.own}
+}
+
+// labels lists those of one type of block, in every file that has a say.
+func (c *config) labels(path ...string) (labels []string) {
+	for _, f := range c.merged() {
+		tree := f.tree
+		for _, name := range path {
+			tree = tree.Member(name)
+		}
+		if tree.HasMembers() {
+			labels = append(labels, tree.Names...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(labels)))
+}
+
+// Dir makes file an hcleval.Scope.
+func (f *file) Dir() string { return filepath.Dir(f.path) }
+
+// part is a part of a file, not yet evaluated. Its tree is nil if the file does not have it.
+type part struct {
+	file *file
+	tree *hcleval.Tree
+}
+
+func (p part) member(name string) part { return part{p.file, p.tree.Select(name)} }
+
+func (p part) value(want hcleval.Want) (cty.Value, error) {
+	return p.file.unit.evaluator.Value(p.tree, p.file, want)
+}
+
+// names lists the members, without evaluating those that are written out.
+func (p part) names() ([]string, error) {
+	if p.tree.HasMembers() {
+		return p.tree.Names, nil
+	}
+
+	value, err := p.value(nil)
+	switch {
+	case !value.IsKnown():
+		return nil, err
+	case value.IsNull():
+		return nil, nil
+	case !isObject(value):
+		return nil, fmt.Errorf("%s: expected an object", p.tree.Position())
+	}
+	return slices.Sorted(maps.Keys(value.AsValueMap())), nil
+}
+
+// text is empty for null, and "true" for true.
+func (p part) text() (string, error) {
+	value, err := p.value(nil)
+	if err != nil || value.IsNull() {
+		return "", err
+	}
+
+	value, err = convert.Convert(value, cty.String)
+	if err != nil {
+		return "", fmt.Errorf("%s: expected text", p.tree.Position())
+	}
+	return value.AsString(), nil
+}
+
+func isObject(value cty.Value) bool {
+	return value.IsKnown() && !value.IsNull() && (value.Type().IsObjectType() || value.Type().IsMapType())
+}

@@ -1,0 +1,206 @@
+package terragrunt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/terraform/hcleval"
+)
+
+// Variable makes file an hcleval.Scope.
+func (f *file) Variable(name string, want hcleval.Want) (cty.Value, error) {
+	switch name {
+	case "local":
+		return part{f, f.tree.Member("locals")}.value(want)
+	case "include":
+		return f.config.exposed(want)
+	case "dependency":
+		return hcleval.Object(f.config.labels("dependency"), want, f.config.dependency)
+	case "feature":
+		return hcleval.Object(f.config.labels("feature"), want, f.config.feature)
+	case "values":
+		return f.config.stackValues(want)
+	}
+	return cty.NilVal, nil
+}
+
+// exposed gives each included file by its label, or the only one by itself.
+func (c *config) exposed(want hcleval.Want) (cty.Value, error) {
+	var labels []string
+	for _, included := range c.includes {
+		if included.label == "" && len(c.includes) == 1 {
+			return c.view([]*file{included}, want)
+		}
+		labels = append(labels, included.label)
+	}
+
+	return hcleval.Object(labels, want, func(label string, want hcleval.Want) (cty.Value, error) {
+		return c.view([]*file{c.includes[slices.Index(labels, label)]}, want)
+	})
+}
+
+// view is what one file may read of others, the strongest first.
+func (c *config) view(files []*file, want hcleval.Want) (cty.Value, error) {
+	names := []string{"locals", "inputs"}
+	for _, f := range files {
+		names = append(names, f.tree.Names...)
+	}
+
+	return hcleval.Object(slices.Compact(slices.Sorted(slices.Values(names))), want,
+		func(name string, want hcleval.Want) (cty.Value, error) {
+			switch name {
+			case "locals":
+				return part{files[0], files[0].tree.Member(name)}.value(want)
+			case "inputs":
+				return mergeInputs(files, want)
+			case "dependency":
+				return hcleval.Object(c.labels(name), want, c.dependency)
+			}
+
+			f := files[slices.IndexFunc(files, func(f *file) bool { return f.tree.Member(name) != nil })]
+			return part{f, f.tree.Member(name)}.value(want)
+		})
+}
+
+func mergeInputs(files []*file, want hcleval.Want) (cty.Value, error) {
+	merged, err := part{files[0], files[0].tree.Member("inputs")}.value(want)
+	for _, f := range files[1:] {
+		weaker, weakerErr := part{f, f.tree.Member("inputs")}.value(want)
+		merged, err = mergeValues(weaker, merged, f.strategy), cmp.Or(err, weakerErr)
+	}
+
+	if merged.IsWhollyKnown() {
+		return merged, nil
+	}
+	return merged, err
+}
+
+// mergeValues lays one object over another. A deep merge does the same within, and joins lists.
+func mergeValues(weaker, stronger cty.Value, strategy string) cty.Value {
+	isList := func(value cty.Value) bool {
+		return !value.IsNull() && (value.Type().IsTupleType() || value.Type().IsListType())
+	}
+	switch {
+	case stronger.IsKnown() && stronger.IsNull():
+		return weaker
+	case !weaker.IsKnown() || !stronger.IsKnown():
+		return cty.DynamicVal
+	case isList(weaker) && isList(stronger):
+		return cty.TupleVal(slices.Concat(weaker.AsValueSlice(), stronger.AsValueSlice()))
+	case !isObject(weaker) || !isObject(stronger):
+		return stronger
+	}
+
+	members := map[string]cty.Value{}
+	maps.Copy(members, weaker.AsValueMap())
+	for name, value := range stronger.AsValueMap() {
+		if earlier, shared := members[name]; shared && strategy == deepMerge {
+			value = mergeValues(earlier, value, strategy)
+		}
+		members[name] = value
+	}
+	return cty.ObjectVal(members)
+}
+
+// feature takes TG_FEATURE's value for a flag, and else its default.
+func (c *config) feature(name string, _ hcleval.Want) (cty.Value, error) {
+	value, err := c.strongest("feature", name, "default").value(nil)
+	for setting := range strings.SplitSeq(c.own.unit.query.Env.Get("TG_FEATURE"), ",") {
+		text, isThis := strings.CutPrefix(setting, name+"=")
+		if !isThis || err != nil {
+			continue
+		}
+
+		given, convertErr := convert.Convert(cty.StringVal(text), value.Type())
+		if convertErr != nil {
+			return cty.DynamicVal, fmt.Errorf("TG_FEATURE gives %s a value that does not have its default's type", name)
+		}
+		value = given
+	}
+	return cty.ObjectVal(map[string]cty.Value{"value": value}), err
+}
+
+// stackValues reads what `terragrunt stack generate` wrote beside a unit.
+func (c *config) stackValues(want hcleval.Want) (cty.Value, error) {
+	path := c.resolve("terragrunt.values.hcl")
+	if !fileio.Exists(path) {
+		return cty.NilVal, nil
+	}
+
+	tree, err := c.own.unit.run.parse(path)
+	if err != nil {
+		return cty.DynamicVal, err
+	}
+	return part{c.own, tree}.value(want)
+}
+
+func (c *config) dependency(name string, want hcleval.Want) (cty.Value, error) {
+	return hcleval.Object([]string{"config_path", "outputs"}, want,
+		func(member string, want hcleval.Want) (cty.Value, error) {
+			path := c.strongest("dependency", name, "config_path")
+			if member == "config_path" {
+				return path.value(nil)
+			}
+
+			outputs, err := c.dependencyOutputs(name, path)
+			if err != nil {
+				return cty.DynamicVal, fmt.Errorf("%s: dependency %q: %w", c.strongest("dependency", name).tree.Position(), name,
+					err)
+			}
+			if c.strongest("dependency", name, "mock_outputs").tree != nil {
+				for wanted := range want {
+					if _, exists := outputs[wanted]; !exists {
+						return cty.DynamicVal, fmt.Errorf("dependency %q has no output %q, and tfout uses no mock", name, wanted)
+					}
+				}
+			}
+			return hcleval.Object(slices.Sorted(maps.Keys(outputs)), want,
+				func(output string, _ hcleval.Want) (cty.Value, error) { return c.own.unit.decode(outputs[output]) })
+		})
+}
+
+// dependencyOutputs never gives mock outputs: a location that is made from one is not where a state is.
+func (c *config) dependencyOutputs(name string, configPath part) (map[string]Output, error) {
+	path, pathErr := configPath.text()
+	skips, skipErr := c.strongest("dependency", name, "skip_outputs").text()
+	enabled, enabledErr := c.strongest("dependency", name, "enabled").text()
+	switch err := cmp.Or(pathErr, skipErr, enabledErr); {
+	case err != nil:
+		return nil, err
+	case path == "":
+		return nil, errors.New("it has no config_path")
+	case skips == "true" || enabled == "false":
+		return nil, errors.New("its outputs are turned off, and tfout uses no mock")
+	}
+
+	dir := c.resolve(path)
+	if fileio.Exists(dir) && !fileio.IsDir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	u := c.own.unit
+	return u.run.dependencies.get(dir, func() (map[string]Output, error) { return u.run.Outputs(u.ctx, dir) })
+}
+
+func (u *unit) decode(output Output) (cty.Value, error) {
+	if output.Sensitive {
+		value, _ := jsonvalue.Decode(output.Value)
+		u.secrets = append(u.secrets, jsonvalue.Leaves(value)...)
+	}
+
+	var decoded ctyjson.SimpleJSONValue
+	if decoded.UnmarshalJSON(output.Value) != nil {
+		return cty.DynamicVal, errors.New("a dependency's output cannot be decoded")
+	}
+	return decoded.Value, nil
+}
