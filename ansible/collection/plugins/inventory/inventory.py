@@ -8,12 +8,14 @@ from ansible.errors import AnsibleError
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
 from ..plugin_utils.binary import encode, literal, receive, run
+from ..plugin_utils.inventories import keep_apart
 
 DOCUMENTATION = """
 name: inventory
 short_description: Hosts and variables from Terraform or OpenTofu states
 description:
-  - Reads tfout's config file, whose name must end in .yml or .yaml. The outputs become variables of the group all.
+  - Reads tfout's config file, whose name must end in .yml or .yaml. The outputs become variables of the group all,
+    or of their state's own group.
   - Set any_unparsed_is_failed in ansible.cfg, or Ansible carries on after an inventory fails.
 author: The tfout authors
 extends_documentation_fragment:
@@ -54,6 +56,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
                 inventory.add_child(name, child)
             for variable, value in group.get("vars", {}).items():
                 inventory.groups[name].set_variable(variable, value)
+
+        keep_apart(inventory, path, list(hosts), groups["all"]["vars"])
 
         earlier_groups = set(inventory.groups)
         for host, variables in hosts.items():
