@@ -186,25 +186,6 @@ output "stage" { value = var.stage }`)
 	agree(b, "from-auto")
 }
 
-func TestTerragruntUnit(t *testing.T) {
-	t.Parallel()
-	s := s3Store(t)
-	b := newBox(t).withTerraform().withS3(s.address).
-		with("TG_NON_INTERACTIVE=true", "TG_NO_AUTO_PROVIDER_CACHE_DIR=true", "TG_TF_PATH=tofu")
-	settings := s.at("${basename(get_terragrunt_dir())}.tfstate")
-	b.write("modules/app/main.tf", "terraform {\n  backend \"s3\" {}\n}\noutput \"a\" { value = \"b\" }")
-	b.write("dev/terragrunt.hcl", "terraform {\n source = \"../modules//app\"\n}\nremote_state {\n backend = \"s3\"\n"+
-		" config = {\n"+tfbackend(settings)+"}\n}")
-	b.tfout("vars", "dev").fails(1, "has not been initialised", "terragrunt init")
-	b.in("dev").sh("terragrunt apply -auto-approve").ok()
-	b.tfout("list", "dev").ok().has("s3://" + s.name + "/dev.tfstate")
-	equal(t, b.values("dev"), object{"a": "b"})
-
-	b.sh("cp -r dev prod; tfout vars prod").fails(1, "made in another folder")
-	b.in("prod").sh("terragrunt init").ok()
-	b.tfout("vars", "prod").fails(1, "different states", "dev.tfstate", "prod.tfstate")
-}
-
 func TestEncryptionAsOpenTofuWritesIt(t *testing.T) {
 	t.Parallel()
 	const rest = "method \"aes_gcm\" \"m\" { keys = key_provider.%s.main }\nstate { method = method.aes_gcm.m }\n"

@@ -1,0 +1,129 @@
+//go:build linux
+
+package tests
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/sas"
+)
+
+func TestListingPagesToTheEnd(t *testing.T) {
+	t.Parallel()
+	for _, backend := range []string{"s3", "azurerm"} {
+		t.Run(backend, func(t *testing.T) {
+			t.Parallel()
+			s := stores[backend](t)
+			scheme, root, flags := "http", "s3://"+s.name, []string{"--json"}
+			if backend == "azurerm" {
+				scheme, root = "https", "azurerm://"+azureAccount+"/"+s.name
+			}
+			// Azure's pages are of 5,000 unless the request says otherwise.
+			forward := forwardTo(scheme + "://" + s.address)
+			front := serve(t, scheme, func(w http.ResponseWriter, r *http.Request) {
+				if r.FormValue("comp") == "list" {
+					r.URL.RawQuery += "&maxresults=400"
+				}
+				forward(w, r)
+			})
+			b := newBox(t).withS3(front.Address)
+			if backend == "azurerm" {
+				b = b.with("ARM_SAS_TOKEN=" + containerSAS(s, sas.ContainerPermissions{Read: true, List: true}))
+				flags = append(flags, "--backend-config", "blob_endpoint="+front.URL+"/"+azureAccount)
+			}
+
+			var want []string
+			for i := range 1010 {
+				key := fmt.Sprintf("prod/u%04d/terraform.tfstate", i)
+				s.put(key, stateOf(object{"n": i}))
+				want = append(want, root+"/"+key)
+				if i%100 == 0 {
+					s.put(key+".tflock", `{"ID": "1"}`)
+					s.put(key+".backup", stateOf(object{"n": "old"}))
+				}
+			}
+			s.put("prod/locked-first/terraform.tfstate", "")
+			s.put("prod/README.md", "not a state")
+			s.put("production/terraform.tfstate", stateOf(object{"n": "beside the prefix"}))
+
+			listing := b.tfout(append([]string{"states", root + "/prod"}, flags...)...).ok().has(`"written": "20`)
+			equal(t, locationsOf(listing), want)
+			listings := slices.DeleteFunc(front.Seen(""), func(r *http.Request) bool { return r.FormValue("prefix") != "prod/" })
+			equal(t, len(listings) > 1, true)
+			b.tfout(append([]string{"get", "u1009.n", root + "/prod/*/terraform.tfstate"}, flags[1:]...)...).prints("1009\n")
+		})
+	}
+}
+
+func containerSAS(s store, permissions sas.ContainerPermissions) string {
+	container := azureClient(s.address).ServiceClient().NewContainerClient(s.name)
+	_, token, _ := strings.Cut(must(container.GetSASURL(permissions, time.Now().Add(time.Hour), nil)), "?")
+	return token
+}
+
+func TestListingWithoutTheRight(t *testing.T) {
+	t.Parallel()
+	t.Run("azurerm", func(t *testing.T) {
+		s := azureStore(t)
+		s.put("a*b", stateOf(object{"a": "b"}))
+		b := newBox(t).with("ARM_SAS_TOKEN=" + containerSAS(s, sas.ContainerPermissions{Read: true}))
+		root, endpoint := "azurerm://"+azureAccount+"/"+s.name, "blob_endpoint=https://"+s.address+"/"+azureAccount
+
+		b.tfout("states", root, "--backend-config", endpoint).fails(4, "the list permission")
+		b.tfout("vars", root+"/*", "--optional", "--backend-config", endpoint).fails(4, "the list permission")
+		b.tfout("get", "a", root+"/a*b", "--backend-config", endpoint).prints("b")
+	})
+	t.Run("s3", func(t *testing.T) {
+		s := s3Store(t)
+		s.put("state", stateOf(object{"a": "b"}))
+		onlyGet := encode(object{"Version": "2012-10-17", "Statement": []object{
+			{"Effect": "Allow", "Action": []string{"s3:GetObject"}, "Resource": []string{"arn:aws:s3:::*"}},
+		}})
+		role := "assume_role=" + encode(object{"role_arn": "arn:aws:iam::123456789012:role/reader", "policy": onlyGet})
+		b := newBox(t).withS3(s.address).with("AWS_ENDPOINT_URL_STS=http://" + s.address)
+
+		b.tfout("get", "a", "s3://"+s.name+"/state", "--backend-config", role).prints("b")
+		b.tfout("states", "s3://"+s.name, "--backend-config", role).fails(4, "s3:ListBucket")
+	})
+}
+
+func TestPatternsOnTheOtherStores(t *testing.T) {
+	t.Parallel()
+	t.Run("gs", func(t *testing.T) {
+		s := gcsStore(t)
+		s.put("net", stateOf(object{"a": 1}))
+		s.put("db", stateOf(object{"a": 2}))
+		b := newBox(t).
+			with("GOOGLE_OAUTH_ACCESS_TOKEN="+s.credential, "GOOGLE_STORAGE_CUSTOM_ENDPOINT=http://"+s.address+"/storage/v1/")
+
+		equal(t, encode(b.values("gs://"+s.name+"/*/default.tfstate")), `{"db":{"a":2},"net":{"a":1}}`)
+	})
+	t.Run("remote", func(t *testing.T) {
+		h := newHCP(t)
+		for i := range 25 {
+			h.Put(fmt.Sprint("prod-", i), stateOf(object{"a": i}))
+		}
+		h.Put("not-prod-1", stateOf(object{"a": "other"}))
+
+		values := newBox(t).values("remote://"+h.Address+"/acme/prod-*", "--backend-config", "token="+hcpToken)
+		equal(t, []any{len(values), encode(values["tf_24"])}, []any{25, `{"a":24}`})
+		listing := newBox(t).tfout("states", "--json", "remote://"+h.Address+"/acme", "--backend-config", "token="+hcpToken)
+		equal(t, len(locationsOf(listing.ok())), 26)
+	})
+}
+
+func TestStatesShowsProgressOnATerminal(t *testing.T) {
+	t.Parallel()
+	slow := serve(t, "http", func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(time.Second)
+		fmt.Fprint(w, stateOf(object{"a": "b"}))
+	})
+	b := newBox(t)
+
+	b.onTerminal(80, "states", slow.URL, b.write("s", stateOf(nil))).ok().has("reading 2 states, 1 done", "\r\x1b[KNAME")
+}
