@@ -108,9 +108,9 @@ func (u *unit) find(dir string) (workdir.Found, error) {
 		return workdir.Found{}, cannotCompute("the state's location", err, initHint)
 	case err != nil:
 		return u.trustRecords(dir, workingDirs, err)
-	case isInWorkingDir(computed.Source):
-		return u.findLocalState(dir, workingDirs, computed)
 	case len(workingDirs) == 0:
+		// A relative local state is then in the unit, where older versions run.
+		computed.Source.Dir = dir
 		return u.withRole(computed)
 	}
 
@@ -118,11 +118,12 @@ func (u *unit) find(dir string) (workdir.Found, error) {
 	if err != nil {
 		return workdir.Found{}, err
 	}
-	// `terragrunt workspace select` leaves its choice in the record alone.
+
+	// The files may name a workspace. If they do not, only the record knows of `terragrunt workspace select`.
 	if computed.Source.Workspace != "" && u.query.Workspace == "" {
 		recorded.Source.Workspace = computed.Source.Workspace
 	}
-	computed.Source.Workspace = recorded.Source.Workspace
+	computed.Source.Dir, computed.Source.Workspace = recorded.Source.Dir, recorded.Source.Workspace
 	if !u.isSameState(computed, recorded) {
 		return workdir.Found{}, u.disagreement(computed, recorded)
 	}
@@ -153,30 +154,6 @@ func (u *unit) trustRecords(dir string, workingDirs []string, cause error) (work
 		"the unit's files (%v)", dir, cause)
 	if withRole, err := u.withRole(recorded); err == nil {
 		return withRole, nil
-	}
-	return recorded, nil
-}
-
-// isInWorkingDir is true for a local state whose path starts in the folder that Terraform runs in.
-func isInWorkingDir(source backends.Source) bool {
-	path, _ := source.Settings["path"].(string)
-	return source.Backend == "local" && !filepath.IsAbs(path)
-}
-
-// findLocalState looks in the cache, and then in the unit, where older versions run.
-func (u *unit) findLocalState(dir string, workingDirs []string, computed workdir.Found) (workdir.Found, error) {
-	if len(workingDirs) == 0 {
-		computed.Source.Dir = dir
-		return computed, nil
-	}
-
-	recorded, err := readRecords(u.query, workingDirs)
-	if err != nil {
-		return workdir.Found{}, err
-	}
-	computed.Source.Dir, computed.Source.Workspace = recorded.Source.Dir, recorded.Source.Workspace
-	if !u.isSameState(computed, recorded) {
-		return workdir.Found{}, u.disagreement(computed, recorded)
 	}
 	return recorded, nil
 }

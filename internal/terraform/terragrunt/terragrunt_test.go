@@ -235,3 +235,17 @@ func TestRole(t *testing.T) {
 		testkit.Equal(t, found.Source.Settings["iam_role"], nil)
 	})
 }
+
+func TestALocalStateIsInTheCache(t *testing.T) {
+	dir := t.TempDir()
+	testkit.Unpack(dir, `
+-- terragrunt.hcl --
+-- .terragrunt-cache/a/b/.terraform/environment --
+blue
+-- .terragrunt-cache/a/b/terraform.tfstate.d/blue/terraform.tfstate --
+`)
+
+	found := testkit.Must(newRun().Find(t.Context(), testQuery, dir))
+	testkit.Equal(t, testQuery.Describe(found),
+		filepath.Join(dir, cacheDir, "a/b/terraform.tfstate.d/blue/terraform.tfstate"))
+}
