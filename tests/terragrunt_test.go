@@ -162,6 +162,9 @@ func TestEstateFromAFreshClone(t *testing.T) {
 			b.play(eachSeesItsOwn, "-i", source).ok().lacks("WARNING").
 				has("prod-app has db.prod.", "web_prod has db.prod.", "staging-app has db.staging.", "web_staging has db.staging.")
 		}
+
+		b.write("tfout.yml", b.read("tfout.yml")+"strict: true\ncompose: {database: db_main.endpoint}")
+		b.sh("ansible-inventory -i tfout.yml --graph --vars").ok().has("database = db.prod.", "database = db.staging.")
 	})
 
 	onEachCore("two inventories", func(t *testing.T, b *box) {

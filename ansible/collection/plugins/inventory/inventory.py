@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ansible.errors import AnsibleError
+from ansible.inventory.helpers import get_group_vars
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
 from ..plugin_utils.binary import encode, literal, receive, run
@@ -63,7 +64,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
         for host, variables in hosts.items():
             for variable, value in variables.items():
                 inventory.hosts[host].set_variable(variable, value)
-            self._construct(host, groups["all"]["vars"])
+            self._construct(host)
 
         for name in sorted(hosts.keys() & inventory.groups.keys() - earlier_groups):
             if [host.name for host in inventory.groups[name].get_hosts()] != [name]:
@@ -72,11 +73,14 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
                     " give the group another name or a prefix"
                 )
 
-    def _construct(self, host: str, outputs: dict[str, object]) -> None:
+    def _construct(self, host: str) -> None:
         compose, groups, keyed_groups, strict = map(self.get_option, ("compose", "groups", "keyed_groups", "strict"))
         if not (compose or groups or keyed_groups):
             return
-        variables = {**outputs, **self.inventory.hosts[host].get_vars()}
+
+        # The outputs are on the group all, or on their state's own group.
+        member = self.inventory.hosts[host]
+        variables = {**get_group_vars({self.inventory.groups["all"], *member.get_groups()}), **member.get_vars()}
         self._set_composite_vars(compose, variables, host, strict=strict)
         self._add_host_to_composed_groups(groups, variables, host, strict=strict)
         self._add_host_to_keyed_groups(keyed_groups, variables, host, strict=strict)
