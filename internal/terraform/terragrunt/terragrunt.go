@@ -87,17 +87,7 @@ func (r *Run) Find(ctx context.Context, query workdir.Query, dir string) (workdi
 	r.underWay = append(r.underWay, u.dir)
 	defer func() { r.underWay = r.underWay[:len(r.underWay)-1] }()
 
-	found, err := u.find(dir)
-	if err != nil {
-		return workdir.Found{}, err
-	}
-	if location := query.Describe(found); slices.ContainsFunc(u.secrets, func(secret string) bool {
-		return strings.Contains(location, secret)
-	}) {
-		return workdir.Found{}, fault.Hint(errors.New("the state's location holds a dependency's sensitive output"),
-			"tfout shows locations; wrap that output in nonsensitive(), or name the state by its URL")
-	}
-	return found, nil
+	return u.find(dir)
 }
 
 func (u *unit) find(dir string) (workdir.Found, error) {
@@ -108,6 +98,9 @@ func (u *unit) find(dir string) (workdir.Found, error) {
 		return workdir.Found{}, cannotCompute("the state's location", err, initHint)
 	case err != nil:
 		return u.trustRecords(dir, workingDirs, err)
+	case u.wouldShowSecret(computed):
+		return workdir.Found{}, fault.Hint(errors.New("the state's location holds a dependency's sensitive output"),
+			"tfout shows locations; wrap that output in nonsensitive(), or name the state by its URL")
 	case len(workingDirs) == 0:
 		// A relative local state is then in the unit, where older versions run.
 		computed.Source.Dir = dir
@@ -128,6 +121,11 @@ func (u *unit) find(dir string) (workdir.Found, error) {
 		return workdir.Found{}, u.disagreement(computed, recorded)
 	}
 	return u.withRole(recorded)
+}
+
+func (u *unit) wouldShowSecret(found workdir.Found) bool {
+	isShown := func(secret string) bool { return strings.Contains(u.query.Describe(found), secret) }
+	return slices.ContainsFunc(u.secrets, isShown)
 }
 
 // cannotCompute keeps the cause's text and hint, and not its kind: a missing file or dependency does not mean that
