@@ -105,7 +105,7 @@ func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000
 
 func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
 
-// TestBench prints the table in docs/performance.md. A missed goal is reported, and is not a failure.
+// TestBench prints the first table in docs/performance.md. A missed goal is reported, and is not a failure.
 func TestBench(t *testing.T) {
 	terraform, tofu := tool(t, "terraform/bin/terraform"), tool(t, "terraform/bin/tofu")
 	fmt.Println("| Work | tfout | Compared with | Result | Goal | Met |\n|---|---|---|---|---|---|")
