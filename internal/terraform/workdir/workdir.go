@@ -181,7 +181,8 @@ func (q Query) view(dir directory) (found Found, err error) {
 	case dir.pointer == nil && !dir.config.HasFiles() && !HasLocalState(dir.path):
 		return Found{}, fault.Hint(
 			fault.New(backends.ErrNotFound, "no Terraform configuration or state in this directory"),
-			"name the directory, file or URL that holds the state; subfolders are not searched")
+			"name the directory, file or URL that holds the state; subfolders are not searched, but a pattern such as "+
+				"'DIR/*' reads them all")
 	case dir.pointer == nil:
 	case dir.block == nil && dir.config.HasFiles():
 		return Found{}, dir.pointer.stale("it names a %s backend, and the configuration now has none", dir.pointer.Type)
