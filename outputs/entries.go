@@ -95,7 +95,7 @@ func parseOutputV4(entry []byte) (Output, error) {
 func parseOutputV3(entry []byte) (Output, error) {
 	output, err := parseOutputV4(entry)
 	if err == nil {
-		output.Type = impliedType(output.Value)
+		output.Type = jsonvalue.ImpliedType(output.Value)
 	}
 	return output, err
 }
@@ -117,7 +117,7 @@ func tidy(output Output) (Output, error) {
 	}
 
 	if output.Type == nil {
-		output.Type = impliedType(output.Value)
+		output.Type = jsonvalue.ImpliedType(output.Value)
 	}
 	output.Type, err = canonical(output.Type)
 	return output, err
@@ -133,40 +133,4 @@ func canonical(raw []byte) (json.RawMessage, error) {
 		return nil, errors.New("holds a map with the same key twice")
 	}
 	return value, nil
-}
-
-func impliedType(raw json.RawMessage) json.RawMessage {
-	value, _ := jsonvalue.Decode(raw)
-	return jsonvalue.Encode(typeOf(value))
-}
-
-func typeOf(value any) any {
-	switch value := value.(type) {
-	case string:
-		return "string"
-	case json.Number:
-		return "number"
-	case bool:
-		return "bool"
-	case []any:
-		types := make([]any, len(value))
-		for i, element := range value {
-			types[i] = typeOf(element)
-		}
-		if !slices.ContainsFunc(types, func(element any) bool { return element != "string" }) {
-			return []any{"list", "string"}
-		}
-		return []any{"tuple", types}
-	case map[string]any:
-		types, allStrings := map[string]any{}, true
-		for key, element := range value {
-			types[key] = typeOf(element)
-			allStrings = allStrings && types[key] == "string"
-		}
-		if allStrings {
-			return []any{"map", "string"}
-		}
-		return []any{"object", types}
-	}
-	return "dynamic"
 }

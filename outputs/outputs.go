@@ -25,6 +25,8 @@ type State struct {
 	Lineage string
 	// Outputs are sorted by name.
 	Outputs []Output
+	// OutputsOnly is true for `output -json`, which says nothing of the resources.
+	OutputsOnly bool
 }
 
 // Output is one root output.
@@ -48,20 +50,6 @@ func (o Output) FullName() string {
 	return o.Namespace + "." + o.Name
 }
 
-// Resource is one instance of a resource.
-type Resource struct {
-	// Address is written as Terraform writes it, such as module.app["eu"].aws_instance.web[0].
-	Address string
-	Type    string
-	// Data marks a data source. Deposed marks a replaced object that shares its address with the live one.
-	Data, Deposed bool
-	// Attributes is a JSON object, valid only until Visit returns. In states before version 4, every leaf is
-	// a string.
-	Attributes json.RawMessage
-	// Sensitive holds the paths, as keys and indexes, that Terraform marked. It is not a full list of secrets.
-	Sensitive [][]string
-}
-
 // Options adjust Read. The zero value reads the outputs, and stops as early as it can.
 type Options struct {
 	// Verify checks the input to its end.
@@ -69,9 +57,14 @@ type Options struct {
 	// Decrypt turns OpenTofu's encrypted envelope into a state. Without it, such input is an error.
 	Decrypt func(envelope []byte) ([]byte, error)
 	// Visit, if set, is called for each resource whose type Want accepts; a nil Want accepts all. The input is
-	// then read to its end. If Read fails, what was visited must be thrown away.
+	// then read to its end, unless Passed stops it. If Read fails, what was visited must be thrown away.
 	Visit func(Resource) error
 	Want  func(resourceType string) bool
+	// WantName, if set, narrows Want. The instances that it turns down are not decoded.
+	WantName func(resourceType, name string) bool
+	// Passed, if set, is told of each resource after its last instance, wanted or not, by its address without a key.
+	// Once it returns true, Read may stop as it would without Visit.
+	Passed func(address string) (enough bool)
 }
 
 // PointerError is returned for the file that `terraform init` leaves in .terraform, which is not a state but says

@@ -58,6 +58,8 @@ type document struct {
 	rootOutputs  []byte
 	hasResources bool
 	maybeSOPS    bool
+	// hasEnoughResources is set once Options.Passed has said so.
+	hasEnoughResources bool
 }
 
 func (d *document) readMember(name string) error {
@@ -131,7 +133,8 @@ func (d *document) noteSOPS(value []byte) {
 }
 
 func (d *document) stopIfDone() error {
-	if d.in.offset() < alwaysChecked || d.options.Verify || d.options.Visit != nil || d.maybeSOPS {
+	needsResources := d.options.Visit != nil && !d.hasEnoughResources
+	if d.in.offset() < alwaysChecked || d.options.Verify || needsResources || d.maybeSOPS {
 		return nil
 	}
 	hasHeader := isNumber(d.members["version"]) && d.members["serial"] != nil && d.members["lineage"] != nil
@@ -147,7 +150,7 @@ func (d *document) skip() error { return d.in.skip(d.stopIfDone) }
 func (d *document) state() (*State, error) {
 	if allAreOutputs(d.members) {
 		found, err := parseOutputs(d.members, parseOutputV4)
-		return &State{Outputs: found}, err
+		return &State{Outputs: found, OutputsOnly: true}, err
 	}
 
 	if err := refuseLookalike(d.members); err != nil {

@@ -197,8 +197,10 @@ func TestEarlyStop(t *testing.T) {
 func visited(data []byte) (seen map[string]outputs.Resource, err error) {
 	seen = map[string]outputs.Resource{}
 	_, err = outputs.Read(bytes.NewReader(data), outputs.Options{Visit: func(resource outputs.Resource) error {
-		resource.Attributes = must(json.Marshal(decode(resource.Attributes)))
-		seen[resource.Address] = resource
+		seen[resource.Address] = outputs.Resource{
+			Type: resource.Type, Name: resource.Name, Module: resource.Module, Key: resource.Key,
+			Attributes: must(json.Marshal(decode(resource.Values()))), Sensitive: resource.Sensitive,
+		}
 		return nil
 	}})
 	return seen, err
@@ -213,7 +215,7 @@ func TestResourcesAreTheSameInEveryForm(t *testing.T) {
 
 	shown := must(visited(fixture("tofu-all-types.show.json")))
 	for _, address := range []string{`terraform_data.counted[1]`, `terraform_data.keyed["a\"b"]`,
-		`module.child["x.y"].terraform_data.in`} {
+		`module.child["x.y"].terraform_data.in`, `terraform_data.one`} {
 		if raw[address].Type != "terraform_data" || !reflect.DeepEqual(raw[address], shown[address]) {
 			t.Errorf("%s: %v and %v", address, raw[address], shown[address])
 		}

@@ -74,33 +74,29 @@ func (d *document) visitModule(module *tfjson.StateModule) error {
 	if module == nil {
 		return nil
 	}
+
+	var distinct []Resource
+	seen := map[string]bool{}
 	for _, shown := range module.Resources {
-		if shown == nil || !d.wants(shown.Type) {
+		if shown == nil {
 			continue
 		}
-		marks, _ := jsonvalue.Decode(shown.SensitiveValues)
-		var index []byte
-		if shown.Index != nil {
-			index = jsonvalue.Encode(shown.Index)
-		}
-
-		isData := shown.Mode == tfjson.DataResourceMode
+		// Terraform 0.12 left the module and the index out of the address that it printed.
 		resource := Resource{
-			// Terraform 0.12 left the module and the index out of the address that it printed.
-			Address:    address(module.Address, isData, shown.Type, shown.Name, index),
-			Type:       shown.Type,
-			Data:       isData,
-			Deposed:    shown.DeposedKey != "",
-			Attributes: json.RawMessage("{}"),
-			Sensitive:  markedPaths(marks, nil, nil),
+			Module: module.Address, Data: shown.Mode == tfjson.DataResourceMode, Type: shown.Type, Name: shown.Name,
 		}
-		if shown.AttributeValues != nil {
-			resource.Attributes = jsonvalue.Encode(shown.AttributeValues)
+		if !seen[resource.resourceAddress()] {
+			seen[resource.resourceAddress()], distinct = true, append(distinct, resource)
 		}
 
-		if err := d.options.Visit(resource); err != nil {
-			return err
+		if d.wants(shown.Type, shown.Name) {
+			if err := d.options.Visit(shownInstance(resource, shown)); err != nil {
+				return err
+			}
 		}
+	}
+	for _, resource := range distinct {
+		d.pass(resource)
 	}
 
 	for _, child := range module.ChildModules {
@@ -109,6 +105,20 @@ func (d *document) visitModule(module *tfjson.StateModule) error {
 		}
 	}
 	return nil
+}
+
+func shownInstance(resource Resource, shown *tfjson.StateResource) Resource {
+	resource = resource.withKey(jsonvalue.Encode(shown.Index))
+	resource.Deposed = shown.DeposedKey != ""
+
+	marks, _ := jsonvalue.Decode(shown.SensitiveValues)
+	resource.Sensitive, resource.PredatesMarks = markedPaths(marks, nil, nil), shown.SensitiveValues == nil
+
+	resource.Attributes = json.RawMessage("{}")
+	if shown.AttributeValues != nil {
+		resource.Attributes = jsonvalue.Encode(shown.AttributeValues)
+	}
+	return resource
 }
 
 // markedPaths lists where marks, which has the shape of the attributes, is true.

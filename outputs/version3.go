@@ -31,10 +31,16 @@ func (d *document) readModuleV3() error {
 	var path []string
 	var moduleOutputs []byte
 	var held heldValues
+	var keys []string
 	claimed := false
 	err := d.in.object(func(name string) error {
 		if name == "resources" {
-			return d.in.object(func(key string) error { return d.readResourceV3(path, key, &held) })
+			return d.in.object(func(key string) error {
+				if d.options.Passed != nil {
+					keys = append(keys, key)
+				}
+				return d.readResourceV3(path, key, &held)
+			})
 		}
 		if name != "path" && name != "outputs" {
 			return d.skip()
@@ -73,13 +79,37 @@ func (d *document) readModuleV3() error {
 			return err
 		}
 	}
+
+	// The instances of a count are separate entries, so only the module's end shows that there are no more.
+	passed := map[string]bool{}
+	for _, key := range keys {
+		if resource := identityV3(path, key); !passed[resource.resourceAddress()] {
+			passed[resource.resourceAddress()] = true
+			d.pass(resource)
+		}
+	}
 	return d.stopIfDone()
+}
+
+// identityV3 takes a key of the form [data.]type.name[.index].
+func identityV3(path []string, key string) Resource {
+	rest, isData := strings.CutPrefix(key, "data.")
+	resourceType, rest, _ := strings.Cut(rest, ".")
+	name, index, hasIndex := strings.Cut(rest, ".")
+
+	resource := Resource{Data: isData, Type: resourceType, Name: name, PredatesMarks: true}
+	if len(path) > 1 {
+		resource.Module = "module." + strings.Join(path[1:], ".module.")
+	}
+	if hasIndex {
+		return resource.withKey([]byte(index))
+	}
+	return resource.withKey(nil)
 }
 
 func (d *document) readResourceV3(path []string, key string, held *heldValues) error {
 	d.hasResources = true
-	resourceType, _, _ := strings.Cut(strings.TrimPrefix(key, "data."), ".")
-	if !d.wants(resourceType) {
+	if resource := identityV3(path, key); !d.wants(resource.Type, resource.Name) {
 		if err := d.skip(); err != nil {
 			return err
 		}
@@ -96,26 +126,13 @@ func (d *document) readResourceV3(path []string, key string, held *heldValues) e
 	return d.visitResourceV3(path, key, value)
 }
 
-// visitResourceV3 takes a key of the form [data.]type.name[.index].
 func (d *document) visitResourceV3(path []string, key string, raw []byte) error {
-	rest, isData := strings.CutPrefix(key, "data.")
-	parts := strings.SplitN(rest, ".", 3)
+	resource := identityV3(path, key)
 	var stored resourceV3
-	if len(parts) < 2 || json.Unmarshal(raw, &stored) != nil {
+	if resource.Name == "" || json.Unmarshal(raw, &stored) != nil {
 		return fmt.Errorf("damaged state: resource %q is malformed", key)
 	}
 
-	var module string
-	if len(path) > 1 {
-		module = "module." + strings.Join(path[1:], ".module.")
-	}
-
-	var index []byte
-	if len(parts) == 3 {
-		index = []byte(parts[2])
-	}
-
-	resource := Resource{Address: address(module, isData, parts[0], parts[1], index), Type: parts[0], Data: isData}
 	instances := stored.Deposed
 	if stored.Primary != nil {
 		instances = append(instances, *stored.Primary)

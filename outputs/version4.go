@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
@@ -21,6 +20,8 @@ type resourceV4 struct {
 	heldBytes int64
 	// streamed is set once some could not wait.
 	streamed bool
+	// isSorted is set if the instances came before the type, which Terraform never writes.
+	isSorted bool
 }
 
 // instanceV4 holds the members that matter, as JSON.
@@ -30,10 +31,6 @@ type instanceV4 struct {
 
 type pathStepV4 struct {
 	Value json.RawMessage `json:"value"`
-}
-
-func (d *document) wants(resourceType string) bool {
-	return d.options.Visit != nil && (d.options.Want == nil || d.options.Want(resourceType))
 }
 
 func (d *document) readResourceV4() error {
@@ -46,28 +43,51 @@ func (d *document) readResourceV4() error {
 	}
 
 	var resource resourceV4
-	fields := map[string]*string{
-		"module": &resource.module, "mode": &resource.mode, "type": &resource.kind, "name": &resource.name,
-	}
-	err := d.in.object(func(name string) error {
-		field, isField := fields[name]
-		switch {
-		case name == "module" && resource.streamed:
-			return fmt.Errorf(`resource %s.%s has "module" after its instances; sort the keys with jq -S`,
-				resource.kind, resource.name)
-		case isField:
-			value, err := d.in.value(fileio.MaxOutputs)
-			*field, _ = jsonvalue.String(value)
-			return err
-		case name != "instances", resource.kind != "" && !d.wants(resource.kind):
-			return d.skip()
-		}
-		return d.in.list(func() error { return d.holdInstanceV4(&resource) })
-	})
-	if err != nil || !d.wants(resource.kind) {
+	if err := d.in.object(func(name string) error { return d.readResourceMemberV4(&resource, name) }); err != nil {
 		return err
 	}
-	return d.visitHeldV4(&resource)
+	if d.wants(resource.kind, resource.name) {
+		if err := d.visitHeldV4(&resource); err != nil {
+			return err
+		}
+	}
+
+	d.pass(resource.identity())
+	return d.stopIfDone()
+}
+
+func (d *document) readResourceMemberV4(resource *resourceV4, name string) error {
+	var field *string
+	switch name {
+	case "module":
+		field = &resource.module
+	case "mode":
+		field = &resource.mode
+	case "type":
+		field = &resource.kind
+	case "name":
+		field = &resource.name
+	case "instances":
+		return d.readInstancesV4(resource)
+	default:
+		return d.skip()
+	}
+
+	if name == "module" && resource.streamed {
+		return fmt.Errorf(`resource %s.%s has "module" after its instances; sort the keys with jq -S`,
+			resource.kind, resource.name)
+	}
+	value, err := d.in.value(fileio.MaxOutputs)
+	*field, _ = jsonvalue.String(value)
+	return err
+}
+
+func (d *document) readInstancesV4(resource *resourceV4) error {
+	resource.isSorted = resource.kind == ""
+	if !resource.isSorted && !d.wants(resource.kind, resource.name) {
+		return d.skip()
+	}
+	return d.in.list(func() error { return d.holdInstanceV4(resource) })
 }
 
 func (d *document) holdInstanceV4(resource *resourceV4) error {
@@ -128,14 +148,23 @@ func (d *document) visitHeldV4(resource *resourceV4) error {
 	return nil
 }
 
+func (r *resourceV4) identity() Resource {
+	return Resource{Module: r.module, Data: r.mode == "data", Type: r.kind, Name: r.name}
+}
+
 func (r *resourceV4) combine(instance instanceV4) (resource Resource, err error) {
 	malformed := func(member string) error {
 		return fmt.Errorf("damaged state: resource %s.%s has a malformed %q", r.kind, r.name, member)
 	}
 
 	deposedKey, _ := jsonvalue.String(instance.deposed)
-	resource = Resource{Type: r.kind, Data: r.mode == "data", Deposed: deposedKey != ""}
-	resource.Address = address(r.module, resource.Data, r.kind, r.name, instance.index)
+	resource = r.identity().withKey(instance.index)
+	resource.Deposed = deposedKey != ""
+	resource.PredatesMarks = instance.sensitive == nil || instance.flatAttributes != nil
+	resource.wrapping = valueFirst
+	if r.isSorted {
+		resource.wrapping = eitherOrder
+	}
 
 	resource.Attributes, err = instance.nestedAttributes()
 	if err != nil {
@@ -188,25 +217,4 @@ func sensitivePathsV4(raw []byte) ([][]string, error) {
 		}
 	}
 	return keys, nil
-}
-
-// address joins the parts of a resource address. The index is JSON, or nil.
-func address(module string, data bool, resourceType, name string, index []byte) string {
-	var text strings.Builder
-	if module != "" {
-		text.WriteString(module + ".")
-	}
-
-	if data {
-		text.WriteString("data.")
-	}
-	text.WriteString(resourceType + "." + name)
-	if key, isString := jsonvalue.String(index); isString {
-		index = jsonvalue.Quote(key)
-	}
-
-	if index != nil && string(index) != "null" {
-		text.WriteString("[" + string(index) + "]")
-	}
-	return text.String()
 }

@@ -91,6 +91,18 @@ func AppendObject(dst []byte, members map[string]json.RawMessage) []byte {
 	return append(dst, '}')
 }
 
+// List returns the list that has these elements.
+func List(elements []json.RawMessage) json.RawMessage {
+	list := []byte{'['}
+	for i, element := range elements {
+		if i > 0 {
+			list = append(list, ',')
+		}
+		list = append(list, element...)
+	}
+	return append(list, ']')
+}
+
 // Indent returns raw laid out for people, with a final newline.
 func Indent(raw []byte) ([]byte, error) {
 	var indented bytes.Buffer

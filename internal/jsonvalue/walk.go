@@ -60,6 +60,23 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 	}
 }
 
+// Items yields each element of a list, and nothing for another kind of value.
+func Items(list []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		w := newWalker(list)
+		defer w.release()
+		if token, _ := w.ReadToken(); token.Kind() != '[' {
+			return
+		}
+
+		for w.PeekKind() != ']' {
+			if element := w.next(list); element == nil || !yield(element) {
+				return
+			}
+		}
+	}
+}
+
 // unquote copies a string only if it holds an escape.
 func unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {

@@ -22,10 +22,9 @@ func Fields(object map[string]any) Attributes { return Attributes{values: object
 // Project decodes only the attributes that are needed, which in a large state is a small part. Nothing is hidden.
 func Project(resource outputs.Resource, needed map[string]bool) Attributes {
 	values := make(map[string]any, len(needed))
-	for name, raw := range jsonvalue.Members(resource.Attributes) {
+	for name, raw := range jsonvalue.Members(resource.Values()) {
 		if needed[string(name)] {
-			value, _ := jsonvalue.Decode(raw)
-			values[string(name)] = jsonvalue.Unwrap(value)
+			values[string(name)], _ = jsonvalue.Decode(raw)
 		}
 	}
 	return Attributes{values: values}

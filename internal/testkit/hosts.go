@@ -2,8 +2,6 @@ package testkit
 
 // Fleet has every machine type and every join, with the oddities that real states have.
 func Fleet() []Instance {
-	deposed := Resource("aws_instance.web", `{"id":"i-old","public_ip":"192.0.2.99","tags":{"Name":"web"}}`).At("", 0)
-	deposed.deposed = true
 	return []Instance{
 		Resource("aws_instance.web", `{"id":"i-0","public_ip":"192.0.2.1","private_ip":"10.0.0.1",
 			"ipv6_addresses":["2001:db8::1"],"availability_zone":"eu-west-1a",
@@ -12,7 +10,7 @@ func Fleet() []Instance {
 		Resource("aws_instance.web", `{"id":"i-1","public_ip":"192.0.2.2","tags":{"Name":"web"}}`).At("", 1),
 		Resource("aws_instance.web", `{"id":"i-2","public_ip":"","private_ip":"10.0.0.3",
 			"primary_network_interface_id":"eni-2","tags":{"Name":"web"}}`).At("", 2),
-		deposed,
+		Resource("aws_instance.web", `{"id":"i-old","public_ip":"192.0.2.99","tags":{"Name":"web"}}`).At("", 0).Deposed(),
 		Resource("aws_eip_association.a", `{"instance_id":"i-1","public_ip":"198.51.100.2"}`),
 		Resource("aws_eip.b", `{"instance":"","network_interface":"eni-2","public_ip":"198.51.100.3"}`),
 		Resource("aws_eip.unattached", `{"instance":"","network_interface":"","public_ip":"198.51.100.99"}`),

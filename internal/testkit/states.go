@@ -38,6 +38,12 @@ func (i Instance) At(module string, index any) Instance {
 	return i
 }
 
+// Deposed makes the instance a replaced object that waits to be destroyed.
+func (i Instance) Deposed() Instance {
+	i.deposed = true
+	return i
+}
+
 // Marking marks an attribute as sensitive.
 func (i Instance) Marking(path ...string) Instance {
 	i.sensitive = append(i.sensitive, path)

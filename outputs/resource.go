@@ -1,0 +1,159 @@
+package outputs
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+// Resource is one instance of a resource.
+type Resource struct {
+	// Address is written as Terraform writes it, such as module.app["eu"].aws_instance.web[0].
+	Address string
+	// Module, Type, Name and Key are its parts. Module is empty at the root. Key is a JSON number under count, a
+	// JSON string under for_each, and otherwise nil.
+	Module, Type, Name string
+	Key                json.RawMessage
+	// Data marks a data source. Deposed marks a replaced object that shares its address with the live one.
+	Data, Deposed bool
+	// Attributes is a JSON object, valid only until Visit returns. In states before version 4, every leaf is
+	// a string.
+	Attributes json.RawMessage
+	// Sensitive holds the paths, as keys and indexes, that Terraform marked. It is not a full list of secrets.
+	Sensitive [][]string
+	// PredatesMarks is true where the state is too old to record any mark, so that Sensitive says nothing.
+	PredatesMarks bool
+
+	wrapping wrapping
+}
+
+// wrapping says how to know the {"value", "type"} that a raw state puts around a value of no fixed type.
+type wrapping int
+
+const (
+	neverWrapped wrapping = iota
+	// valueFirst is Terraform's own order. It sorts the keys of every other object, so there "type" would be first.
+	valueFirst
+	// eitherOrder is for a state whose keys were sorted afterwards.
+	eitherOrder
+)
+
+// Values returns Attributes as `show -json` gives them, without the wrapper around each value of no fixed type.
+func (r Resource) Values() json.RawMessage {
+	if r.wrapping == neverWrapped || !mayHoldWrapper(r.Attributes) {
+		return r.Attributes
+	}
+
+	// Apart from an ID or a name, these two have no attribute of a fixed type.
+	if r.Type == "terraform_data" || r.Type == "terraform_remote_state" {
+		return unwrapMembers(r.Attributes, eitherOrder)
+	}
+	return unwrapMembers(r.Attributes, r.wrapping)
+}
+
+func mayHoldWrapper(raw []byte) bool { return bytes.Contains(raw, []byte(`"value"`)) }
+
+func unwrapMembers(object []byte, order wrapping) json.RawMessage {
+	members := map[string]json.RawMessage{}
+	for name, value := range jsonvalue.Members(object) {
+		members[string(name)] = unwrap(value, order)
+	}
+	return jsonvalue.Object(members)
+}
+
+// unwrap trusts only Terraform's order below the top level, where blocks with a type and a value are common.
+func unwrap(raw []byte, order wrapping) json.RawMessage {
+	if !mayHoldWrapper(raw) {
+		return raw
+	}
+	if inner, isWrapped := wrappedValue(raw, order); isWrapped {
+		return inner
+	}
+
+	switch raw[0] {
+	case '{':
+		return unwrapMembers(raw, valueFirst)
+	case '[':
+		var elements []json.RawMessage
+		for element := range jsonvalue.Items(raw) {
+			elements = append(elements, unwrap(element, valueFirst))
+		}
+		return jsonvalue.List(elements)
+	}
+	return raw
+}
+
+func wrappedValue(raw []byte, order wrapping) (value []byte, isWrapped bool) {
+	var names []string
+	var kind []byte
+	for name, member := range jsonvalue.Members(raw) {
+		names = append(names, string(name))
+		if string(name) == "type" {
+			kind = member
+		} else {
+			value = member
+		}
+	}
+
+	switch {
+	case slices.Equal(names, []string{"value", "type"}):
+		return value, isPrimitiveType(kind) || isCollectionType(kind)
+	case slices.Equal(names, []string{"type", "value"}):
+		return value, isCollectionType(kind) || order == eitherOrder && isPrimitiveType(kind)
+	}
+	return nil, false
+}
+
+func isPrimitiveType(kind []byte) bool {
+	return slices.Contains([]string{`"string"`, `"number"`, `"bool"`}, string(kind))
+}
+
+func isCollectionType(kind []byte) bool {
+	parts := slices.Collect(jsonvalue.Items(kind))
+	collections := []string{`"list"`, `"set"`, `"map"`, `"tuple"`, `"object"`}
+	return len(parts) == 2 && slices.Contains(collections, string(parts[0]))
+}
+
+// resourceAddress is Address without the key.
+func (r Resource) resourceAddress() string {
+	var text strings.Builder
+	if r.Module != "" {
+		text.WriteString(r.Module + ".")
+	}
+	if r.Data {
+		text.WriteString("data.")
+	}
+
+	text.WriteString(r.Type + "." + r.Name)
+	return text.String()
+}
+
+// withKey sets Key and Address. The key is JSON, or nil.
+func (r Resource) withKey(key []byte) Resource {
+	if text, isString := jsonvalue.String(key); isString {
+		key = jsonvalue.Quote(text)
+	}
+
+	r.Address = r.resourceAddress()
+	if key != nil && string(key) != "null" {
+		r.Key, r.Address = key, r.Address+"["+string(key)+"]"
+	}
+	return r
+}
+
+// wants takes an empty name for one that has not been read yet.
+func (d *document) wants(resourceType, name string) bool {
+	options := d.options
+	return options.Visit != nil && (options.Want == nil || options.Want(resourceType)) &&
+		(options.WantName == nil || name == "" || options.WantName(resourceType, name))
+}
+
+// pass tells the caller that a resource has no further instance.
+func (d *document) pass(resource Resource) {
+	if d.options.Passed != nil && d.options.Passed(resource.resourceAddress()) {
+		d.hasEnoughResources = true
+	}
+}
