@@ -1,9 +1,10 @@
-// Package format writes outputs for their next reader: as environment variables in each shell's dialect, and as a
-// file of Ansible variables.
+// Package format writes outputs for their next reader: as environment variables in each shell's or runner's dialect,
+// as a file of variables, and as a static inventory.
 package format
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/tfout/tfout/internal/fault"
 )
@@ -13,15 +14,23 @@ type Dialect struct {
 	Name string
 	// HasOtherReaders is true for a file that may never become a process's environment, and so has no limit on size.
 	HasOtherReaders bool
+	// UsualMaxSize, if set, is the size in bytes that the reader takes unless it was set up for more.
+	UsualMaxSize int
 
 	set func(name, value string) string
+	// setSecret, if set, takes the place of set for a sensitive output.
+	setSecret func(name, value string) string
+	// cannotCarry, if set, says what about a variable its reader would change, or "" if nothing.
+	cannotCarry func(Variable) string
 	// unset and fail are nil for a dialect that is a file and not code.
 	unset func(name string) string
 	fail  func(status int) string
 }
 
 // Dialects lists them; the first is the default.
-func Dialects() []Dialect { return []Dialect{sh(), fish(), powershell(), dotenv(), github()} }
+func Dialects() []Dialect {
+	return []Dialect{sh(), fish(), powershell(), dotenv(), docker(), github(), gitlab(), azure()}
+}
 
 // DialectNames lists the names of Dialects.
 func DialectNames() (names []string) {
@@ -53,13 +62,37 @@ func (d Dialect) Render(variables []Variable) ([]byte, error) {
 					variable.Output, variable.Name, d.Name),
 				"use `tfout exec`, which can set it, or leave it out with %s", fault.Named("exclude"))
 		case !variable.Withheld:
-			script = fmt.Appendln(script, d.set(variable.Name, variable.Value))
+			statement, err := d.statement(variable)
+			if err != nil {
+				return nil, err
+			}
+			script = fmt.Appendln(script, statement)
 		case d.unset != nil:
 			script = fmt.Appendln(script, d.unset(variable.Name))
 		}
 	}
 	return script, nil
 }
+
+func (d Dialect) statement(variable Variable) (string, error) {
+	if d.cannotCarry != nil {
+		if what := d.cannotCarry(variable); what != "" {
+			return "", fault.HintWith(
+				fmt.Errorf("output %q has %s, which the %s format cannot carry", variable.Output, what, d.Name),
+				"leave it out with %s, and read it with `tfout get` or `tfout exec`", fault.Named("exclude"))
+		}
+	}
+
+	if variable.Sensitive && d.setSecret != nil {
+		return d.setSecret(variable.Name, variable.Value), nil
+	}
+	return d.set(variable.Name, variable.Value), nil
+}
+
+// assign is for the files that have no quoting at all.
+func assign(name, value string) string { return name + "=" + value }
+
+func hasLineBreak(value string) bool { return strings.ContainsAny(value, "\r\n") }
 
 // Failure returns a statement that fails, since evaluating nothing would succeed. It is empty for a file.
 func (d Dialect) Failure(status int) string {

@@ -11,8 +11,8 @@ const GitHub = "github"
 
 func github() Dialect {
 	return Dialect{Name: GitHub, set: func(name, value string) string {
-		if !strings.ContainsAny(value, "\r\n") {
-			return name + "=" + value
+		if !hasLineBreak(value) {
+			return assign(name, value)
 		}
 		// A value cannot hold its own hash, so it cannot end the block early and set another variable.
 		delimiter := fmt.Sprintf("tfout_%.16x", sha256.Sum256([]byte(value)))

@@ -111,10 +111,6 @@ func name(prefix string, output outputs.Output) string {
 	}, strings.ToUpper(joined))
 }
 
-// forHCL rewrites what HCL would read differently from JSON: template openings, and two escapes that it lacks.
-// An escaped backslash is matched too, so that its second half never starts a match.
-var forHCL = strings.NewReplacer(`\\`, `\\`, `\b`, `\u0008`, `\f`, `\u000c`)
-
 func value(prefix string, output outputs.Output) string {
 	if text, isString := jsonvalue.String(output.Value); isString {
 		return text
@@ -122,10 +118,5 @@ func value(prefix string, output outputs.Output) string {
 	if !forTerraform(prefix) {
 		return string(output.Value)
 	}
-	return templateOpening().ReplaceAllStringFunc(forHCL.Replace(string(output.Value)), escapeSigns.Replace)
+	return asHCL(output.Value)
 }
-
-var escapeSigns = strings.NewReplacer("$", `\u0024`, "%", `\u0025`)
-
-// templateOpening takes in the signs before an opening too, since $${ is itself an escape in HCL.
-var templateOpening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[$%]+\{`) })
