@@ -100,6 +100,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/tfout/tfout/internal/fault
+            - github.com/tfout/tfout/internal/fileio
             - github.com/tfout/tfout/internal/jsonvalue
             - github.com/tfout/tfout/outputs
           deny:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the pinned programs that the tests and linters need, and prints the folder that holds them.
-# Usage: tools.sh [test] [lint] [release]. Exits 3 when no conda-style installer is on PATH.
+# Usage: tools.sh [test] [bench] [lint] [release]. Exits 3 when no conda-style installer is on PATH.
 set -euo pipefail
 
 root=${TFOUT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tfout/tools}
@@ -72,6 +72,11 @@ install_test_tools() {
 install_release_tools() {
   conda_env ansible-2.20 ansible-core=2.20.3 python=3.13
   conda_env release goreleaser=2.11.2 actionlint=1.7.12
+}
+
+install_bench_tools() {
+  once tfstate-lookup v1.12.1 env GOBIN="$root/tfstate-lookup/bin" \
+    go install github.com/fujiwara/tfstate-lookup/cmd/tfstate-lookup@v1.12.1
 }
 
 install_lint_tools() {

@@ -113,9 +113,14 @@ func TestExecCarriesEveryString(t *testing.T) {
 
 func TestDotenvInDockerCompose(t *testing.T) {
 	t.Parallel()
-	compose, b, values := tool(t, "shells/bin/docker-compose"), newBox(t), awkwardStrings(500)
+	b, values := newBox(t), awkwardStrings(500)
 	b.write("outputs.env", b.piping(stateOf(values)).tfout("env", "--format", "dotenv", "-").ok().stdout)
-	b.write("compose.yml", "name: test\nservices: {app: {image: none, env_file: outputs.env}}")
+	sameEnvironment(t, composeEnvironment(b, "outputs.env"), values)
+}
+
+func composeEnvironment(b *box, envFile string) map[string]string {
+	compose := tool(b.t, "shells/bin/docker-compose")
+	b.write("compose.yml", "name: test\nservices: {app: {image: none, env_file: "+envFile+"}}")
 	var config struct {
 		Services struct {
 			App struct{ Environment map[string]string }
@@ -127,7 +132,7 @@ func TestDotenvInDockerCompose(t *testing.T) {
 		// `config` prints a file that can be read again, so it doubles each dollar sign.
 		config.Services.App.Environment[name] = strings.ReplaceAll(value, "$$", "$")
 	}
-	sameEnvironment(t, config.Services.App.Environment, values)
+	return config.Services.App.Environment
 }
 
 // parseGitHubEnv follows the runner's rules for $GITHUB_ENV. The runner itself cannot run here.

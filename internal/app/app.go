@@ -3,12 +3,10 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/tfout/tfout/backends/all"
@@ -20,9 +18,7 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/internal/terraform/encryption"
-	"github.com/tfout/tfout/outputs"
 )
 
 // App holds what the jobs need from outside.
@@ -96,46 +92,6 @@ func (a App) readConfigFile(ctx context.Context, choice config.FileChoice) (conf
 	return config.FromFile(data, path, a.Env)
 }
 
-// States is every state of a call, as read and as chosen from. The two lists are in the same order.
-type States struct {
-	Loaded    []load.Loaded
-	Selection query.Selection
-}
-
-// Read reads the states and applies the filters. A state with no outputs is an error, unless that is allowed.
-func (a App) Read(ctx context.Context, c config.Config) (States, error) {
-	loaded, err := a.load(ctx, c, nil)
-	if err != nil {
-		return States{}, err
-	}
-
-	states := queryStates(c, loaded)
-	if err := cmp.Or(query.CheckNamesAcrossGroups(states), checkSomethingLeft(c, states)); err != nil {
-		return States{}, err
-	}
-	for _, state := range states {
-		if err := state.CheckNotEmpty(); err != nil {
-			return States{}, err
-		}
-	}
-	selection, err := query.Select(states, c.Filter)
-	return States{loaded, selection}, err
-}
-
-func (a App) load(
-	ctx context.Context, c config.Config, newVisitor func(load.Spec,
-	) load.Visitor) ([]load.Loaded, error) {
-	request, done := a.newRequest(c)
-	defer done()
-
-	request.NewVisitor = newVisitor
-	loaded, err := a.Loader.Read(ctx, request)
-	for _, state := range loaded {
-		a.Trace(fmt.Sprintf("read %s (credential: %s)", state.Location, cmp.Or(state.Credential, "none")))
-	}
-	return loaded, err
-}
-
 // Survey lists the states at and below the sources, with those that fail.
 func (a App) Survey(ctx context.Context, c config.Config, depth load.Depth) ([]load.Surveyed, error) {
 	request, done := a.newRequest(c)
@@ -154,31 +110,4 @@ func (a App) newRequest(c config.Config) (request load.Request, done func()) {
 
 	request.Progress = new(load.Progress)
 	return request, a.OnRead(request.Progress)
-}
-
-func queryStates(c config.Config, loaded []load.Loaded) []*query.State {
-	states := make([]*query.State, len(loaded))
-	for i, state := range loaded {
-		spec := state.Spec
-		states[i] = &query.State{
-			Name: spec.Name, Group: spec.Group, Policy: c.States[spec.Entry].Policy,
-			Location: state.Location, Outputs: state.Outputs,
-		}
-		if spec.IsMatch {
-			states[i].Pattern = spec.Entry + 1
-		}
-	}
-	return states
-}
-
-// checkSomethingLeft fails if patterns and `optional` have left no output at all. A state that was named outright has
-// its own check.
-func checkSomethingLeft(c config.Config, states []*query.State) error {
-	answersForItself := func(state *query.State) bool { return len(state.Outputs) > 0 || state.Pattern == 0 }
-	mustGive := func(state config.State) bool { return !state.Policy.AllowEmpty }
-	if slices.ContainsFunc(states, answersForItself) || !slices.ContainsFunc(c.States, mustGive) {
-		return nil
-	}
-	return fault.HintWith(fault.New(outputs.ErrNoOutput, "nothing is left: every state is absent or has no outputs"),
-		"%s accepts that", fault.TurnOn("allow_empty"))
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config"
@@ -19,8 +18,8 @@ import (
 type Inventory struct {
 	inventory.Result
 	Renamed []ansible.Rename
-	// States counts those that were read. UsedDefaults is true when there was no rule.
-	States       int
+	Loaded  []load.Loaded
+	// UsedDefaults is true when there was no rule.
 	UsedDefaults bool
 }
 
@@ -30,7 +29,7 @@ func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) 
 	if err != nil {
 		return Inventory{}, err
 	}
-	input, err := a.readForInventory(ctx, c, plan)
+	input, states, err := a.readForInventory(ctx, c, plan)
 	if err != nil {
 		return Inventory{}, err
 	}
@@ -64,40 +63,26 @@ func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) 
 	for _, warning := range result.Warnings {
 		a.Warn(warning)
 	}
-	return Inventory{result, renamed, len(input.Selection.States), plan.UsesDefaults}, nil
+	return Inventory{result, renamed, states.Loaded, plan.UsesDefaults}, nil
 }
 
-func (a App) readForInventory(ctx context.Context, c config.Config, plan inventory.Plan) (inventory.Input, error) {
-	// Each attempt to read a state replaces the collector of the one before.
-	type stateKey struct {
-		entry int
-		name  string
+func (a App) readForInventory(
+	ctx context.Context, c config.Config, plan inventory.Plan,
+) (inventory.Input, States, error) {
+	var extra wanted
+	if plan.NeedsResources() {
+		extra.hosts = &plan
 	}
-	var mutex sync.Mutex
-	collectors := map[stateKey]*inventory.Collector{}
-	newVisitor := func(spec load.Spec) load.Visitor {
-		collector := plan.NewCollector(spec.Name, c.States[spec.Entry].Policy)
-		mutex.Lock()
-		defer mutex.Unlock()
-		collectors[stateKey{spec.Entry, spec.Name}] = collector
-		return collector
-	}
-	if !plan.NeedsResources() {
-		newVisitor = nil
-	}
-
-	loaded, err := a.load(ctx, c, newVisitor)
+	states, err := a.read(ctx, c, extra, nil)
 	if err != nil {
-		return inventory.Input{}, err
+		return inventory.Input{}, States{}, err
 	}
 
-	states := queryStates(c, loaded)
 	resources := map[*query.State]inventory.Resources{}
-	for i, state := range loaded {
-		if collector := collectors[stateKey{state.Spec.Entry, state.Spec.Name}]; collector != nil {
-			resources[states[i]] = collector.Resources()
+	for i, visitor := range states.visitors {
+		if visitor.collector != nil {
+			resources[states.Selection.States[i]] = visitor.collector.Resources()
 		}
 	}
-	selection, err := query.Select(states, c.Filter)
-	return inventory.Input{Plan: plan, Selection: selection, Resources: resources}, err
+	return inventory.Input{Plan: plan, Selection: states.Selection, Resources: resources}, states, nil
 }

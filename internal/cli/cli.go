@@ -51,10 +51,15 @@ func Run(ctx context.Context, args []string, env environ.Env) int {
 			printLine("hint: " + hint)
 		}
 	}
-	if command != nil && command.Name() == "env" {
+	if command != nil && command.Name() == "env" && !writesFile(command) {
 		failEvaluation(args, status)
 	}
 	return status
+}
+
+func writesFile(command *cobra.Command) bool {
+	path, _ := command.Flags().GetString("output")
+	return !(&destination{path}).isStdout()
 }
 
 func execute(ctx context.Context, args []string, env environ.Env) (command *cobra.Command, err error) {

@@ -22,11 +22,13 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 		Example: `  eval "$(tfout env)"
   tfout env --format fish | source
   tfout env --format powershell | Out-String | Invoke-Expression
-  tfout env --format github >> "$GITHUB_ENV"`,
+  tfout env --format github >> "$GITHUB_ENV"
+  tfout env --format docker -o app.env`,
 	}
 	names := format.DialectNames()
 	name := command.Flags().String("format", names[0], "the `DIALECT`: "+strings.Join(names, ", "))
 	complete(command, "format", format.DialectNames)
+	out := newDestination(command)
 	r := newReader(command, env, config.Flag)
 
 	command.RunE = func(command *cobra.Command, sources []string) error {
@@ -34,15 +36,19 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 		if err != nil {
 			return err
 		}
+		if out.hasSuffix(".tfvars") {
+			return out.notTfvars("in the " + dialect.Name + " format")
+		}
 		a, c, err := r.configure(sources, withholding)
 		if err != nil {
 			return err
 		}
-		variables, withheld, err := a.Environment(command.Context(), c)
+		exported, err := a.Environment(command.Context(), c)
 		if err != nil {
 			return err
 		}
 
+		variables := exported.Variables
 		if len(variables) > 0 && !dialect.HasOtherReaders && !canStartPrograms(format.Apply(variables, env)) {
 			return tooLarge(variables)
 		}
@@ -55,8 +61,12 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 		if dialect.Name == format.GitHub && env.Get("GITHUB_ACTIONS") == "true" {
 			fmt.Fprint(os.Stderr, format.GitHubMasks(variables))
 		}
-		notifyWithheld(withheld)
-		return emit(script)
+		if dialect.UsualMaxSize > 0 && len(script) > dialect.UsualMaxSize {
+			notify(fmt.Sprintf("this has %d bytes, and %s takes %d unless its limit was raised; --only selects fewer",
+				len(script), dialect.Name, dialect.UsualMaxSize))
+		}
+		notifyWithheld(exported.Withheld)
+		return out.write(script, c, exported.Loaded)
 	}
 	return command
 }

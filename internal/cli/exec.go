@@ -52,11 +52,12 @@ Sensitive outputs are included. The command's signals and exit status pass throu
 		if err != nil {
 			return err
 		}
-		variables, withheld, err := a.Environment(command.Context(), c)
+		exported, err := a.Environment(command.Context(), c)
 		if err != nil {
 			return err
 		}
-		notifyWithheld(withheld)
+		variables := exported.Variables
+		notifyWithheld(exported.Withheld)
 
 		err = replaceProcess(program, args[dash:], format.Apply(variables, env).Entries())
 		if _, finished := errors.AsType[exitError](err); finished || err == nil {

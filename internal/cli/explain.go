@@ -34,7 +34,7 @@ func explainInventory(built app.Inventory, c config.Config) string {
 
 // originIn names the state too, where there are several.
 func originIn(built app.Inventory, state, origin string) string {
-	if built.States > 1 {
+	if len(built.Loaded) > 1 {
 		return state + ": " + origin
 	}
 	return origin

@@ -13,6 +13,7 @@ import (
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/format"
 	"github.com/tfout/tfout/internal/inventory"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/outputs"
@@ -27,6 +28,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 "tfout --list" and "tfout --host NAME" do the same, so tfout is an inventory script.`,
 		Example: `  tfout inventory infra --explain
   tfout inventory infra --hosts-from web_ips=web
+  tfout inventory infra --format yaml -o hosts.yml
   TFOUT_STATE=infra ansible-playbook -i "$(command -v tfout)" site.yml`,
 	}
 
@@ -34,11 +36,19 @@ hosts come from ansible_host resources, or else from the known machine types.
 	host := command.Flags().String("host", "", "print the variables of the host `NAME`")
 	explain := command.Flags().Bool("explain", false,
 		"show each host's origin, and what was passed over, withheld or renamed")
+	chosen := newFormatFlag(command, "json", "yaml")
+	out := newDestination(command)
 	r := newReader(command, env, config.VarsFlag|config.InventoryFlag)
+
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		oneHost := command.Flags().Changed("host")
-		if *list && oneHost || *explain && (*list || oneHost) {
+		switch err := chosen.check(); {
+		case err != nil:
+			return err
+		case *list && oneHost || *explain && (*list || oneHost):
 			return fault.Usage("give only one of --list, --host and --explain")
+		case chosen.name != "json" && (oneHost || *explain):
+			return fault.Usage("--format is for the whole inventory, and not for --host or --explain")
 		}
 
 		a, c, err := r.configure(sources, withholding)
@@ -55,56 +65,62 @@ hosts come from ansible_host resources, or else from the known machine types.
 		}
 
 		// Rendered in every mode, so that each refuses a value that Ansible would misread.
-		render := built.Inventory.JSON
-		if c.NeedsPlugin != nil {
-			render = built.Inventory.UnmarkedJSON
-		}
-		data, err := render()
-
+		data, err := renderInventory(built, c, chosen.name)
 		switch {
 		case err != nil:
 			return err
 		case *explain:
 			// A state with neither outputs nor hosts is just what --explain is for, so it explains and then fails.
-			return cmp.Or(emit([]byte(explainInventory(built, c))), built.Empty)
+			return cmp.Or(out.write([]byte(explainInventory(built, c)), c, built.Loaded), built.Empty)
 		case built.Empty != nil:
 			return built.Empty
 		case oneHost:
-			return emitHost(built, *host)
+			data, err = renderHost(built, *host)
 		}
-		return emitInventory(data, built)
+		if err == nil && chosen.name == "json" {
+			data, err = layOutJSON(data, out)
+		}
+		if err != nil {
+			return err
+		}
+		return emitInventory(data, built, c, out)
 	}
 	return command
 }
 
-func emitHost(built app.Inventory, name string) error {
-	vars, known := built.Inventory.Hosts[name]
-	if !known {
-		return fault.Hint(fault.New(outputs.ErrNoOutput, "no host named %q", name),
-			fault.Suggest(name, slices.Collect(maps.Keys(built.Inventory.Hosts))))
+func renderInventory(built app.Inventory, c config.Config, formatName string) ([]byte, error) {
+	switch {
+	case formatName == "yaml":
+		return format.InventoryYAML(built.Inventory)
+	case c.NeedsPlugin != nil:
+		return built.Inventory.UnmarkedJSON()
 	}
-
-	data, err := vars.JSON()
-	if err != nil {
-		return err
-	}
-	return emitInventory(data, built)
+	return built.Inventory.JSON()
 }
 
-// emitInventory gives advice only when a person is there, since Ansible shows all of stderr as an error.
-func emitInventory(compact []byte, built app.Inventory) (err error) {
-	data := append(compact, '\n')
-	if isTerminal(os.Stdout) {
-		data, err = jsonvalue.Indent(compact)
-		if err != nil {
-			return err
-		}
+func renderHost(built app.Inventory, name string) ([]byte, error) {
+	vars, known := built.Inventory.Hosts[name]
+	if !known {
+		return nil, fault.Hint(fault.New(outputs.ErrNoOutput, "no host named %q", name),
+			fault.Suggest(name, slices.Collect(maps.Keys(built.Inventory.Hosts))))
 	}
-	if err := emit(data); err != nil {
+	return vars.JSON()
+}
+
+func layOutJSON(compact []byte, out *destination) ([]byte, error) {
+	if out.isStdout() && isTerminal(os.Stdout) {
+		return jsonvalue.Indent(compact)
+	}
+	return append(compact, '\n'), nil
+}
+
+// emitInventory gives advice only when a person or a log is there, since Ansible shows a script's stderr as an error.
+func emitInventory(data []byte, built app.Inventory, c config.Config, out *destination) error {
+	if err := out.write(data, c, built.Loaded); err != nil {
 		return err
 	}
 
-	if isTerminal(os.Stderr) {
+	if isTerminal(os.Stderr) || !out.isStdout() {
 		for _, line := range inventoryAdvice(built) {
 			notify(line)
 		}
@@ -115,7 +131,7 @@ func emitInventory(compact []byte, built app.Inventory) (err error) {
 func inventoryAdvice(built app.Inventory) []string {
 	lines := app.RenameWarnings(built.Renamed)
 	if len(built.Withheld) > 0 {
-		lines = append(lines, app.WithheldWarning(built.Withheld, "--sensitive releases them"))
+		lines = append(lines, app.WithheldWarning(built.Withheld, "--sensitive or --release NAME releases them"))
 	}
 
 	if slices.ContainsFunc(built.PassedOver, func(passed inventory.PassedOver) bool { return passed.Missed }) {

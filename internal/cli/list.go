@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/jsonvalue"
@@ -21,14 +23,18 @@ func listCommand(env environ.Env) *cobra.Command {
 		Short: "Show each state's outputs as a table, with secrets masked",
 		Long: `Show where each state was read, and its outputs' names, types and values.
 The layout is for people and may change. Only --sensitive unmasks secrets.`,
-		Example: "  tfout list\n  tfout list infra --workspace prod\n  tfout list s3://acme-state/network.tfstate",
+		Example: "  tfout list\n  tfout list infra --workspace prod\n  tfout list s3://acme-state/app --resources",
 	}
 
+	resources := command.Flags().Bool("resources", false, "print each resource instance's address, one a line")
 	r := newReader(command, env, config.Flag)
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		a, c, err := r.configure(sources, withholding)
 		if err != nil {
 			return err
+		}
+		if *resources {
+			return listResources(command.Context(), a, c)
 		}
 		states, err := a.Read(command.Context(), c)
 		if err != nil {
@@ -47,6 +53,19 @@ The layout is for people and may change. Only --sensitive unmasks secrets.`,
 		return emit([]byte(strings.Join(sections, "\n")))
 	}
 	return command
+}
+
+func listResources(ctx context.Context, a app.App, c config.Config) error {
+	addresses, err := a.Addresses(ctx, c)
+	if err != nil {
+		return err
+	}
+
+	var text strings.Builder
+	for _, address := range addresses {
+		text.WriteString(escapeControls(address, "") + "\n")
+	}
+	return emit([]byte(text.String()))
 }
 
 func heading(name string, state load.Loaded) string {

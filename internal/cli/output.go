@@ -5,31 +5,63 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/outputs"
 )
 
-// emitTo is emit for a command with -o. It never replaces what the call read, nor anything of Terraform's.
-func emitTo(path string, data []byte, c config.Config, sources []load.Loaded) error {
+// destination is where a command with -o writes.
+type destination struct{ path string }
+
+func newDestination(command *cobra.Command) *destination {
+	d := &destination{}
+	command.Flags().StringVarP(&d.path, "output", "o", "", "replace `FILE` in one step, with mode 0600")
+	command.PreRunE = func(command *cobra.Command, _ []string) error {
+		if command.Flags().Changed("output") && d.path == "" {
+			return fault.Usage("--output cannot be empty")
+		}
+		return nil
+	}
+	return d
+}
+
+func (d *destination) isStdout() bool { return d.path == "" || d.path == "-" }
+
+func (d *destination) hasSuffix(suffix string) bool {
+	return strings.HasSuffix(strings.ToLower(d.path), suffix)
+}
+
+// write never replaces what the call read, nor anything of Terraform's.
+func (d *destination) write(data []byte, c config.Config, sources []load.Loaded) error {
 	const hint = "name another file, such as tf.json"
-	switch {
-	case path == "" || path == "-":
+	switch path := d.path; {
+	case d.isStdout():
 		return emit(data)
 	case c.File != "" && fileio.Absolute(path) == fileio.Absolute(c.File):
 		return fault.Hint(fault.Usage("%s is the config file, which tfout never writes", path), hint)
 	case hasTerraformName(path), hasTerraformName(fileio.Absolute(path)), holdsState(path, sources):
 		return fault.Hint(fault.Usage("%s is a state or Terraform code, which tfout never writes", path), hint)
+	case d.hasSuffix(".tfvars") && jsonvalue.IsValid(data):
+		return d.notTfvars("JSON")
 	}
 
-	if err := fileio.Replace(path, data, 0o600); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
+	if err := fileio.Replace(d.path, data, 0o600); err != nil {
+		return fmt.Errorf("writing %s: %w", d.path, err)
 	}
 	return nil
+}
+
+func (d *destination) notTfvars(content string) error {
+	return fault.Hint(fault.Usage("Terraform reads %s as HCL, and this would be %s", d.path, content),
+		"use `tfout vars --format tfvars`, or `tfout vars --plain` with a name that ends in .tfvars.json")
 }
 
 // hasTerraformName leaves out .tfvars.json, which is a way to hand outputs to the next stack.
@@ -66,4 +98,24 @@ func holdsState(path string, sources []load.Loaded) bool {
 	encrypted := errors.New("encrypted")
 	state, err := outputs.Read(file, outputs.Options{Decrypt: func([]byte) ([]byte, error) { return nil, encrypted }})
 	return errors.Is(err, encrypted) || err == nil && state.Serial != nil && state.Lineage != ""
+}
+
+// formatFlag is a --format with a fixed list of choices, of which the first is the default.
+type formatFlag struct {
+	name    string
+	choices []string
+}
+
+func newFormatFlag(command *cobra.Command, choices ...string) *formatFlag {
+	f := &formatFlag{choices: choices}
+	command.Flags().StringVar(&f.name, "format", choices[0], "the `FORMAT`: "+strings.Join(choices, ", "))
+	complete(command, "format", func() []string { return choices })
+	return f
+}
+
+func (f *formatFlag) check() error {
+	if slices.Contains(f.choices, f.name) {
+		return nil
+	}
+	return fault.Hint(fault.Usage("unknown format %q", f.name), "the formats are "+strings.Join(f.choices, ", "))
 }

@@ -131,6 +131,6 @@ func (r *reader) flagValues() (values []config.FlagValue) {
 
 func notifyWithheld(withheld []outputs.Output) {
 	if len(withheld) > 0 {
-		notify(app.WithheldWarning(query.FullNames(withheld), "--sensitive or --only NAME releases them"))
+		notify(app.WithheldWarning(query.FullNames(withheld), "--sensitive or --release NAME releases them"))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -40,9 +41,15 @@ func emit(data []byte) error {
 func notify(message string) { printLine("tfout: " + message) }
 
 // trace does not scrub, since it names locations, which hold no secret and may look like a URL's query.
-func trace(message string) { fmt.Fprintln(os.Stderr, "tfout: "+escapeControls(message, "")) }
+func trace(message string) { fmt.Fprintln(os.Stderr, "tfout: "+harmless(message)) }
 
-func printLine(line string) { fmt.Fprintln(os.Stderr, escapeControls(fault.Scrub(line), "")) }
+func printLine(line string) { fmt.Fprintln(os.Stderr, harmless(fault.Scrub(line))) }
+
+// harmless keeps a name from a state from acting on a terminal, or on a CI runner: Azure's and GitHub's obey a
+// logging command anywhere in a line of stderr.
+func harmless(line string) string {
+	return strings.NewReplacer("##vso[", "##vso [", "##[", "## [").Replace(escapeControls(line, ""))
+}
 
 // showProgress draws a spinner once a read has taken long enough to notice. Stop erases it.
 func showProgress(progress *load.Progress) (stop func()) {

@@ -1,8 +1,13 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/environ"
@@ -10,26 +15,37 @@ import (
 	"github.com/tfout/tfout/internal/format"
 )
 
+// varsRenderers has each format's way to write for Ansible, and for any other reader.
+var varsRenderers = map[string]map[app.Naming]func(ansible.Vars) ([]byte, error){
+	"json":   {app.ForAnsible: format.AnsibleJSON, app.AsInTerraform: format.PlainJSON},
+	"yaml":   {app.ForAnsible: format.AnsibleYAML, app.AsInTerraform: format.PlainYAML},
+	"tfvars": {app.AsInTerraform: format.Tfvars},
+}
+
 func varsCommand(env environ.Env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "vars [SOURCE...]",
-		Short: "Print the outputs as one JSON object of Ansible variables",
-		Long: `Print the outputs as one JSON object, for -e @FILE, include_vars or group_vars.
-Sensitive outputs are withheld unless released.`,
-		Example: "  tfout vars infra -o tf.json && ansible-playbook -e @tf.json site.yml\n" +
-			"  tfout vars net=../network app=../app --plain | jq .net.vpc_id",
+		Short: "Print the outputs as a file of variables, for Ansible or for Terraform",
+		Long: `Print the outputs as one JSON or YAML object, for -e @FILE, include_vars or
+group_vars, or as tfvars for the next stack. Sensitive outputs are withheld
+unless released.`,
+		Example: `  tfout vars infra -o tf.json && ansible-playbook -e @tf.json site.yml
+  tfout vars net=../network app=../app --plain | jq .net.vpc_id
+  tfout vars ../network --format tfvars -o network.auto.tfvars`,
 	}
 
-	path := command.Flags().StringP("output", "o", "", "replace `FILE` in one step, with mode 0600")
+	chosen := newFormatFlag(command, "json", "yaml", "tfvars")
+	out := newDestination(command)
 	plain := command.Flags().Bool("plain", false, "leave names and strings alone, for a consumer other than Ansible")
 	r := newReader(command, env, config.VarsFlag)
+
 	command.RunE = func(command *cobra.Command, sources []string) error {
-		if command.Flags().Changed("output") && *path == "" {
-			return fault.Usage("--output cannot be empty")
+		if err := cmp.Or(chosen.check(), checkVarsFileName(out, chosen.name)); err != nil {
+			return err
 		}
-		naming, render := app.ForAnsible, format.AnsibleJSON
-		if *plain {
-			naming, render = app.AsInTerraform, format.PlainJSON
+		naming := app.ForAnsible
+		if *plain || chosen.name == "tfvars" {
+			naming = app.AsInTerraform
 		}
 
 		a, c, err := r.configure(sources, withholding)
@@ -40,11 +56,17 @@ Sensitive outputs are withheld unless released.`,
 		if err != nil {
 			return err
 		}
-		data, err := render(vars.Vars)
+		data, err := varsRenderers[chosen.name][naming](vars.Vars)
 		if err != nil {
 			return err
 		}
-		if err := emitTo(*path, data, c, vars.Loaded); err != nil {
+
+		isChanged := len(vars.Renamed) > 0 || bytes.Contains(data, []byte(`"__ansible_unsafe":`))
+		if out.hasSuffix(".tfvars.json") && naming == app.ForAnsible && isChanged {
+			return fault.Hint(fault.Usage("%s is for Terraform, and this has names or values changed for Ansible", out.path),
+				"add --plain")
+		}
+		if err := out.write(data, c, vars.Loaded); err != nil {
 			return err
 		}
 
@@ -55,4 +77,16 @@ Sensitive outputs are withheld unless released.`,
 		return nil
 	}
 	return command
+}
+
+// checkVarsFileName refuses a file whose reader would go by its name, and expect another format.
+func checkVarsFileName(out *destination, formatName string) error {
+	switch {
+	case out.hasSuffix(".tfvars") && formatName != "tfvars":
+		return out.notTfvars(strings.ToUpper(formatName))
+	case out.hasSuffix(".json") && formatName != "json":
+		return fault.Hint(fault.Usage("%s is named as JSON, and the format is %s", out.path, formatName),
+			"change the name or --format")
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
@@ -36,7 +37,8 @@ type Layer struct {
 	pins                          []load.Pin
 	timeout                       time.Duration
 
-	only, exclude                                     []string
+	attributes                                        []query.Attribute
+	only, exclude, release                            []string
 	prefix, namespace                                 string
 	sensitive, allowEmpty, verify, wrapped, cacheable bool
 

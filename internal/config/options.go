@@ -5,6 +5,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -47,8 +48,10 @@ const (
 // Option is one declaration.
 type Option struct {
 	Name, Alias string
-	Kind        Kind
-	Scope       Scope
+	// FlagName is set for a flag that gives one item of a key in the plural.
+	FlagName string
+	Kind     Kind
+	Scope    Scope
 	// Value names the flag's value in --help.
 	Value string
 	Help  string
@@ -56,7 +59,7 @@ type Option struct {
 }
 
 // Flag is the option's spelling on the command line, without the dashes in front.
-func (o Option) Flag() string { return strings.ReplaceAll(o.Name, "_", "-") }
+func (o Option) Flag() string { return strings.ReplaceAll(cmp.Or(o.FlagName, o.Name), "_", "-") }
 
 // In returns the options that can be written in any of the given places.
 func In(scope Scope) []Option {
@@ -137,6 +140,11 @@ func sourceOptions() []Option {
 func selectionOptions() []Option {
 	return []Option{
 		{
+			Name: "attributes", FlagName: "attribute", Kind: Repeated, Scope: everywhere, Value: "NAME=ADDRESS",
+			Help: "Take a value from a resource, such as cidr=aws_vpc.main.cidr_block, as an output of that name.",
+			read: (*Layer).readAttributes,
+		},
+		{
 			Name: "only", Kind: List, Scope: everywhere, Value: "NAMES",
 			Help: "Take only these outputs, by name or glob. An exact name also releases a sensitive one.",
 			read: (*Layer).readOnly,
@@ -145,6 +153,17 @@ func selectionOptions() []Option {
 			Name: "exclude", Kind: List, Scope: everywhere, Value: "NAMES",
 			Help: "Leave out these outputs, by name or glob.",
 			read: (*Layer).readExclude,
+		},
+		{
+			Name: "release", Kind: List, Scope: everywhere, Value: "NAMES",
+			Help: "Release these sensitive outputs or host variables, by their exact names. It selects nothing.",
+			read: (*Layer).readRelease,
+		},
+		{
+			Name: "default", Kind: Repeated, Scope: Lookup,
+			Help: "The value for a name that the state lacks. A state that is missing is still an error.",
+			// The lookup takes the value itself, since it may be of any type.
+			read: func(*Layer, document.Node) error { return nil },
 		},
 		{
 			Name: "prefix", Kind: Text, Scope: everywhere &^ Lookup, Value: "TEXT",

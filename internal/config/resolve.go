@@ -66,7 +66,12 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 	}
 
 	config := Config{
-		Filter:    query.Filter{Only: layers.top("only").only, Exclude: layers.top("exclude").exclude},
+		Filter: query.Filter{
+			Attributes: layers.top("attributes").attributes,
+			Only:       layers.top("only").only,
+			Exclude:    layers.top("exclude").exclude,
+			Release:    layers.top("release").release,
+		},
 		Timeout:   cmp.Or(layers.top("timeout").timeout, defaultTimeout),
 		Namespace: layers.top("namespace").namespace,
 		Wrapped:   layers.Call.wrapped,

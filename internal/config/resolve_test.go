@@ -61,6 +61,8 @@ func sensitive(s State) any  { return s.Policy.Sensitive }
 func allowEmpty(s State) any { return s.Policy.AllowEmpty }
 func lineage(s State) any    { return s.Spec.Lineage }
 
+func released(s State) any { return !s.Policy.IgnoresRelease }
+
 func profile(s State) any {
 	settings, err := workdir.Settings(s.Spec.Overrides, s3.Driver(), nil)
 	testkit.Check(err)
@@ -101,6 +103,15 @@ func TestPrecedence(t *testing.T) {
 		{
 			"the call's workspace settles a dispute with TF_WORKSPACE",
 			origins{flags: "--workspace=call", file: "workspace: top", env: "TF_WORKSPACE=env"}, workspace, "call",
+		},
+
+		{"--sensitive=false beats --release", origins{flags: "--sensitive=false --release=a"}, released, "false"},
+		{"and a file's release", origins{flags: "--sensitive=false", file: "release: a"}, released, "false"},
+		{"so does a refusal beside it", origins{file: "sensitive: false\nrelease: a"}, released, "false"},
+		{"--release beats a file's refusal", origins{flags: "--release=a", file: "sensitive: false"}, released, "true"},
+		{
+			"an entry's release beats the top level's refusal",
+			origins{file: "sensitive: false\nstates: [a, {source: b, release: x}]"}, released, "false true",
 		},
 
 		{

@@ -164,18 +164,23 @@ func (ls *Layers) workspace(entry *Layer) (load.Workspace, error) {
 
 func (ls *Layers) policy(entry *Layer, defaults Defaults) query.Policy {
 	policy := query.Policy{
-		Filter:     query.Filter{Only: entry.only, Exclude: entry.exclude},
+		Filter: query.Filter{
+			Attributes: entry.attributes, Only: entry.only, Exclude: entry.exclude, Release: entry.release,
+		},
 		Prefix:     entry.prefix,
 		Sensitive:  defaults.Release,
 		AllowEmpty: ls.closest(entry, "allow_empty").allowEmpty,
 	}
 	if from := ls.closest(entry, "sensitive"); from.has("sensitive") {
+		// A refusal beats `release`, unless it is only the file's and something closer releases.
+		releasedCloser := ls.Call.has("release") || entry.has("release") && from != entry
 		policy.Sensitive = from.sensitive
+		policy.IgnoresRelease = !from.sensitive && (from.file == "" || !releasedCloser)
 	}
 
 	// What the call itself refuses, a config file's entry cannot release.
 	if entry.file != "" && ls.Call.has("sensitive") && !ls.Call.sensitive {
-		policy.Sensitive = false
+		policy.Sensitive, policy.IgnoresRelease = false, true
 	}
 	return policy
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
@@ -207,6 +209,55 @@ func (l *Layer) readOnly(node document.Node) (err error) {
 func (l *Layer) readExclude(node document.Node) (err error) {
 	l.exclude, err = parseNames(node)
 	return err
+}
+
+func (l *Layer) readRelease(node document.Node) (err error) {
+	l.release, err = parseNames(node)
+	return err
+}
+
+// readAttributes takes a map of names and addresses, or NAME=ADDRESS, or a list of either.
+func (l *Layer) readAttributes(node document.Node) error {
+	if node.IsBlank() {
+		return fault.Hint(node.Errorf("cannot be empty"), fault.UnsetVariable)
+	}
+
+	for _, item := range node.Items() {
+		if err := l.readAttributeItem(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Layer) readAttributeItem(item document.Node) error {
+	if item.IsMap() {
+		return item.Each(nil, func(member document.Member) error {
+			address, err := member.RequiredText()
+			return cmp.Or(err, l.addAttribute(member.Node, member.Key, address))
+		})
+	}
+
+	text, err := item.RequiredText()
+	name, address, hasEquals := strings.Cut(text, "=")
+	if err == nil && !hasEquals {
+		return item.Errorf("expected NAME=ADDRESS, as in cidr=aws_vpc.main.cidr_block")
+	}
+	return cmp.Or(err, l.addAttribute(item, name, address))
+}
+
+func (l *Layer) addAttribute(node document.Node, name, address string) error {
+	switch err := query.CheckAddress(address); {
+	case !identifier().MatchString(name):
+		return node.Errorf("a name has only letters, digits, _ and -, and does not start with a digit")
+	case slices.ContainsFunc(l.attributes, func(earlier query.Attribute) bool { return earlier.Name == name }):
+		return node.Errorf("%s is given twice", name)
+	case err != nil:
+		return node.Errorf("%w", err)
+	}
+
+	l.attributes = append(l.attributes, query.Attribute{Name: name, Address: strings.TrimSpace(address)})
+	return nil
 }
 
 func (l *Layer) readPrefix(node document.Node) (err error) {

@@ -83,6 +83,11 @@ func Hint(err error, hint string) error {
 	return WithAdvice(err, func(Speller) string { return hint })
 }
 
+// HintFirst is Hint that keeps any earlier hint, after the new one.
+func HintFirst(err error, hint string) error {
+	return WithAdvice(err, func(spell Speller) string { return strings.TrimSuffix(hint+"; "+HintOf(err, spell), "; ") })
+}
+
 // HintWith is WithAdvice for a format that has a %s for each option. They are spelt when the hint is shown.
 func HintWith(err error, format string, options ...Option) error {
 	return WithAdvice(err, func(spell Speller) string {

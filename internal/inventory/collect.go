@@ -28,6 +28,8 @@ type Collector struct {
 	stateName string
 	// releasesSecrets is true if marked attributes may be used.
 	releasesSecrets bool
+	// released names the variables that may have them in any case.
+	released []string
 	// joins are those of every rule, since a join can reach across states.
 	joins     []*hostrule.Join
 	needs     map[string]*needs
@@ -67,6 +69,9 @@ func (p Plan) NewCollector(stateName string, policy query.Policy) *Collector {
 		plan: p, stateName: stateName, releasesSecrets: policy.Sensitive, needs: map[string]*needs{},
 		collected: Resources{joined: map[string][]query.Attributes{}, lookups: pathLookups{}},
 	}
+	if !policy.IgnoresRelease {
+		c.released = policy.Release
+	}
 
 	for _, rule := range p.Rules {
 		c.joins = append(c.joins, hostrule.Flatten(rule.Joins)...)
@@ -81,6 +86,17 @@ func (p Plan) NewCollector(stateName string, policy query.Policy) *Collector {
 
 // Resources returns what has been collected.
 func (c *Collector) Resources() Resources { return c.collected }
+
+// DeclaredVariables lists the variables that the Ansible providers' resources set, withheld or not.
+func (c *Collector) DeclaredVariables() []string {
+	names := map[string]bool{}
+	for _, d := range c.collected.declarations {
+		for _, name := range slices.AppendSeq(slices.Clone(d.withheld), maps.Keys(d.vars)) {
+			names[name] = true
+		}
+	}
+	return slices.Collect(maps.Keys(names))
+}
 
 // Want says whether a type's resources should be passed to Visit.
 func (c *Collector) Want(resourceType string) bool {
@@ -142,7 +158,7 @@ func (c *Collector) Visit(resource outputs.Resource) error {
 	case resource.Data:
 		c.passOver(resource, "a data source")
 	case len(n.providerRules) > 0:
-		declared, err := readDeclaration(resource, n.providerRules)
+		declared, err := readDeclaration(resource, n.providerRules, c.released)
 		kept.declarations = append(kept.declarations, declared)
 		return err
 	default:
@@ -160,7 +176,7 @@ func (c *Collector) addMachines(resource outputs.Resource, n *needs) {
 	searched := searchedIn{attributes, func() []string { return query.AttributeNames(resource) }}
 
 	for _, kind := range n.machines {
-		found := newMachine(kind, resource.Address, attributes)
+		found := newMachine(kind, resource.Address, attributes, c.released)
 		c.collected.lookups.noteRule(kind.rule, searched)
 		found.ownValues = ownGroupValues(c.plan.GroupBy, searched, c.collected.lookups)
 		c.collected.machines = append(c.collected.machines, found)

@@ -22,7 +22,7 @@ type machine struct {
 	keys [][]string
 }
 
-func newMachine(kind *machineType, address string, attributes query.Attributes) machine {
+func newMachine(kind *machineType, address string, attributes query.Attributes, released []string) machine {
 	m := machine{
 		host:  host{origin: address, distinct: true, vars: ansible.Vars{}},
 		kind:  kind,
@@ -42,7 +42,7 @@ func newMachine(kind *machineType, address string, attributes query.Attributes) 
 		m.own.hidden = append(m.own.hidden, hostrule.Address)
 	}
 	m.setFields(attributes, kind.fields)
-	m.setRuleVars(attributes, kind.rule.Vars)
+	m.setRuleVars(attributes, kind.rule.Vars, released)
 
 	for i, join := range kind.joins {
 		m.keys[i] = joinKeys(attributes, join.Equals)

@@ -64,7 +64,7 @@ var (
 	declaredPriority = jsonvalue.KeyPath("variable_priority")
 )
 
-func readDeclaration(resource outputs.Resource, rules []*hostrule.Rule) (declaration, error) {
+func readDeclaration(resource outputs.Resource, rules []*hostrule.Rule, released []string) (declaration, error) {
 	needed := attributeSet{}
 	needed.add(slices.Concat(declaredName, declaredMembers, declaredVars)...)
 	needed.add(declaredKey, declaredValue, declaredPriority)
@@ -76,11 +76,7 @@ func readDeclaration(resource outputs.Resource, rules []*hostrule.Rule) (declara
 		isVariable: resource.Type == typeHostVar || resource.Type == typeGroupVar,
 		priority:   defaultPriority, members: attributes.Texts(declaredMembers...), vars: variablesOf(attributes),
 	}
-	for _, variable := range slices.Sorted(maps.Keys(variablesOf(attributes.Whole()))) {
-		if _, kept := d.vars[variable]; !kept {
-			d.withheld = append(d.withheld, variable)
-		}
-	}
+	d.withholdRest(variablesOf(attributes.Whole()), released)
 
 	if given, err := strconv.Atoi(attributes.Text(declaredPriority)); err == nil {
 		d.priority = given
@@ -99,6 +95,19 @@ func readDeclaration(resource outputs.Resource, rules []*hostrule.Rule) (declara
 		return d, fmt.Errorf("%s has no name", d.origin)
 	}
 	return d, nil
+}
+
+// withholdRest takes all the variables, of which d has those without a mark.
+func (d *declaration) withholdRest(all map[string]any, released []string) {
+	for _, variable := range slices.Sorted(maps.Keys(all)) {
+		_, isPublic := d.vars[variable]
+		switch {
+		case slices.Contains(released, variable):
+			d.vars[variable] = all[variable]
+		case !isPublic:
+			d.withheld = append(d.withheld, variable)
+		}
+	}
 }
 
 func variablesOf(attributes query.Attributes) map[string]any {

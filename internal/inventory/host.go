@@ -87,9 +87,14 @@ func (h *host) setFields(attributes query.Attributes, fields hostrule.Fields) {
 	}
 }
 
-// setRuleVars sets the variables that a rule names.
-func (h *host) setRuleVars(attributes query.Attributes, vars map[string]jsonvalue.Path) {
+// setRuleVars sets the variables that a rule names. Those that are released may hold marked values.
+func (h *host) setRuleVars(public query.Attributes, vars map[string]jsonvalue.Path, released []string) {
 	for written, path := range vars {
+		attributes := public
+		if slices.Contains(released, written) {
+			attributes = public.Whole()
+		}
+
 		name, found := hostVariableName(written), attributes.Find(path)
 		switch {
 		case attributes.Hides(path):

@@ -105,7 +105,7 @@ func (r objectReader) readObject(h host, e entry, object map[string]any) (host, 
 	known.read(attributes, r.fields)
 	h.setKnown(known, tagsOf(attributes.Find(r.fields[hostrule.Tags]...)))
 	h.setFields(attributes, r.fields)
-	h.setRuleVars(attributes, r.rule.Vars)
+	h.setRuleVars(attributes, r.rule.Vars, nil)
 
 	for _, text := range attributes.Texts(groupPaths...) {
 		h.groups = append(h.groups, strings.Fields(strings.ReplaceAll(text, ",", " "))...)

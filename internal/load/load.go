@@ -98,7 +98,8 @@ type Request struct {
 	// AllowCommands lets a Terragrunt unit's run_cmd run.
 	AllowCommands bool
 	// NewVisitor, if set, supplies what receives the resources of one state. It is called for each attempt, and what
-	// an earlier attempt's visitor received must be thrown away. It must be safe for concurrent use.
+	// an earlier attempt's visitor received must be thrown away. It returns nil where no resource is wanted, and must
+	// be safe for concurrent use.
 	NewVisitor func(Spec) Visitor
 	// Progress, if set, is kept up to date.
 	Progress *Progress
@@ -109,8 +110,9 @@ type Progress struct{ Found, Done atomic.Int64 }
 
 // Visitor receives the resources of one state, as outputs.Options describes.
 type Visitor interface {
-	Want(resourceType string) bool
+	Want(resourceType, name string) bool
 	Visit(outputs.Resource) error
+	Passed(address string) (enough bool)
 }
 
 // Loaded is one state that has been read.

@@ -196,8 +196,9 @@ func (r *reader) parse(ctx context.Context, stream io.Reader, from target) (*out
 		return encryption.Decrypt(ctx, from.Config, r.loader.KeyProviders, envelope)
 	}
 	if r.newVisitor != nil {
-		visitor := r.newVisitor(from.spec)
-		options.Want, options.Visit = visitor.Want, visitor.Visit
+		if visitor := r.newVisitor(from.spec); visitor != nil {
+			options.WantName, options.Visit, options.Passed = visitor.Want, visitor.Visit, visitor.Passed
+		}
 	}
 
 	state, err := outputs.Read(stream, options)

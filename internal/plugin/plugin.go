@@ -5,14 +5,12 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
-	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/version"
@@ -53,7 +51,7 @@ func (s *Server) allWarnings() []string {
 // Answer answers one of the collection's plugins, which gives its kind and its protocol.
 func (s *Server) Answer(ctx context.Context, kind, protocol string, request []byte) ([]byte, error) {
 	answers := map[string]func(context.Context, ansible.Call) ([]byte, error){
-		"action": s.action, "lookup": s.lookup, "inventory": s.inventory,
+		"action": s.action, "lookup": s.outputLookup, "resource": s.resourceLookup, "inventory": s.inventory,
 	}
 	if protocol == legacyProtocol {
 		answers["action"] = s.legacyAction
@@ -103,39 +101,6 @@ func (s *Server) configureLookup(
 		return config.Config{}, err
 	}
 	return s.configure(ctx, layer, defaults)
-}
-
-// lookup takes the paths to find in the argument _terms, and answers with their values in that order.
-func (s *Server) lookup(ctx context.Context, call ansible.Call) ([]byte, error) {
-	paths, err := document.FromFlag("the output's name", call.Args["_terms"]).Texts()
-	if err != nil {
-		return nil, err
-	}
-	if len(paths) == 0 {
-		return nil, fault.Usage("name at least one output")
-	}
-	delete(call.Args, "_terms")
-
-	c, err := s.configureLookup(ctx, call, config.Defaults{Release: true})
-	if err != nil {
-		return nil, err
-	}
-	found, err := s.app.Lookup(ctx, c, paths)
-	if err != nil {
-		return nil, err
-	}
-
-	values := make([]json.RawMessage, len(found))
-	for i, output := range found {
-		// The value may end up in a task's result, where a marker would be obeyed.
-		if _, err := (ansible.Vars{paths[i]: output.Value}).UnmarkedJSON(); err != nil {
-			return nil, err
-		}
-		values[i] = output.Value
-	}
-	return jsonvalue.Encode(map[string]any{
-		"values": values, "secrets": secretTexts(found), "warnings": s.allWarnings(),
-	}), nil
 }
 
 func (s *Server) inventory(ctx context.Context, call ansible.Call) ([]byte, error) {

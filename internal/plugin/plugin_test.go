@@ -69,6 +69,20 @@ func TestLookup(t *testing.T) {
 	testkit.Equal(t, answer["secrets"], []any{testkit.Canary})
 }
 
+func TestLookupDefault(t *testing.T) {
+	for _, c := range []struct{ kind, request, want string }{
+		{"lookup", `{"source": "s.tfstate", "_terms": ["plain", "absent", "plain.key"], "default": null}`, `["a",null,null]`},
+		{
+			"resource", `{"source": "machines.tfstate", "_terms": ["aws_instance.web.id", "t.n"], "default": [1.50]}`,
+			`["i",[1.50]]`,
+		},
+	} {
+		t.Run(c.kind, func(t *testing.T) {
+			testkit.Equal(t, testkit.Encode(testkit.Must(ask(t, c.kind, Protocol, c.request))["values"]), c.want)
+		})
+	}
+}
+
 func TestInventory(t *testing.T) {
 	answer := testkit.Must(ask(t, "inventory", Protocol, `{"config": "tfout.yml"}`))
 
@@ -84,6 +98,8 @@ func TestFailures(t *testing.T) {
 			"a withheld secret", "lookup", Protocol, `{"source": "s.tfstate", "_terms": "secret", "sensitive": false}`,
 			"is sensitive",
 		},
+		{"a default and no state", "lookup", Protocol, `{"source": "x", "_terms": "a", "default": 1}`, "no such file"},
+		{"an address", "lookup", Protocol, `{"source": "s.tfstate", "_terms": "aws_vpc.a.id"}`, "tfout.state.resource"},
 		{"standard input", "action", Protocol, `{"source": "-"}`, "no standard input"},
 		{"a hint names an argument and no flag", "action", Protocol, `{"source": "empty.tfstate"}`, "`allow_empty: true`"},
 	} {

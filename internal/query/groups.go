@@ -22,7 +22,7 @@ func splitBy[K comparable](s Selection, keyOf func(*State) K) map[K]Selection {
 	parts := map[K]Selection{}
 	for _, state := range s.States {
 		part := parts[keyOf(state)]
-		part.States = append(part.States, state)
+		part.States, part.released = append(part.States, state), s.released
 		parts[keyOf(state)] = part
 	}
 

@@ -103,8 +103,11 @@ func (x *Index) findOutput(path jsonvalue.Path) (found Output, steps int, err er
 	return merged[0], steps, nil
 }
 
+// ErrNoSuchName is the kind of ErrNoOutput for a path whose output does not exist, as against a later step of it.
+var ErrNoSuchName = fault.New(outputs.ErrNoOutput, "no such name")
+
 func (x *Index) missing(name string) error {
-	err := x.selection.locate(fault.New(outputs.ErrNoOutput, "no output named %q", name))
+	err := x.selection.Locate(fault.New(ErrNoSuchName, "no output named %q", name))
 	return fault.WithAdvice(err, func(spell fault.Speller) string {
 		// A filter also matches the bare name of a named state's output.
 		_, _, missed := outputs.Selection{Only: []string{name}}.Apply(plain(x.among))

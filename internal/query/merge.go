@@ -35,11 +35,11 @@ func (s Selection) Merge() (Merged, error) {
 
 // CheckNotAllExcluded fails if the filters left nothing of a state that had something to give.
 func (s Selection) CheckNotAllExcluded() error {
-	mustGive := func(state *State) bool { return len(state.Outputs) > 0 && !state.AllowEmpty }
+	mustGive := func(state *State) bool { return state.HasValues() && !state.AllowEmpty }
 	if len(s.Chosen) > 0 || !slices.ContainsFunc(s.States, mustGive) {
 		return nil
 	}
-	return fault.HintWith(s.locate(fault.New(outputs.ErrNoOutput, "every output is excluded")),
+	return fault.HintWith(s.Locate(fault.New(outputs.ErrNoOutput, "every output is excluded")),
 		"%s accepts that", fault.TurnOn("allow_empty"))
 }
 

@@ -13,8 +13,13 @@ import (
 	"github.com/tfout/tfout/outputs"
 )
 
-// Filter is the `only` and `exclude` of one state or of a whole call.
-type Filter struct{ Only, Exclude []string }
+// Filter is what one state, or a whole call, asks for. It applies in the order of its fields.
+type Filter struct {
+	Attributes    []Attribute
+	Only, Exclude []string
+	// Release names secrets to deliver, and selects nothing.
+	Release []string
+}
 
 // Policy says what one state gives.
 type Policy struct {
@@ -23,6 +28,8 @@ type Policy struct {
 	Prefix string
 	// Sensitive releases every secret.
 	Sensitive bool
+	// IgnoresRelease is true where `sensitive: false` beats Release.
+	IgnoresRelease bool
 	// AllowEmpty accepts a state that has no outputs.
 	AllowEmpty bool
 }
@@ -38,14 +45,23 @@ type State struct {
 	// Pattern is the same, and not zero, for the matches of one pattern. They share their Policy, whose filter need
 	// only fit one of them, and any of them may have no outputs.
 	Pattern int
+
+	// Finder has searched the resources for what AddressesFor gave. OutputsOnly is true if there could be none.
+	Finder      *Finder
+	OutputsOnly bool
+	// callAttributes are the call's attributes that were found here. They take neither the name nor the prefix.
+	callAttributes []outputs.Output
 }
+
+// HasValues is true for a state that has an output, or gave an attribute.
+func (s *State) HasValues() bool { return len(s.Outputs) > 0 || len(s.callAttributes) > 0 }
 
 // Label is the state's name if it has one, and else its location.
 func (s *State) Label() string { return cmp.Or(s.Name, s.Location) }
 
 // CheckNotEmpty fails for a state with no outputs, unless that is allowed.
 func (s *State) CheckNotEmpty() error {
-	if len(s.Outputs) > 0 || s.AllowEmpty || s.Pattern != 0 {
+	if s.HasValues() || s.AllowEmpty || s.Pattern != 0 {
 		return nil
 	}
 	return fault.HintWith(fault.New(outputs.ErrNoOutput, "%s: the state has no outputs", s.Location),
@@ -65,15 +81,18 @@ type Selection struct {
 	States []*State
 	// Chosen is in order of name. A name appears once for each state that has it.
 	Chosen []Output
+	// released is the call's Release.
+	released []string
 }
 
-// Select applies each state's own filter and prefix, and then the call's filter.
-func Select(states []*State, call Filter) (Selection, error) {
-	selection := Selection{States: states}
+// Select applies each state's own filter and prefix, and then the call's filter. The states have been through
+// WithAttributes. hostVariables are the further names that Release may have.
+func Select(states []*State, call Filter, hostVariables ...string) (Selection, error) {
+	selection := Selection{States: states, released: call.Release}
 	for siblings := range byPattern(states) {
-		chosen, err := choose(siblings)
+		chosen, err := choose(siblings, hostVariables)
 		if err != nil {
-			return Selection{}, Selection{States: siblings}.locate(err)
+			return Selection{}, Selection{States: siblings}.Locate(err)
 		}
 		if selection.Chosen == nil {
 			selection.Chosen = chosen
@@ -81,13 +100,19 @@ func Select(states []*State, call Filter) (Selection, error) {
 			selection.Chosen = append(selection.Chosen, chosen...)
 		}
 	}
+	for _, state := range states {
+		selection.Chosen = append(selection.Chosen, state.wrap(state.callAttributes, "")...)
+	}
 	slices.SortStableFunc(selection.Chosen, byName)
 
 	chosen, err := call.apply(selection.Chosen)
-	if err != nil {
-		return Selection{}, selection.locate(err)
+	if err == nil && len(call.Release) > 0 {
+		err = checkRelease(call.Release, selection.All(), hostVariables)
 	}
-	selection.Chosen = chosen
+	if err != nil {
+		return Selection{}, selection.Locate(err)
+	}
+	selection.Chosen = release(chosen, call.Release)
 	return selection, nil
 }
 
@@ -96,13 +121,15 @@ func byName(a, b Output) int {
 }
 
 // all returns every output of the state, without its prefix.
-func (s *State) all() []Output {
-	all := make([]Output, len(s.Outputs))
-	for i, stored := range s.Outputs {
-		stored.Namespace = s.Name
-		all[i] = Output{Output: stored, From: s, Withheld: stored.Sensitive && !s.Sensitive}
+func (s *State) all() []Output { return release(s.wrap(s.Outputs, s.Name), s.Release) }
+
+func (s *State) wrap(list []outputs.Output, namespace string) []Output {
+	wrapped := make([]Output, len(list))
+	for i, stored := range list {
+		stored.Namespace = namespace
+		wrapped[i] = Output{Output: stored, From: s, Withheld: stored.Sensitive && !s.Sensitive}
 	}
-	return all
+	return wrapped
 }
 
 // byPattern yields the matches of each pattern together, and each other state alone.
@@ -121,13 +148,14 @@ func byPattern(states []*State) iter.Seq[[]*State] {
 	}
 }
 
-func choose(siblings []*State) ([]Output, error) {
+func choose(siblings []*State, hostVariables []string) ([]Output, error) {
 	all := siblings[0].all()
 	for _, state := range siblings[1:] {
 		all = append(all, state.all()...)
 	}
 
 	chosen, err := siblings[0].apply(all)
+	err = cmp.Or(err, checkRelease(siblings[0].Release, all, hostVariables))
 	for i := range chosen {
 		chosen[i].Name = siblings[0].Prefix + chosen[i].Name
 	}
@@ -176,11 +204,15 @@ func (s Selection) All() (all []Output) {
 	for _, state := range s.States {
 		for _, output := range state.all() {
 			output.Name = state.Prefix + output.Name
-			output.Withheld = output.Withheld && !released[output.FullName()]
 			all = append(all, output)
 		}
+		all = append(all, state.wrap(state.callAttributes, "")...)
 	}
-	return all
+
+	for i, output := range all {
+		all[i].Withheld = output.Withheld && !released[output.FullName()]
+	}
+	return release(all, s.released)
 }
 
 // ByState returns each state's chosen outputs, for showing side by side. What one state calls sensitive is so too
@@ -205,8 +237,8 @@ func (s Selection) ByState() map[*State][]Output {
 	return byState
 }
 
-// locate puts the state before an error, where there is just one that it can be about.
-func (s Selection) locate(err error) error {
+// Locate puts the state before an error, where there is just one that it can be about.
+func (s Selection) Locate(err error) error {
 	if len(s.States) == 1 {
 		return fmt.Errorf("%s: %w", s.States[0].Location, err)
 	}

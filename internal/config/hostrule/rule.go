@@ -2,6 +2,7 @@
 package hostrule
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -40,6 +41,14 @@ type Plan struct {
 	// Prefer is one of Preferences, or empty.
 	Prefer  string
 	GroupBy []jsonvalue.Path
+}
+
+// Variables lists the names under the rules' `vars`.
+func (p Plan) Variables() (names []string) {
+	for _, rule := range p.Rules {
+		names = slices.AppendSeq(names, maps.Keys(rule.Vars))
+	}
+	return names
 }
 
 // Fields gives each field its paths, of which the first with a value wins.

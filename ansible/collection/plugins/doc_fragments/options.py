@@ -37,11 +37,17 @@ options:
   timeout:
     description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str
+  attributes:
+    description: "Take a value from a resource, such as cidr=aws_vpc.main.cidr_block, as an output of that name."
+    type: raw
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
     type: list
   exclude:
     description: "Leave out these outputs, by name or glob."
+    type: list
+  release:
+    description: "Release these sensitive outputs or host variables, by their exact names. It selects nothing."
     type: list
   prefix:
     description: "Put this before each name. For a shell it replaces TF_OUT_."
@@ -129,12 +135,21 @@ options:
   timeout:
     description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str
+  attributes:
+    description: "Take a value from a resource, such as cidr=aws_vpc.main.cidr_block, as an output of that name."
+    type: raw
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
     type: list
   exclude:
     description: "Leave out these outputs, by name or glob."
     type: list
+  release:
+    description: "Release these sensitive outputs or host variables, by their exact names. It selects nothing."
+    type: list
+  default:
+    description: "The value for a name that the state lacks. A state that is missing is still an error."
+    type: raw
   sensitive:
     description: "Release sensitive outputs; false withholds them where they would be delivered."
     type: bool
@@ -203,11 +218,17 @@ options:
   timeout:
     description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str
+  attributes:
+    description: "Take a value from a resource, such as cidr=aws_vpc.main.cidr_block, as an output of that name."
+    type: raw
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
     type: list
   exclude:
     description: "Leave out these outputs, by name or glob."
+    type: list
+  release:
+    description: "Release these sensitive outputs or host variables, by their exact names. It selects nothing."
     type: list
   prefix:
     description: "Put this before each name. For a shell it replaces TF_OUT_."

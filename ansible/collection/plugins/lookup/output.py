@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.binary import encode, receive, run
+from ..plugin_utils.binary import look_up
 
 DOCUMENTATION = """
 name: output
@@ -40,6 +40,4 @@ _raw:
 
 class LookupModule(LookupBase):
     def run(self, terms: list[object], variables: dict[str, Any] | None = None, **options: object) -> list[object]:
-        reply = run("lookup", encode({**options, "_terms": terms}), self._loader.get_basedir())
-        values: list[object] = receive(reply)["values"]
-        return values
+        return look_up("lookup", terms, options, self._loader.get_basedir())

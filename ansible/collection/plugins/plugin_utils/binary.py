@@ -19,7 +19,7 @@ try:
 except ImportError:  # Before ansible-core 2.22.
     register_secret = None
 
-# The twin of Protocol in the binary's internal/plugin/plugins.go.
+# The twin of Protocol in the binary's internal/plugin/plugin.go.
 PROTOCOL = "2"
 
 # `tfout install` fills this in.
@@ -102,6 +102,11 @@ def receive(reply: bytes) -> dict[str, Any]:
     for warning in contents.pop("warnings", []):
         Display().warning(warning)
     return contents
+
+
+def look_up(kind: str, terms: list[object], options: Mapping[str, object], directory: str) -> list[object]:
+    values: list[object] = receive(run(kind, encode({**options, "_terms": terms}), directory))["values"]
+    return values
 
 
 def literal(value: object) -> Any:

@@ -1,0 +1,224 @@
+package query
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/outputs"
+)
+
+// Finder picks values out of one state's resources as they stream past. It keeps only those values, and the
+// addresses that a miss needs for its hint.
+type Finder struct {
+	byText map[string]*search
+	// byName has the searches for each type and name, in whichever module.
+	byName map[typeAndName][]*search
+	// waiting has the resources that no instance has been found of. Until it is empty every resource is needed, since
+	// the hint for a miss is chosen among them all.
+	waiting map[string]bool
+	passed  []string
+}
+
+type typeAndName struct{ resourceType, name string }
+
+// search is one address, and what has been found for it.
+type search struct {
+	Address
+	// keys has that of each live instance of the resource.
+	keys    []string
+	matches []instanceValue
+	// namesakes are the live resources of that type and name in other modules.
+	namesakes []string
+}
+
+// NewFinder passes over text that is no address, which Find reports.
+func NewFinder(texts []string) *Finder {
+	f := &Finder{byText: map[string]*search{}, byName: map[typeAndName][]*search{}, waiting: map[string]bool{}}
+	for _, text := range texts {
+		address, err := ParseAddress(text)
+		if err != nil || f.byText[text] != nil {
+			continue
+		}
+
+		name, wanted := typeAndName{address.Type, address.Name}, &search{Address: address}
+		f.byText[text], f.byName[name] = wanted, append(f.byName[name], wanted)
+		f.waiting[address.Resource()] = true
+	}
+	return f
+}
+
+// Want says whether a resource's instances should be passed to Visit.
+func (f *Finder) Want(resourceType, name string) bool {
+	return f.byName[typeAndName{resourceType, name}] != nil
+}
+
+// Visit keeps what the addresses name in one instance.
+func (f *Finder) Visit(resource outputs.Resource) {
+	if resource.Deposed {
+		return
+	}
+
+	address := AddressOf(resource)
+	for _, wanted := range f.byName[typeAndName{resource.Type, resource.Name}] {
+		if address.Resource() != wanted.Resource() {
+			wanted.namesakes = append(wanted.namesakes, address.Resource())
+			continue
+		}
+
+		delete(f.waiting, wanted.Resource())
+		wanted.keys = append(wanted.keys, address.Key)
+		if path, isMeant := wanted.pathInto(address.Key); isMeant {
+			wanted.matches = append(wanted.matches, valueAt(resource, path))
+		}
+	}
+}
+
+// Passed notes a resource's end, and is true once no address needs a later one.
+func (f *Finder) Passed(resource string) bool {
+	f.passed = append(f.passed, resource)
+	return len(f.waiting) == 0
+}
+
+// takesEvery is true for an address that gives a value for each instance, and not one instance's.
+func (s *search) takesEvery() bool {
+	isSplat := len(s.Path) > 0 && s.Path[0].Each
+	isParent := len(s.Path) == 0 && !slices.Equal(s.keys, []string{""})
+	return s.Key == "" && (isSplat || isParent)
+}
+
+// pathInto returns the path to follow inside the instance that has a key, if the address means that instance.
+func (s *search) pathInto(key string) (path jsonvalue.Path, isMeant bool) {
+	switch {
+	case s.Key != "":
+		return s.Path, s.Key == key
+	case len(s.Path) == 0:
+		return nil, true
+	case s.Path[0].Each:
+		return s.Path[1:], true
+	case key == "":
+		return s.Path, true
+	}
+
+	// An expression may write a key after a dot, as in aws_subnet.zone.public or aws_instance.web.0.
+	step := s.Path[0].Key
+	return s.Path[1:], key == stringKey(step) || key == "["+step+"]"
+}
+
+// Find returns the value at an address that NewFinder was given, as an output with no name. A miss is ErrNoOutput.
+func (f *Finder) Find(text string) (outputs.Output, error) {
+	wanted := f.byText[text]
+	switch {
+	case wanted == nil:
+		_, err := ParseAddress(text)
+		return outputs.Output{}, err
+	case len(wanted.keys) == 0:
+		return outputs.Output{}, f.missingResource(wanted)
+	case len(wanted.matches) == 0:
+		return outputs.Output{}, wanted.missingInstance()
+	case len(slices.Compact(slices.Sorted(slices.Values(wanted.keys)))) < len(wanted.keys):
+		return outputs.Output{}, fmt.Errorf("damaged state: an instance of %s appears twice", wanted.Resource())
+	}
+
+	var found outputs.Output
+	for _, match := range wanted.matches {
+		if match.err != nil {
+			return outputs.Output{}, match.err
+		}
+		found.Value, found.Sensitive = match.value, found.Sensitive || match.sensitive
+	}
+
+	if wanted.takesEvery() {
+		var err error
+		found.Value, err = wanted.collect()
+		if err != nil {
+			return outputs.Output{}, err
+		}
+	}
+	found.Type = jsonvalue.ImpliedType(found.Value)
+	return found, nil
+}
+
+// collect gives a list under count and a map under for_each. A splat always gives a list.
+func (s *search) collect() (json.RawMessage, error) {
+	byText, byIndex := map[string]json.RawMessage{}, map[string]json.RawMessage{}
+	for _, match := range s.matches {
+		if text, isString := jsonvalue.String(match.key); isString {
+			byText[text] = match.value
+		} else {
+			byIndex[string(match.key)] = match.value
+		}
+	}
+
+	var list []json.RawMessage
+	switch {
+	case len(byText) > 0 && len(byIndex) > 0, byIndex[""] != nil && len(byIndex) > 1:
+		return nil, fault.Hint(fmt.Errorf("%s has keys of different kinds, as after an unfinished change", s.Resource()),
+			"name one instance; "+s.describeKeys())
+	case byIndex[""] != nil:
+		list = append(list, byIndex[""])
+	case len(byText) > 0 && len(s.Path) == 0:
+		return jsonvalue.Object(byText), nil
+	case len(byText) > 0:
+		for _, key := range slices.Sorted(maps.Keys(byText)) {
+			list = append(list, byText[key])
+		}
+	default:
+		for i := range len(byIndex) {
+			list = append(list, byIndex[strconv.Itoa(i)])
+		}
+	}
+
+	if gap := slices.IndexFunc(list, func(value json.RawMessage) bool { return value == nil }); gap >= 0 {
+		return nil, fault.Hint(
+			fmt.Errorf("%s has no instance [%d], so a list would put the later ones in the wrong place", s.Resource(), gap),
+			"name one instance; "+s.describeKeys())
+	}
+	return jsonvalue.List(list), nil
+}
+
+func (s *search) describeKeys() string {
+	if slices.Equal(s.keys, []string{""}) {
+		return "it has neither count nor for_each, so it takes no key"
+	}
+	return "the keys are " + fault.List(s.keys)
+}
+
+func (s *search) missingInstance() error {
+	if s.Key == "" {
+		return fault.Hint(fault.New(outputs.ErrNoOutput, "%s has count or for_each, so it needs a key", s.Resource()),
+			s.describeKeys()+", and [*] takes them all")
+	}
+	return fault.Hint(fault.New(outputs.ErrNoOutput, "no instance %s", s.Instance()), s.describeKeys())
+}
+
+var errNoResource = fault.New(outputs.ErrNoOutput, "no such resource")
+
+func (f *Finder) missingResource(wanted *search) error {
+	resource := wanted.Resource()
+	if slices.Contains(f.passed, resource) {
+		return fault.Hint(fault.New(outputs.ErrNoOutput, "%s has no live instance", resource),
+			"its count is 0, its for_each is empty, or only a deposed object is left")
+	}
+
+	return fault.WithAdvice(fault.New(errNoResource, "no resource %s", resource), func(fault.Speller) string {
+		ofType := slices.DeleteFunc(slices.Clone(f.passed), func(other string) bool {
+			return !strings.Contains("."+other, "."+wanted.Type+".")
+		})
+
+		switch nearest := fault.Nearest(resource, f.passed); {
+		case len(wanted.namesakes) > 0:
+			return "that type and name are at " + fault.List(wanted.namesakes)
+		case nearest != "":
+			return "did you mean " + nearest + "?"
+		case len(ofType) > 0:
+			return "those of that type are " + fault.List(ofType)
+		}
+		return "`tfout list --resources` shows the addresses"
+	})
+}
