@@ -14,6 +14,8 @@ import (
 	"github.com/tfout/tfout/internal/fileio"
 )
 
+const maxSkippedWhole = 256 << 10
+
 // scanner walks JSON as it arrives, holding no more than the value at hand.
 type scanner struct {
 	decoder *jsontext.Decoder
@@ -127,6 +129,13 @@ func (s *scanner) container(open, closing jsontext.Kind, item func() error) erro
 
 // skip passes over the next value, and gives up if check, which it calls now and then, returns an error.
 func (s *scanner) skip(check func() error) error {
+	// Taking a value whole is quicker than token by token. If it proves large, the decoder stays where it was.
+	_, err := s.value(fileio.Limit{Bytes: maxSkippedWhole})
+	if err == nil || !errors.Is(s.refusal, fileio.ErrTooLarge) {
+		return err
+	}
+	s.refusal = nil
+
 	const tokensPerCheck = 1024
 	depth := s.decoder.StackDepth()
 	for count := 1; ; count++ {
