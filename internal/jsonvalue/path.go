@@ -14,7 +14,8 @@ import (
 // ErrNoPath is the kind of error for a path that leads nowhere.
 var ErrNoPath = errors.New("no such path")
 
-// Step is one key or index, or with Each every element. Each with a Key keeps those whose Key is true.
+// Step is one key or index, or with Each every element. Each with a Key keeps those whose Key is true, or for
+// KEY=TEXT those whose KEY is that text.
 type Step struct {
 	Key  string
 	Each bool
@@ -32,7 +33,7 @@ func KeyPath(keys ...string) Path {
 	return path
 }
 
-// ParsePath reads key, .key, ["key"], [0], [] or [*] for every element, and [?key] for those where key is true.
+// ParsePath reads key, .key, ["key"], [0], [] or [*] for every element, and [?key] or [?key=text] for some.
 func ParsePath(text string) (Path, error) {
 	var path Path
 	rest := text
@@ -123,11 +124,20 @@ func (p Path) find(value any, found []any) []any {
 	}
 
 	for _, element := range Elements(value) {
-		if flag, _ := child(element, p[0].Key); p[0].Key == "" || flag == true || flag == "true" {
+		if p[0].keeps(element) {
 			found = p[1:].find(element, found)
 		}
 	}
 	return found
+}
+
+func (s Step) keeps(element any) bool {
+	key, wanted, hasText := strings.Cut(s.Key, "=")
+	value, _ := child(element, key)
+	if hasText {
+		return slices.Equal(Leaves(value), []string{wanted})
+	}
+	return key == "" || value == true || value == "true"
 }
 
 // Get returns the one value at the path, or a list of them if a step takes every element. It starts at step
