@@ -27,6 +27,8 @@ type State struct {
 	Outputs []Output
 	// OutputsOnly is true for `output -json`, which says nothing of the resources.
 	OutputsOnly bool
+	// HasResources is true if the state has any.
+	HasResources bool
 }
 
 // Output is one root output.

@@ -169,7 +169,7 @@ func (d *document) state() (*State, error) {
 }
 
 func (d *document) rawState() (*State, error) {
-	state := &State{}
+	state := &State{HasResources: d.hasResources}
 	if err := d.header("serial", &state.Serial); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package outputs
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,8 +25,11 @@ func (d *document) showJSON() (*State, error) {
 		switch {
 		case string(name) == "outputs":
 			rawOutputs = value
-		case string(name) == "root_module" && d.options.Visit != nil:
-			values["root_module"] = value
+		case string(name) == "root_module":
+			d.hasResources = bytes.Contains(value, []byte(`"resources"`))
+			if d.options.Visit != nil {
+				values["root_module"] = value
+			}
 		}
 	}
 
@@ -58,7 +62,7 @@ func (d *document) showJSON() (*State, error) {
 	if shown.Values != nil {
 		err = d.visitModule(shown.Values.RootModule)
 	}
-	return &State{Outputs: found}, err
+	return &State{Outputs: found, HasResources: d.hasResources}, err
 }
 
 // parseShownOutput allows for `show -json` leaving out a null value.
