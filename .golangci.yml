@@ -106,7 +106,7 @@ linters:
           deny:
             - pkg: github.com/tfout/tfout
         features:
-          files: ["**/internal/{config,inventory,format,install}/**", "!$test"]
+          files: ["**/internal/{config,inventory,format,install,sshagent}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/tfout/tfout$
@@ -118,8 +118,9 @@ linters:
             - pkg: github.com/tfout/tfout/internal/inventory
             - pkg: github.com/tfout/tfout/internal/format
             - pkg: github.com/tfout/tfout/internal/install
+            - pkg: github.com/tfout/tfout/internal/sshagent
         features-apart-from-config:
-          files: ["**/internal/{inventory,format,install}/**", "!$test"]
+          files: ["**/internal/{inventory,format,install,sshagent}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/tfout/tfout/internal/config$
