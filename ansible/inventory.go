@@ -16,6 +16,9 @@ type Inventory struct {
 	Hosts map[string]Vars
 	// Groups may have an entry "all", whose variables every host gets.
 	Groups map[string]*Group
+	// Templates holds, by host, further variables that Ansible is to evaluate. They must have no text from a state in
+	// them, nor the name of one of the host's own variables. UnmarkedJSON leaves them out.
+	Templates map[string]map[string]string
 }
 
 // Group is one group of an inventory.
@@ -29,7 +32,32 @@ type Group struct {
 func (i Inventory) JSON() ([]byte, error) { return i.render(Vars.appendMarked) }
 
 // UnmarkedJSON is JSON for a plugin, which marks the variables' keys and strings itself.
-func (i Inventory) UnmarkedJSON() ([]byte, error) { return i.render(Vars.appendUnmarked) }
+func (i Inventory) UnmarkedJSON() ([]byte, error) {
+	i.Templates = nil
+	return i.render(Vars.appendUnmarked)
+}
+
+// HostJSON returns what an inventory script prints for --host.
+func (i Inventory) HostJSON(name string) ([]byte, error) {
+	text, err := i.Hosts[name].appendMarked(nil)
+	if err != nil {
+		return nil, err
+	}
+	return escapeLineBreaks(withTemplates(text, i.Templates[name])), nil
+}
+
+// withTemplates adds members to the object that text ends with.
+func withTemplates(text []byte, templates map[string]string) []byte {
+	if len(templates) == 0 {
+		return text
+	}
+
+	text = text[:len(text)-1]
+	if text[len(text)-1] != '{' {
+		text = append(text, ',')
+	}
+	return append(text, jsonvalue.Encode(templates)[1:]...)
+}
 
 func (i Inventory) checkNames() error {
 	for _, name := range slices.Sorted(maps.Keys(i.Groups)) {
@@ -65,6 +93,7 @@ func (i Inventory) render(appendVars func(Vars, []byte) ([]byte, error)) ([]byte
 		if err != nil {
 			return nil, fmt.Errorf("host %s: %w", name, err)
 		}
+		text = withTemplates(text, i.Templates[name])
 	}
 	text = append(text, "}}"...)
 	for _, name := range slices.Sorted(maps.Keys(i.Groups)) {

@@ -9,9 +9,12 @@ import (
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/format"
 	"github.com/tfout/tfout/internal/inventory"
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/outputs"
 )
 
 // Inventory is an inventory, and the account of it.
@@ -85,4 +88,18 @@ func (a App) readForInventory(
 		}
 	}
 	return inventory.Input{Plan: plan, Selection: states.Selection, Resources: resources}, states, nil
+}
+
+// SSHConfig returns the hosts as a file for `ssh -F`.
+func (i Inventory) SSHConfig() ([]byte, error) {
+	connections, err := i.Connections()
+	if err == nil && len(connections) == 0 && i.Empty == nil {
+		err = fault.WithAdvice(fault.New(outputs.ErrNoOutput, "no host is reached over SSH"), i.MissedAdvice())
+	}
+
+	hosts := make([]format.SSHHost, len(connections))
+	for at, connection := range connections {
+		hosts[at] = format.SSHHost(connection)
+	}
+	return format.SSHConfig(hosts), err
 }

@@ -138,7 +138,7 @@ func (a App) Addresses(ctx context.Context, c config.Config) ([]string, error) {
 	}
 
 	if len(addresses) == 0 && !allowsEmpty(c) {
-		return nil, fault.HintWith(states.Selection.Locate(fault.New(outputs.ErrNoOutput, "there are no resources")),
+		return nil, fault.HintWith(states.Selection.Locate(fault.New(outputs.ErrNoOutput, "there is no live resource")),
 			"the state may be destroyed, not yet applied, or the wrong workspace; %s accepts it", fault.TurnOn("allow_empty"))
 	}
 	return addresses, nil

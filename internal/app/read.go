@@ -79,8 +79,9 @@ func (a App) load(ctx context.Context, c config.Config, visitors *visitors) ([]l
 func queryState(c config.Config, loaded load.Loaded, finder *query.Finder) *query.State {
 	spec := loaded.Spec
 	state := &query.State{
-		Name: spec.Name, Group: spec.Group, Policy: c.States[spec.Entry].Policy,
-		Location: loaded.Location, Outputs: loaded.Outputs, Finder: finder, OutputsOnly: loaded.OutputsOnly,
+		Name: spec.Name, Group: spec.Group, Policy: c.States[spec.Entry].Policy, Jump: c.States[spec.Entry].Jump,
+		Location: loaded.Location, Outputs: loaded.Outputs,
+		Finder: finder, OutputsOnly: loaded.OutputsOnly, HasResources: loaded.HasResources,
 	}
 	if spec.IsMatch {
 		state.Pattern = spec.Entry + 1

@@ -25,7 +25,7 @@ const (
 
 var childRunning atomic.Bool
 
-// ChildHasSignals is true while `tfout exec` waits for a command that receives the same signals, as on Windows.
+// ChildHasSignals is true while `tfout exec` waits for a command that gets its signals.
 func ChildHasSignals() bool { return childRunning.Load() }
 
 func execCommand(env environ.Env) *cobra.Command {
@@ -34,9 +34,13 @@ func execCommand(env environ.Env) *cobra.Command {
 		Short: "Run a command with the outputs, secrets included, in its environment",
 		Long: `Run a command with the outputs in its environment, named as by "tfout env".
 Sensitive outputs are included. The command's signals and exit status pass through.`,
-		Example: "  tfout exec infra -- ./deploy.sh\n  tfout exec --prefix TF_VAR_ ../network -- tofu apply",
+		Example: `  tfout exec infra -- ./deploy.sh
+  tfout exec --prefix TF_VAR_ ../network -- tofu apply
+  tfout exec infra --ssh-key ssh_key -- ansible-playbook -i tfout.yml site.yml`,
 	}
 
+	keyPaths := command.Flags().StringArray("ssh-key", nil,
+		"serve the private key in `OUTPUT` from an SSH agent, and not in a variable; it can be repeated")
 	r := newReader(command, env, config.Flag)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		dash := command.ArgsLenAtDash()
@@ -52,14 +56,18 @@ Sensitive outputs are included. The command's signals and exit status pass throu
 		if err != nil {
 			return err
 		}
-		exported, err := a.Environment(command.Context(), c)
+		exported, keys, err := a.EnvironmentAndKeys(command.Context(), c, *keyPaths)
 		if err != nil {
 			return err
 		}
 		variables := exported.Variables
 		notifyWithheld(exported.Withheld)
 
-		err = replaceProcess(program, args[dash:], format.Apply(variables, env).Entries())
+		if len(keys) == 0 {
+			err = replaceProcess(program, args[dash:], format.Apply(variables, env).Entries())
+		} else {
+			err = runWithAgent(program, args[dash:], format.Apply(variables, env), keys)
+		}
 		if _, finished := errors.AsType[exitError](err); finished || err == nil {
 			return err
 		}

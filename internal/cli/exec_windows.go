@@ -4,6 +4,9 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+
+	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/sshagent"
 )
 
 // replaceProcess waits for the command, since Windows cannot replace a process. The console sends it Ctrl-C directly.
@@ -16,4 +19,8 @@ func replaceProcess(program string, args, environment []string) error {
 		return exitError{status: exit.ExitCode()}
 	}
 	return err
+}
+
+func runWithAgent(string, []string, environ.Env, []sshagent.Key) error {
+	return exitError{errors.New("--ssh-key needs a Unix socket, which ssh on Windows cannot use"), statusUsage}
 }

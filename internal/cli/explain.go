@@ -3,6 +3,7 @@ package cli
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tfout/tfout/internal/app"
@@ -17,9 +18,13 @@ func explainInventory(built app.Inventory, c config.Config) string {
 		sections = append(sections, escapeControls(strings.Join(noHostAdvice(built), "\n"), "\n")+"\n")
 	}
 
+	tables := [][][]string{
+		hostRows(built), jumpRows(built), passedOverRows(built), lookalikeRows(built), variableRows(built), mergedRows(built),
+	}
+
 	// Nothing is shortened: a group's whole name is what the reader came for.
 	const anyWidth = 0
-	for _, rows := range [][][]string{hostRows(built), passedOverRows(built), variableRows(built), mergedRows(built)} {
+	for _, rows := range tables {
 		if len(rows) > 1 {
 			sections = append(sections, renderTable(rows, anyWidth))
 		}
@@ -55,6 +60,24 @@ func hostRows(built app.Inventory) [][]string {
 			name, text("ansible_host"), strings.Join(slices.Compact(groupsOf[name]), ", "),
 			originIn(built, text("tfout_state"), text("tfout_resource")),
 		})
+	}
+	return rows
+}
+
+func jumpRows(built app.Inventory) [][]string {
+	rows := [][]string{{"HOST", "REACHED THROUGH"}}
+	for _, name := range slices.Sorted(maps.Keys(built.Inventory.Templates)) {
+		if jump := built.Inventory.Hosts[name]["tfout_jump"]; jump != nil {
+			rows = append(rows, []string{name, jsonvalue.Text(jump)})
+		}
+	}
+	return rows
+}
+
+func lookalikeRows(built app.Inventory) [][]string {
+	rows := [][]string{{"UNKNOWN TYPE", "COUNT", "A RULE TO START FROM, UNDER hosts:"}}
+	for _, lookalike := range built.Lookalikes {
+		rows = append(rows, []string{lookalike.Type, strconv.Itoa(lookalike.Count), "- " + lookalike.Rule})
 	}
 	return rows
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/format"
-	"github.com/tfout/tfout/internal/inventory"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/outputs"
 )
@@ -29,6 +28,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 		Example: `  tfout inventory infra --explain
   tfout inventory infra --hosts-from web_ips=web
   tfout inventory infra --format yaml -o hosts.yml
+  tfout inventory infra --jump bastion --format ssh-config -o ssh.cfg
   TFOUT_STATE=infra ansible-playbook -i "$(command -v tfout)" site.yml`,
 	}
 
@@ -36,7 +36,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 	host := command.Flags().String("host", "", "print the variables of the host `NAME`")
 	explain := command.Flags().Bool("explain", false,
 		"show each host's origin, and what was passed over, withheld or renamed")
-	chosen := newFormatFlag(command, "json", "yaml")
+	chosen := newFormatFlag(command, "json", "yaml", "ssh-config")
 	out := newDestination(command)
 	r := newReader(command, env, config.VarsFlag|config.InventoryFlag)
 
@@ -55,7 +55,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 		if err != nil {
 			return err
 		}
-		if c.NeedsPlugin != nil && !*explain {
+		if c.NeedsPlugin != nil && !*explain && chosen.name != "ssh-config" {
 			return fault.Hint(c.NeedsPlugin, "run `tfout install`, keep `plugin: "+config.InventoryPlugin+
 				"` in a .yml file, and take away its execute bit")
 		}
@@ -92,6 +92,8 @@ func renderInventory(built app.Inventory, c config.Config, formatName string) ([
 	switch {
 	case formatName == "yaml":
 		return format.InventoryYAML(built.Inventory)
+	case formatName == "ssh-config":
+		return built.SSHConfig()
 	case c.NeedsPlugin != nil:
 		return built.Inventory.UnmarkedJSON()
 	}
@@ -99,12 +101,12 @@ func renderInventory(built app.Inventory, c config.Config, formatName string) ([
 }
 
 func renderHost(built app.Inventory, name string) ([]byte, error) {
-	vars, known := built.Inventory.Hosts[name]
+	_, known := built.Inventory.Hosts[name]
 	if !known {
 		return nil, fault.Hint(fault.New(outputs.ErrNoOutput, "no host named %q", name),
 			fault.Suggest(name, slices.Collect(maps.Keys(built.Inventory.Hosts))))
 	}
-	return vars.JSON()
+	return built.Inventory.HostJSON(name)
 }
 
 func layOutJSON(compact []byte, out *destination) ([]byte, error) {
@@ -134,8 +136,8 @@ func inventoryAdvice(built app.Inventory) []string {
 		lines = append(lines, app.WithheldWarning(built.Withheld, "--sensitive or --release NAME releases them"))
 	}
 
-	if slices.ContainsFunc(built.PassedOver, func(passed inventory.PassedOver) bool { return passed.Missed }) {
-		lines = append(lines, "some hosts have no address and were passed over; --explain lists them")
+	if advice := built.MissedAdvice(); advice != nil {
+		lines = append(lines, "machines were passed over: "+advice(fault.AsFlag))
 	}
 	if len(built.Inventory.Hosts) == 0 && built.UsedDefaults {
 		lines = append(lines, noHostAdvice(built)...)

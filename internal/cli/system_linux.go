@@ -49,3 +49,6 @@ func isNullOpenedBothWays(process string) bool {
 	info, err := os.Lstat(link)
 	return err == nil && info.Mode().Perm()&readAndWrite == readAndWrite
 }
+
+// endsWithParent passes on SIGKILL, which tfout cannot catch.
+func endsWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

@@ -5,6 +5,7 @@ package cli
 import (
 	"math"
 	"runtime"
+	"syscall"
 )
 
 // environmentLimits returns what the system allows a new program: for one variable, and for them all.
@@ -17,3 +18,6 @@ func environmentLimits() (maxEntry, maxTotal int) {
 
 // stdoutWasClosed cannot tell here, since the Go runtime opens /dev/null in place of a closed descriptor.
 func stdoutWasClosed() bool { return false }
+
+// endsWithParent has no way here to pass on SIGKILL.
+func endsWithParent() *syscall.SysProcAttr { return nil }

@@ -42,10 +42,11 @@ type Layer struct {
 	prefix, namespace                                 string
 	sensitive, allowEmpty, verify, wrapped, cacheable bool
 
-	rules       []*hostrule.Rule
-	address     string
-	groupBy     []jsonvalue.Path
-	needsPlugin error
+	rules         []*hostrule.Rule
+	address, jump string
+	allMachines   bool
+	groupBy       []jsonvalue.Path
+	needsPlugin   error
 }
 
 type mistake struct {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/internal/config/document"
+	"github.com/tfout/tfout/internal/config/hostrule"
 )
 
 // Scope is a set of the places where an option can be written.
@@ -217,13 +218,26 @@ func inventoryOptions() []Option {
 			read: (*Layer).readHostsFrom,
 		},
 		{
+			Name: "machines", Kind: Text, Scope: InventoryFlag | File, Value: "SET",
+			Help: "With all, take every machine type that tfout knows, and not only those of the set default.",
+			read: (*Layer).readMachines,
+		},
+		{
+			Name: "jump", Kind: Text, Scope: InventoryFlag | File | Entry, Value: "HOST",
+			Help: "Reach the other hosts through this host of the inventory. In a config file, null turns that off.",
+			read: func(l *Layer, node document.Node) (err error) {
+				l.jump, err = hostrule.ParseJump(node)
+				return err
+			},
+		},
+		{
 			Name: "address", Kind: Text, Scope: InventoryFlag | File, Value: "KIND",
 			Help: "The kind of address to prefer: public (the default), private or ipv6.",
 			read: (*Layer).readAddress,
 		},
 		{
 			Name: "group_by", Kind: List, Scope: InventoryFlag | File, Value: "PATHS",
-			Help: "Make a group for each value at these paths, such as tags.Role or zone.",
+			Help: "Make a group for each value at these paths, such as tags.Role, zone or module.",
 			read: (*Layer).readGroupBy,
 		},
 	}

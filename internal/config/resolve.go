@@ -40,6 +40,8 @@ type Config struct {
 type State struct {
 	Spec   load.Spec
 	Policy query.Policy
+	// Jump is the host that the state's hosts are behind, or empty.
+	Jump string
 }
 
 // PrefixOr returns the prefix that was given, or else fallback.
@@ -77,9 +79,10 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 		Wrapped:   layers.Call.wrapped,
 		Cacheable: layers.Call.cacheable,
 		Hosts: hostrule.Plan{
-			Rules:   layers.top("hosts").rules,
-			Prefer:  layers.top("address").address,
-			GroupBy: layers.top("group_by").groupBy,
+			Rules:       layers.top("hosts").rules,
+			Prefer:      layers.top("address").address,
+			GroupBy:     layers.top("group_by").groupBy,
+			AllMachines: layers.top("machines").allMachines,
 		},
 		NeedsPlugin: layers.File.needsPlugin,
 		File:        layers.File.file,

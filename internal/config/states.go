@@ -31,7 +31,7 @@ func (ls *Layers) states(defaults Defaults) ([]State, error) {
 		if err != nil {
 			return nil, err
 		}
-		states[i] = State{Spec: spec, Policy: ls.policy(entry, defaults)}
+		states[i] = State{Spec: spec, Policy: ls.policy(entry, defaults), Jump: ls.closest(entry, "jump").jump}
 	}
 	return states, ls.checkTogether(states)
 }

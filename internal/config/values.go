@@ -301,6 +301,16 @@ func (l *Layer) readAddress(node document.Node) (err error) {
 	return err
 }
 
+func (l *Layer) readMachines(node document.Node) error {
+	text, err := node.Text()
+	if err == nil && text != "all" && text != "default" {
+		return node.Errorf("expected all or default")
+	}
+
+	l.allMachines = text == "all"
+	return err
+}
+
 func (l *Layer) readGroupBy(node document.Node) error {
 	texts, err := parseNames(node)
 	if err != nil {

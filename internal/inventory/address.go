@@ -19,6 +19,8 @@ type addresses struct {
 	// hidden names the fields whose best address was marked sensitive, and secrets holds the marked values.
 	hidden  []string
 	secrets query.Secrets
+	// awaitsPublic is true if an Azure public IP is attached, and the state does not have its address yet.
+	awaitsPublic bool
 }
 
 var addressFields = []string{hostrule.PublicIP, hostrule.PrivateIP, hostrule.IPv6}
@@ -78,6 +80,7 @@ func (a *addresses) fillFrom(other addresses) {
 		}
 	}
 	a.secrets = append(a.secrets, other.secrets...)
+	a.awaitsPublic = a.awaitsPublic || other.awaitsPublic
 }
 
 func (a *addresses) read(attributes query.Attributes, from hostrule.Fields) {

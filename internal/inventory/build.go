@@ -2,19 +2,16 @@
 // resources, and from machines.
 //
 // A Collector keeps what is needed of each state's resources as they are read. Build then runs the stages in order:
-// find, join, group, check, name, publish. Each is a function of its arguments.
+// find, join, group, check, name, connect, publish. Each is a function of its arguments.
 package inventory
 
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
-	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/query"
 )
 
@@ -41,6 +38,7 @@ type Result struct {
 	Warnings []string
 	// AddressLike is set when the default rules found no host. It names outputs that a rule could use.
 	AddressLike []string
+	Lookalikes  []Lookalike
 	// Empty is the error for a state that gave nothing. The inventory is then only for explaining.
 	Empty error
 }
@@ -50,6 +48,10 @@ type PassedOver struct {
 	Origin, State, Reason string
 	// Missed is true where a user would expect a host, unlike for a data source.
 	Missed bool
+	// NeedsAllMachines is true if `machines: all` would take it.
+	NeedsAllMachines bool
+	// unmetRule is the rule whose `where` left it out.
+	unmetRule *hostrule.Rule
 }
 
 // findings is what one source of hosts gives.
@@ -60,6 +62,8 @@ type findings struct {
 	// matched lists the rules that gave a host.
 	matched []*hostrule.Rule
 	lookups []pathLookups
+	// awaitingPublic names the machines that have a private address only because their public one is still blank.
+	awaitingPublic []string
 }
 
 func combine(parts ...findings) (all findings) {
@@ -74,6 +78,7 @@ func combine(parts ...findings) (all findings) {
 		all.passedOver = append(all.passedOver, part.passedOver...)
 		all.matched = append(all.matched, part.matched...)
 		all.lookups = append(all.lookups, part.lookups...)
+		all.awaitingPublic = append(all.awaitingPublic, part.awaitingPublic...)
 	}
 	return all
 }
@@ -92,7 +97,7 @@ func Build(in Input) (Result, error) {
 		return Result{}, err
 	}
 
-	err = cmp.Or(lookups.check(), checkRules(in, found.matched, lookups), checkCycles(groups))
+	err = cmp.Or(lookups.check(), checkRules(in, found, lookups), checkCycles(groups))
 	if err != nil {
 		return Result{}, err
 	}
@@ -102,9 +107,15 @@ func Build(in Input) (Result, error) {
 		return Result{}, err
 	}
 
-	result := publish(in, found, hosts, groups)
-	result.Merged, result.Warnings = grouped.merged, groupWarnings(in.Plan.GroupBy, grouped, lookups)
-	result.Empty = checkEmpty(in, found)
+	inventory, err := connect(newInventory(hosts, groups), hosts)
+	if err != nil {
+		return Result{}, err
+	}
+
+	result := publish(in, found, hosts, inventory)
+	result.Merged = grouped.merged
+	result.Warnings = append(result.Warnings, groupWarnings(in.Plan.GroupBy, grouped, lookups)...)
+	result.Empty = checkEmpty(in, found, result)
 	return result, checkNamesakes(result.Inventory, hosts)
 }
 
@@ -141,81 +152,24 @@ func fromResources(plan Plan, state *query.State, resources Resources, joins *jo
 		return findings{}, fmt.Errorf("%s: %w", state.Location, err)
 	}
 
+	const replaced = "the state declares its hosts with the Ansible provider, and those take its place"
+	isReplaced := plan.UsesDefaults && len(resources.declarations) > 0
+
 	var skipped findings
 	for _, passed := range resources.passedOver {
+		if isReplaced && passed.NeedsAllMachines && !strings.Contains(passed.Origin, "data."+typeInventory+".") {
+			passed = PassedOver{Origin: passed.Origin, Reason: replaced}
+		}
 		passed.State = state.Label()
 		skipped.passedOver = append(skipped.passedOver, passed)
 	}
-	if plan.UsesDefaults && len(resources.declarations) > 0 {
+	if isReplaced {
 		for _, m := range resources.machines {
-			skipped.passedOver = append(skipped.passedOver, PassedOver{
-				Origin: m.origin, State: state.Label(),
-				Reason: "the state has ansible_host or ansible_group resources, which take its place",
-			})
+			skipped.passedOver = append(skipped.passedOver, PassedOver{Origin: m.origin, State: state.Label(), Reason: replaced})
 		}
 		return combine(skipped, declared), nil
 	}
 
 	machines, err := fromMachines(plan, state, resources, joins)
 	return combine(skipped, declared, machines), err
-}
-
-// publish puts the hosts in their groups, and adds what was left out.
-func publish(in Input, found findings, hosts []host, defined map[string]ansible.Group) Result {
-	inventory := ansible.Inventory{
-		Hosts:  make(map[string]ansible.Vars, len(hosts)),
-		Groups: make(map[string]*ansible.Group, len(defined)),
-	}
-	for name, group := range defined {
-		inventory.Groups[name] = &group
-	}
-
-	withheld := slices.Clone(in.Withheld)
-	for _, h := range hosts {
-		inventory.Hosts[h.name] = h.vars
-		for _, name := range h.groups {
-			inventory.Groups[name].Hosts = append(inventory.Groups[name].Hosts, h.name)
-		}
-		withheld = appendQualified(withheld, h.name, h.withheld)
-	}
-	for _, group := range found.groups {
-		withheld = appendQualified(withheld, group.name, group.withheld)
-	}
-
-	byOrigin := func(a, b PassedOver) int { return strings.Compare(a.Origin, b.Origin) }
-	result := Result{
-		Inventory:  inventory,
-		Withheld:   slices.Compact(slices.Sorted(slices.Values(withheld))),
-		PassedOver: slices.Compact(slices.SortedStableFunc(slices.Values(found.passedOver), byOrigin)),
-	}
-	if len(hosts) == 0 && in.Plan.UsesDefaults {
-		result.AddressLike = addressLike(in.Selection.All())
-	}
-
-	// Ansible shows any stderr as an error, so these are the only way to tell a play.
-	all := inventory.Groups[groupAll]
-	all.Vars = maps.Clone(all.Vars)
-	if len(result.Withheld) > 0 {
-		all.Vars["tfout_withheld"] = jsonvalue.Encode(result.Withheld)
-	}
-	if missed := missedOrigins(result.PassedOver); len(missed) > 0 {
-		all.Vars["tfout_passed_over"] = jsonvalue.Encode(missed)
-	}
-	return result
-}
-
-func appendQualified(list []string, owner string, variables []string) []string {
-	for _, variable := range variables {
-		list = append(list, owner+"."+variable)
-	}
-	return list
-}
-
-func missedOrigins(passedOver []PassedOver) (origins []string) {
-	for _, passed := range passedOver {
-		if passed.Missed {
-			origins = append(origins, passed.Origin)
-		}
-	}
-	return origins
 }

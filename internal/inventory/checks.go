@@ -13,9 +13,9 @@ import (
 )
 
 // checkRules refuses a rule that gave nothing, or whose vars had nothing to point at.
-func checkRules(in Input, matchedRules []*hostrule.Rule, lookups pathLookups) error {
+func checkRules(in Input, found findings, lookups pathLookups) error {
 	matched := map[*hostrule.Rule]bool{}
-	for _, rule := range matchedRules {
+	for _, rule := range found.matched {
 		matched[rule] = true
 	}
 
@@ -26,7 +26,7 @@ func checkRules(in Input, matchedRules []*hostrule.Rule, lookups pathLookups) er
 		case matched[rule]:
 			err = checkVars(rule, lookups)
 		case !rule.Optional:
-			err = explainUnmatched(rule, in.Resources)
+			err = explainUnmatched(in, rule, found.passedOver)
 		}
 
 		if err != nil {
@@ -58,27 +58,43 @@ func checkVars(rule *hostrule.Rule, lookups pathLookups) error {
 	for _, name := range slices.Sorted(maps.Keys(rule.Vars)) {
 		if use := (pathUse{rule: rule, variable: name}); lookups[use] == nil {
 			return fault.Hint(fmt.Errorf("%s: the rule's hosts have no fields for a path to point at", use),
-				"`vars` takes paths and not constants; put a constant in group_vars")
+				"`vars` takes paths and not constants; put a constant under `set`")
 		}
 	}
 	return nil
 }
 
-func explainUnmatched(rule *hostrule.Rule, collected map[*query.State]Resources) error {
-	var types []string
-	for _, resources := range collected {
+func explainUnmatched(in Input, rule *hostrule.Rule, passedOver []PassedOver) error {
+	var types, machines []string
+	for _, resources := range in.Resources {
 		types = append(types, resources.types...)
+		for i := range resources.machines {
+			machines = append(machines, resources.machines[i].origin)
+		}
 	}
+	for _, passed := range passedOver {
+		machines = append(machines, passed.Origin)
+	}
+
 	miss := func(format, name, hint string) error {
 		return fault.Hint(fault.New(outputs.ErrNoOutput, "%s: %s", rule.Position, fmt.Sprintf(format, name)), hint)
 	}
-	isMachine := func(resourceType string) bool { return machineTypeFor(rule, resourceType) != nil }
+	isMachine := func(resourceType string) bool { return in.Plan.machineTypeFor(rule, resourceType) != nil }
+	isUnmet := func(passed PassedOver) bool { return passed.unmetRule == rule }
+	isNewer := func(passed PassedOver) bool { return passed.NeedsAllMachines }
 
 	const makeOptional = "`optional: true` in the config file's rule accepts that"
 	switch {
+	case slices.ContainsFunc(passedOver, isUnmet):
+		return miss("nothing in %s meets `where`", rule.Output+rule.Resources, makeOptional)
 	case rule.Output != "":
 		return miss("output %q holds no host", rule.Output, makeOptional)
-	case slices.ContainsFunc(types, isMachine):
+	case slices.ContainsFunc(passedOver, isNewer):
+		return fault.WithAdvice(miss("no machine of a default type matches %s", rule.Resources, ""),
+			missedAdvice(passedOver, nil))
+	case rule.ByAddress() && len(machines) > 0:
+		return miss("no machine with an address matches %s", rule.Resources, "the machines are "+fault.List(machines))
+	case !rule.ByAddress() && slices.ContainsFunc(types, isMachine):
 		return miss("no live %s has an address that can be reached", rule.Resources, makeOptional)
 	case len(types) == 0:
 		return miss("no %s resource, nor any other, was read", rule.Resources,
@@ -88,7 +104,7 @@ func explainUnmatched(rule *hostrule.Rule, collected map[*query.State]Resources)
 }
 
 // checkEmpty fails for a state that has no outputs, unless it gave hosts or served another state's.
-func checkEmpty(in Input, found findings) error {
+func checkEmpty(in Input, found findings, result Result) error {
 	gaveHosts := map[*query.State]bool{}
 	for _, h := range found.hosts {
 		gaveHosts[h.state] = true
@@ -102,8 +118,8 @@ func checkEmpty(in Input, found findings) error {
 			continue
 		}
 
-		if missed := missedOrigins(found.passedOver); len(missed) > 0 {
-			return fault.Hint(fmt.Errorf("%w, and no host", err), "these have no address: "+fault.List(missed))
+		if advice := result.MissedAdvice(); advice != nil {
+			return fault.WithAdvice(fmt.Errorf("%w, and no host", err), advice)
 		}
 		return err
 	}
@@ -148,13 +164,7 @@ func checkNamesakes(inventory ansible.Inventory, hosts []host) error {
 			continue
 		}
 
-		group := h.name
-		if group == groupAll {
-			group = groupEveryHost
-		}
-		members := map[string]bool{}
-		addMembers(inventory, group, members, map[string]bool{})
-		if len(members) != 1 || !members[h.name] {
+		if members := membersOf(inventory, h.name); len(members) != 1 || !members[h.name] {
 			return fault.Hint(
 				fmt.Errorf("host %q, from %s, has the name of a group, so `hosts: %[1]s` would select it and "+
 					"not the group", h.name, h),
@@ -162,6 +172,16 @@ func checkNamesakes(inventory ansible.Inventory, hosts []host) error {
 		}
 	}
 	return nil
+}
+
+// membersOf returns a group's hosts, with those of its descendants.
+func membersOf(inventory ansible.Inventory, group string) map[string]bool {
+	if group == groupAll {
+		group = groupEveryHost
+	}
+	members := map[string]bool{}
+	addMembers(inventory, group, members, map[string]bool{})
+	return members
 }
 
 func addMembers(inventory ansible.Inventory, name string, members, visited map[string]bool) {

@@ -20,18 +20,18 @@ type Resources struct {
 	joined     map[string][]query.Attributes
 	passedOver []PassedOver
 	lookups    pathLookups
+	lookalikes []Lookalike
 }
 
 // Collector receives one state's resources as they stream past.
 type Collector struct {
-	plan      Plan
-	stateName string
+	plan Plan
+	// rules are those of the plan that apply to this state.
+	rules []*hostrule.Rule
 	// releasesSecrets is true if marked attributes may be used.
 	releasesSecrets bool
 	// released names the variables that may have them in any case.
-	released []string
-	// joins are those of every rule, since a join can reach across states.
-	joins     []*hostrule.Join
+	released  []string
 	needs     map[string]*needs
 	collected Resources
 }
@@ -43,6 +43,8 @@ type needs struct {
 	providerRules []*hostrule.Rule
 	// attributes are those that hosts need, and joinAttributes those that joins to this type need.
 	attributes, joinAttributes attributeSet
+	// isKnown is true for a type that must be accounted for. mayBeMachine is for one that only sounds like a machine.
+	isKnown, mayBeMachine bool
 }
 
 type attributeSet map[string]bool
@@ -66,7 +68,7 @@ func (s attributeSet) addFields(fields hostrule.Fields, joins []*hostrule.Join) 
 // NewCollector returns a collector for the state of this name, which may be empty.
 func (p Plan) NewCollector(stateName string, policy query.Policy) *Collector {
 	c := &Collector{
-		plan: p, stateName: stateName, releasesSecrets: policy.Sensitive, needs: map[string]*needs{},
+		plan: p, releasesSecrets: policy.Sensitive, needs: map[string]*needs{},
 		collected: Resources{joined: map[string][]query.Attributes{}, lookups: pathLookups{}},
 	}
 	if !policy.IgnoresRelease {
@@ -74,11 +76,8 @@ func (p Plan) NewCollector(stateName string, policy query.Policy) *Collector {
 	}
 
 	for _, rule := range p.Rules {
-		c.joins = append(c.joins, hostrule.Flatten(rule.Joins)...)
-		for _, row := range knownTypes() {
-			if rule.Matches(row.Resources) {
-				c.joins = append(c.joins, hostrule.Flatten(row.Joins)...)
-			}
+		if rule.Resources != "" && (rule.State == "" || rule.State == stateName) {
+			c.rules = append(c.rules, rule)
 		}
 	}
 	return c
@@ -106,35 +105,40 @@ func (c *Collector) Want(resourceType string) bool {
 		c.needs[resourceType] = n
 		c.collected.types = append(c.collected.types, resourceType)
 	}
-	return len(n.machines) > 0 || len(n.providerRules) > 0 || len(n.joinAttributes) > 0
+	return len(n.machines) > 0 || len(n.providerRules) > 0 || len(n.joinAttributes) > 0 || n.isKnown || n.mayBeMachine
 }
 
 func (c *Collector) findNeeds(resourceType string) *needs {
-	n := &needs{attributes: attributeSet{}, joinAttributes: attributeSet{}}
-	for _, rule := range c.plan.Rules {
-		if rule.State != "" && rule.State != c.stateName {
-			continue
-		}
-		if isProviderType(resourceType) && takesDeclarations(rule, resourceType) {
+	n := &needs{attributes: attributeSet{}, joinAttributes: attributeSet{}, isKnown: isKnownType(resourceType)}
+	for _, rule := range c.rules {
+		if c.plan.takesDeclarations(rule, resourceType) {
 			n.providerRules = append(n.providerRules, rule)
 		}
 
-		if kind := machineTypeFor(rule, resourceType); kind != nil {
+		if kind := c.plan.machineTypeFor(rule, resourceType); kind != nil {
 			n.machines = append(n.machines, kind)
 			n.attributes.addFields(kind.fields, kind.joins)
 			n.attributes.add(slices.Collect(maps.Values(rule.Vars))...)
+			for _, condition := range rule.Where {
+				n.attributes.add(ownPath(condition.Path))
+			}
 		}
+	}
+	if slices.Contains(templateTypes, resourceType) {
+		n.attributes.add(templatePath)
 	}
 	for _, path := range c.plan.GroupBy {
 		n.attributes.add(ownPath(path))
 	}
 
-	for _, join := range c.joins {
+	for _, join := range c.plan.joins {
 		if join.Resources == resourceType {
 			n.joinAttributes.add(join.Key...)
 			n.joinAttributes.addFields(join.Fields, join.Joins)
 		}
 	}
+
+	n.mayBeMachine = !n.isKnown && len(n.machines) == 0 && len(n.providerRules) == 0 && soundsLikeMachine(resourceType)
 	return n
 }
 
@@ -151,8 +155,11 @@ func (c *Collector) Visit(resource outputs.Resource) error {
 		kept.joined[resource.Type] = append(kept.joined[resource.Type], attributes)
 	}
 
-	switch {
-	case len(n.machines) == 0 && len(n.providerRules) == 0:
+	isTaken := func(kind *machineType) bool { return covers(kind.rule, resource) }
+	switch hasRule := len(n.providerRules) > 0 || slices.ContainsFunc(n.machines, isTaken); {
+	case resource.Type == typeInventory:
+		return c.visitInventory(resource, n)
+	case !hasRule && (resource.Deposed || resource.Data):
 	case resource.Deposed:
 		c.passOver(resource, "a deposed object, waiting to be destroyed")
 	case resource.Data:
@@ -161,24 +168,75 @@ func (c *Collector) Visit(resource outputs.Resource) error {
 		declared, err := readDeclaration(resource, n.providerRules, c.released)
 		kept.declarations = append(kept.declarations, declared)
 		return err
-	default:
+	case hasRule:
 		c.addMachines(resource, n)
+	case n.isKnown:
+		c.passOverKnown(resource)
+	case n.mayBeMachine:
+		kept.lookalikes = withLookalike(kept.lookalikes, resource)
 	}
 	return nil
+}
+
+// covers takes an instance of a type that the rule matches.
+func covers(rule *hostrule.Rule, resource outputs.Resource) bool {
+	if !rule.ByAddress() {
+		return true
+	}
+	address := query.AddressOf(resource)
+	return rule.MatchesInstance(address.Resource(), address.Key)
+}
+
+func (c *Collector) visitInventory(resource outputs.Resource, n *needs) error {
+	rules := slices.DeleteFunc(slices.Clone(n.providerRules), func(r *hostrule.Rule) bool { return !covers(r, resource) })
+	if len(rules) == 0 {
+		c.passOverKnown(resource)
+		return nil
+	}
+
+	if !c.releasesSecrets {
+		resource = withPasswordsMarked(resource)
+	}
+	declared, err := readInventory(resource, rules, c.released)
+	c.collected.declarations = append(c.collected.declarations, declared...)
+	return err
 }
 
 func (c *Collector) passOver(resource outputs.Resource, reason string) {
 	c.collected.passedOver = append(c.collected.passedOver, PassedOver{Origin: resource.Address, Reason: reason})
 }
 
+// passOverKnown is for a machine that no rule took. It is missed if only its type's age kept it out.
+func (c *Collector) passOverKnown(resource outputs.Resource) {
+	wouldTake := func(rule *hostrule.Rule) bool { return rule.MatchesType(resource.Type) && covers(rule, resource) }
+	if c.plan.AllMachines || !c.plan.UsesDefaults && !slices.ContainsFunc(c.rules, wouldTake) {
+		c.passOver(resource, "no rule takes it; {resources: "+resource.Type+"} would")
+		return
+	}
+
+	c.collected.passedOver = append(c.collected.passedOver, PassedOver{
+		Origin: resource.Address, Missed: true, NeedsAllMachines: true,
+		Reason: "its type is not a default one; `machines: all` or --machines all includes it",
+	})
+}
+
 func (c *Collector) addMachines(resource outputs.Resource, n *needs) {
 	attributes := query.ProjectPublic(resource, n.attributes)
-	searched := searchedIn{attributes, func() []string { return query.AttributeNames(resource) }}
+	searched := searchedIn{attributes, func() []string { return query.AttributeNames(resource) }, &resource.Module}
 
 	for _, kind := range n.machines {
+		if !covers(kind.rule, resource) {
+			continue
+		}
+		if isUnwantedTemplate(kind, attributes) {
+			c.passOver(resource, "a template, which never runs")
+			continue
+		}
+
 		found := newMachine(kind, resource.Address, attributes, c.released)
 		c.collected.lookups.noteRule(kind.rule, searched)
 		found.ownValues = ownGroupValues(c.plan.GroupBy, searched, c.collected.lookups)
+		found.conditionValues = ownConditionValues(kind.rule, searched, c.collected.lookups)
 		c.collected.machines = append(c.collected.machines, found)
 	}
 }

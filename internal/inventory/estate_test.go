@@ -18,7 +18,10 @@ const canary = testkit.Canary
 var equal, resource = testkit.Equal, testkit.Resource
 
 // estate is a working directory of states.
-type estate struct{ t *testing.T }
+type estate struct {
+	t    *testing.T
+	warn func(string)
+}
 
 // newEstate takes each state by its file's name.
 func newEstate(t *testing.T, states map[string]string) estate {
@@ -26,7 +29,7 @@ func newEstate(t *testing.T, states map[string]string) estate {
 	for name, state := range states {
 		testkit.Write(name, state)
 	}
-	return estate{t}
+	return estate{t, func(warning string) { t.Errorf("unexpected warning: %s", warning) }}
 }
 
 // oneState has a state called s.
@@ -38,7 +41,7 @@ func oneState(t *testing.T, instances ...testkit.Instance) estate {
 func (e estate) build(configText string) (app.Inventory, error) {
 	testkit.Write("tfout.yml", configText)
 	reader := app.New(environ.Env{})
-	reader.Warn = func(warning string) { e.t.Errorf("unexpected warning: %s", warning) }
+	reader.Warn = e.warn
 
 	c, err := reader.Configure(e.t.Context(), config.Layer{}, config.Defaults{Ambient: true})
 	if err != nil {
@@ -61,6 +64,12 @@ func (e estate) list(configText string) testkit.Inventory {
 		e.t.Errorf("the secret is in %s", listed)
 	}
 	return testkit.DecodeObject(listed)
+}
+
+func (e estate) listWithWarnings(configText string) (found testkit.Inventory, warnings string) {
+	e.warn = func(warning string) { warnings += warning + "\n" }
+	found = e.list(configText)
+	return found, warnings
 }
 
 func (e estate) refuses(configText string, kind error, wanted ...string) {

@@ -3,10 +3,12 @@ package inventory
 import (
 	"cmp"
 	"encoding/json"
+	"iter"
 	"slices"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/query"
 )
 
@@ -14,13 +16,16 @@ import (
 type machine struct {
 	host
 	kind *machineType
-	own  addresses
+	// own and tags are the resource's, until its joins have added theirs.
+	own addresses
 	// named is what the rule's own address path gave.
 	named string
 	tags  json.RawMessage
 	// keys holds, for each of the type's joins, the values to look for.
 	keys [][]string
 }
+
+var tagsPath = jsonvalue.KeyPath("tags")
 
 func newMachine(kind *machineType, address string, attributes query.Attributes, released []string) machine {
 	m := machine{
@@ -37,6 +42,9 @@ func newMachine(kind *machineType, address string, attributes query.Attributes, 
 		m.name = hostrule.SafeName(address)
 	}
 
+	for _, tags := range attributes.Find(tagsPath) {
+		_, m.hasTagList = tags.([]any)
+	}
 	m.own.read(attributes, kind.fields)
 	if attributes.Hides(kind.fields[hostrule.Address]...) {
 		m.own.hidden = append(m.own.hidden, hostrule.Address)
@@ -53,31 +61,80 @@ func newMachine(kind *machineType, address string, attributes query.Attributes, 
 // fromMachines joins each of a state's machines to its addresses, and chooses one. The hosts take over the machines'
 // maps of variables, since copying 30,000 of them shows in the time.
 func fromMachines(plan Plan, state *query.State, resources Resources, joins *joinIndex) (findings, error) {
-	found := findings{hosts: make([]host, 0, len(resources.machines)), lookups: []pathLookups{resources.lookups}}
+	lookups := pathLookups{}
+	found := findings{hosts: make([]host, 0, len(resources.machines)), lookups: []pathLookups{resources.lookups, lookups}}
 	groups := map[*machineType][]string{}
 
-	for _, m := range resources.machines {
-		if groups[m.kind] == nil {
-			groups[m.kind] = originGroups(state, m.kind.rule, m.kind.resourceType)
-		}
-		m.place(state, groups[m.kind])
-		known, tags := joins.complete(m)
-		m.setKnown(known, tags)
+	var selected []machine
+	for definitions := range byResource(resources.machines) {
+		selected = selected[:0]
+		var ruleJump *string
+		for _, m := range definitions {
+			if groups[m.kind] == nil {
+				groups[m.kind] = originGroups(state, m.kind.rule, m.kind.resourceType)
+			}
+			m.place(state, m.kind.rule, groups[m.kind])
+			m.own, m.tags = joins.complete(m)
+			m.setKnown(m.own, m.tags)
 
-		reachable, err := m.chooseAddress(known, cmp.Or(m.kind.rule.Prefer, plan.Prefer))
-		switch {
-		case err != nil:
-			return findings{}, err
-		case !reachable:
-			found.passedOver = append(found.passedOver, missed(state, m.origin, "it has no address that can be reached"))
-		default:
-			found.hosts = append(found.hosts, m.host)
-			if !slices.Contains(found.matched, m.kind.rule) {
-				found.matched = append(found.matched, m.kind.rule)
+			if reason := unmetCondition(m.kind.rule, m.host, lookups); reason != "" {
+				found.passedOver = append(found.passedOver, unselected(state, m.origin, m.kind.rule, reason))
+				continue
+			}
+			selected, ruleJump = append(selected, m), cmp.Or(m.ruleJump, ruleJump)
+		}
+
+		for _, m := range selected {
+			// The jump that holds in the end decides the address under every rule.
+			m.ruleJump = ruleJump
+			if err := found.addMachine(m, cmp.Or(m.kind.rule.Prefer, plan.preference(m.host))); err != nil {
+				return findings{}, err
 			}
 		}
 	}
 	return found, nil
+}
+
+// byResource yields together the definitions that several rules made of one instance.
+func byResource(machines []machine) iter.Seq[[]machine] {
+	return func(yield func([]machine) bool) {
+		for len(machines) > 0 {
+			count := 1
+			for count < len(machines) && machines[count].origin == machines[0].origin {
+				count++
+			}
+			if !yield(machines[:count]) {
+				return
+			}
+			machines = machines[count:]
+		}
+	}
+}
+
+func (f *findings) addMachine(m machine, prefer string) error {
+	reachable, err := m.chooseAddress(m.own, prefer)
+	if err != nil {
+		return err
+	}
+	if !reachable {
+		f.passedOver = append(f.passedOver, missed(m.state, m.origin, "it has no address that can be reached"))
+		return nil
+	}
+
+	f.hosts = append(f.hosts, m.host)
+	if !slices.Contains(f.matched, m.kind.rule) {
+		f.matched = append(f.matched, m.kind.rule)
+	}
+
+	wantsPublic := m.named == "" && addressOrder(prefer)[0] == hostrule.PublicIP
+	if wantsPublic && m.own.awaitsPublic && m.own.isOpen(hostrule.PublicIP) {
+		f.awaitingPublic = append(f.awaitingPublic, m.origin)
+	}
+	return nil
+}
+
+func unselected(state *query.State, origin string, rule *hostrule.Rule, reason string) PassedOver {
+	return PassedOver{Origin: origin, State: state.Label(), Reason: reason, unmetRule: rule}
 }
 
 func missed(state *query.State, origin, reason string) PassedOver {

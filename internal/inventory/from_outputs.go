@@ -173,12 +173,21 @@ func isOneHost(rule *hostrule.Rule, members map[string]any) (bool, error) {
 }
 
 func fromEntries(plan Plan, rule *hostrule.Rule, state *query.State, entries []entry) (findings, error) {
-	reader := newObjectReader(plan, rule)
+	reader := newObjectReader(plan, rule, state)
 	groups := originGroups(state, rule, "")
 	found := findings{lookups: []pathLookups{reader.lookups}}
 
 	for _, e := range entries {
-		h, address, err := reader.read(e)
+		h, err := reader.read(e)
+		if err != nil {
+			return findings{}, err
+		}
+		if reason := unmetCondition(rule, h, reader.lookups); reason != "" {
+			found.passedOver = append(found.passedOver, unselected(state, e.origin, rule, reason))
+			continue
+		}
+
+		address, err := reader.address(h, e)
 		if err != nil {
 			return findings{}, err
 		}
@@ -192,7 +201,7 @@ func fromEntries(plan Plan, rule *hostrule.Rule, state *query.State, entries []e
 
 		h.setAddress(address)
 		h.name = cmp.Or(h.name, strings.Split(address, "/")[0])
-		h.place(state, groups)
+		h.place(state, rule, groups)
 		found.hosts = append(found.hosts, h)
 	}
 
@@ -236,16 +245,4 @@ func outputGroup(output string, hosts []host) string {
 		return name + "_hosts"
 	}
 	return name
-}
-
-// addressLike returns the outputs that a rule could turn into hosts.
-func addressLike(all []query.Output) (names []string) {
-	isIP := func(text string) bool { return !strings.Contains(text, "/") && len(guestAddresses(text)) > 0 }
-	for _, output := range all {
-		value, _ := jsonvalue.Decode(output.Value)
-		if !output.Sensitive && slices.ContainsFunc(jsonvalue.Leaves(value), isIP) {
-			names = append(names, output.FullName())
-		}
-	}
-	return slices.Compact(names)
 }

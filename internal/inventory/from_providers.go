@@ -29,9 +29,17 @@ func isProviderType(resourceType string) bool {
 	return slices.Contains([]string{typeHost, typeGroup, typeHostVar, typeGroupVar}, resourceType)
 }
 
-// takesDeclarations is true for a rule that covers any of the providers' types, since they only work together.
-func takesDeclarations(rule *hostrule.Rule, resourceType string) bool {
-	return rule.Matches(typeHost) || rule.Matches(resourceType) || isProviderType(rule.Resources)
+// takesDeclarations is true for a rule that covers any of the providers' resource types, since they only work
+// together. The data source stands alone.
+func (p Plan) takesDeclarations(rule *hostrule.Rule, resourceType string) bool {
+	switch {
+	case resourceType == typeInventory:
+		return rule.MatchesType(resourceType) && p.knows(rule, resourceType) &&
+			(!rule.ByAddress() || rule.NamesType(resourceType))
+	case !isProviderType(resourceType) || rule.ByAddress():
+		return false
+	}
+	return rule.MatchesType(typeHost) || rule.MatchesType(resourceType) || isProviderType(rule.Resources)
 }
 
 // The priorities that nbering/ansible gives a resource that sets none.
@@ -44,7 +52,9 @@ const (
 type declaration struct {
 	rules        []*hostrule.Rule
 	origin, name string
-	isGroup      bool
+	// hostType is ansible_host or ansible_inventory.
+	hostType, module string
+	isGroup          bool
 	// isVariable is true for a resource that only adds one variable.
 	isVariable bool
 	priority   int
@@ -72,6 +82,7 @@ func readDeclaration(resource outputs.Resource, rules []*hostrule.Rule, released
 
 	d := declaration{
 		rules: rules, origin: resource.Address, name: attributes.Text(declaredName...),
+		hostType: typeHost, module: resource.Module,
 		isGroup:    resource.Type == typeGroup || resource.Type == typeGroupVar,
 		isVariable: resource.Type == typeHostVar || resource.Type == typeGroupVar,
 		priority:   defaultPriority, members: attributes.Texts(declaredMembers...), vars: variablesOf(attributes),
@@ -148,11 +159,15 @@ func fromDeclarations(plan Plan, state *query.State, declarations []declaration)
 		fields := maps.Clone(d.vars)
 		fields["variables"], fields["vars"] = d.vars, d.vars
 		h := host{name: d.name, origin: d.origin, vars: vars, groups: d.members, withheld: d.withheld}
-		h.ownValues = ownGroupValues(plan.GroupBy, searchedInObject(fields), lookups)
+		searched := searchedInObject(fields)
+		searched.module = &d.module
+		h.ownValues = ownGroupValues(plan.GroupBy, searched, lookups)
 		for _, rule := range d.rules {
-			h.place(state, originGroups(state, rule, typeHost))
+			placed := h
+			placed.groups = slices.Clip(h.groups)
+			placed.place(state, rule, originGroups(state, rule, d.hostType))
+			found.hosts = append(found.hosts, placed)
 		}
-		found.hosts = append(found.hosts, h)
 		found.matched = append(found.matched, d.rules...)
 	}
 	return found, nil
@@ -192,7 +207,8 @@ func mergeParts(parts []declaration) (declaration, error) {
 	// The origin is the host's or group's own resource, if it has one.
 	own := parts[max(0, slices.IndexFunc(parts, func(d declaration) bool { return !d.isVariable }))]
 	merged := declaration{
-		rules: parts[0].rules, origin: own.origin, name: own.name, isGroup: own.isGroup, vars: map[string]any{},
+		origin: own.origin, name: own.name, hostType: own.hostType, module: own.module, isGroup: own.isGroup,
+		vars: map[string]any{},
 	}
 
 	setBy := map[string]declaration{}
@@ -210,6 +226,11 @@ func mergeParts(parts []declaration) (declaration, error) {
 		// A weaker value must not stand in for one that is withheld.
 		for _, name := range d.withheld {
 			delete(merged.vars, name)
+		}
+		for _, rule := range d.rules {
+			if !slices.Contains(merged.rules, rule) {
+				merged.rules = append(merged.rules, rule)
+			}
 		}
 		merged.members = append(merged.members, d.members...)
 		merged.withheld = append(merged.withheld, d.withheld...)

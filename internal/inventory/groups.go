@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/query"
 )
 
 const (
@@ -120,31 +122,55 @@ func groupBy(paths []jsonvalue.Path, hosts []host) grouping {
 // finds a label.
 func groupValues(paths []jsonvalue.Path, h host, lookups pathLookups) (values []string) {
 	for i, path := range paths {
-		if raw := h.vars[commonVariables[path[0].Key]]; raw != nil {
-			value, _ := jsonvalue.Decode(raw)
-			common := searchedInObject(map[string]any{path[0].Key: value})
-			lookups.note(pathUse{groupBy: path.String()}, paths[i:i+1], common)
-			if found := common.attributes.Find(path); len(found) > 0 {
-				values = appendValues(values, path.String(), found)
-				continue
-			}
-		}
-
-		if i < len(h.ownValues) {
+		common := commonValues(h, path, pathUse{groupBy: path.String()}, lookups)
+		values = appendValues(values, path.String(), common)
+		if i < len(h.ownValues) && (len(common) == 0 || h.hasOtherTags(path)) {
 			values = append(values, h.ownValues[i]...)
 		}
 	}
 	return values
 }
 
+// commonValues evaluates a path that starts with a field which every provider has, such as tags or zone.
+func commonValues(h host, path jsonvalue.Path, use pathUse, lookups pathLookups) []any {
+	raw := h.vars[commonVariables[path[0].Key]]
+	if raw == nil {
+		return nil
+	}
+
+	value, _ := jsonvalue.Decode(raw)
+	common := searchedInObject(map[string]any{path[0].Key: value})
+	lookups.note(use, []jsonvalue.Path{path}, common)
+	return common.attributes.Find(path)
+}
+
+// hasOtherTags is true for the path tags on a machine that has a list of them beside its map of labels, as Google's do.
+func (h host) hasOtherTags(path jsonvalue.Path) bool {
+	hasTagMap := bytes.HasPrefix(h.vars[commonVariables[hostrule.Tags]], []byte("{"))
+	return path[0].Key == hostrule.Tags && h.hasTagList && hasTagMap
+}
+
 // ownGroupValues evaluates each group_by path on a host's own attributes or fields.
 func ownGroupValues(paths []jsonvalue.Path, searched searchedIn, lookups pathLookups) (values [][]string) {
 	for _, path := range paths {
-		own := ownPath(path)
-		lookups.note(pathUse{groupBy: path.String()}, []jsonvalue.Path{own}, searched)
-		values = append(values, appendValues(nil, path.String(), searched.attributes.Find(own)))
+		found := searched.find(path, pathUse{groupBy: path.String()}, lookups)
+		values = append(values, appendValues(nil, path.String(), found))
 	}
 	return values
+}
+
+// enclosingModules returns each module that a resource is in, with and without its key: module.app["eu"].module.db
+// gives app, app["eu"] and app["eu"].module.db.
+func enclosingModules(module string) (names []any) {
+	inside := ""
+	for _, step := range query.ModuleSteps(module) {
+		name, _, isKeyed := strings.Cut(step, "[")
+		if isKeyed {
+			names = append(names, strings.TrimPrefix(inside+name, "module."))
+		}
+		names, inside = append(names, strings.TrimPrefix(inside+step, "module.")), inside+step+"."
+	}
+	return names
 }
 
 // ownPath drops the `attributes.` that reaches an attribute whose name is also a common one.

@@ -39,7 +39,16 @@ type host struct {
 	groups   []string
 	// ownValues holds, for each group_by path, what the host's own attributes or fields have there.
 	ownValues [][]string
-	withheld  []string
+	// conditionValues is the same for the rule's `where`. hasTagList is true if its attribute tags is a list.
+	conditionValues [][]any
+	hasTagList      bool
+	withheld        []string
+
+	// constants are the rule's `set`. They go over vars once definitions are merged, so that those cannot clash.
+	constants ansible.Vars
+	// ownName is the name before any renaming, and ruleJump is its rule's `jump`.
+	ownName  string
+	ruleJump *string
 }
 
 func (h host) String() string { return h.origin + " in " + h.state.Location }
@@ -119,9 +128,9 @@ func hostVariableName(name string) string {
 	return ansible.VariableName(name)
 }
 
-// place sets the variables and groups that say where a host is from.
-func (h *host) place(state *query.State, groups []string) {
-	h.state = state
+// place sets the variables and groups that say where a host is from, and what its rule says of all its hosts.
+func (h *host) place(state *query.State, rule *hostrule.Rule, groups []string) {
+	h.state, h.constants, h.ruleJump = state, rule.Set, rule.Jump
 	h.set(varResource, h.origin)
 	h.set(varState, state.Label())
 	h.groups = append(h.groups, groups...)

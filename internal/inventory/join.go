@@ -139,6 +139,9 @@ func (x *joinIndex) follow(join *hostrule.Join, state *query.State, keys []strin
 			if !x.contested[key] {
 				values.addresses.read(resource.Attributes, join.Fields)
 			}
+			if join.Resources == "azurerm_public_ip" && resource.Whole().Text(join.Fields[hostrule.PublicIP]...) == "" {
+				values.addresses.awaitsPublic = true
+			}
 
 			for _, tag := range resource.Find(join.Fields[hostrule.Tags]...) {
 				if name, isName := tag.(string); isName {

@@ -1,7 +1,8 @@
 # The machine types that tfout knows, each written as a user's `resources:` rule. `id` defaults to the attribute id.
 # Where a provider does not tell public from private, its addresses count as private.
 
-- resources: aws_instance
+- &aws
+  resources: aws_instance
   name: [tags.Name, tags_all.Name]
   public_ip: public_ip
   private_ip: [private_ip, secondary_private_ips]
@@ -22,6 +23,28 @@
       prefer: true
       any_state: true
     - {resources: aws_eip, key: network_interface, equals: *aws_interfaces, public_ip: public_ip, prefer: true, any_state: true}
+
+- <<: *aws
+  resources: aws_spot_instance_request
+  # The resource's own id is that of the request.
+  id: spot_instance_id
+  joins:
+    - {resources: aws_eip_association, key: instance_id, equals: spot_instance_id, public_ip: public_ip, prefer: true, any_state: true}
+    - {resources: aws_eip, key: instance, equals: spot_instance_id, public_ip: public_ip, prefer: true, any_state: true}
+    - {resources: aws_eip_association, key: network_interface_id, equals: *aws_interfaces, public_ip: public_ip, prefer: true, any_state: true}
+    - {resources: aws_eip, key: network_interface, equals: *aws_interfaces, public_ip: public_ip, prefer: true, any_state: true}
+
+- resources: aws_lightsail_instance
+  name: name
+  public_ip: public_ip_address
+  private_ip: private_ip_address
+  ipv6: ipv6_addresses
+  tags: [tags, tags_all]
+  zone: availability_zone
+  user: username
+  # A name is unique only within one account and region, so this stays in one state.
+  joins:
+    - {resources: aws_lightsail_static_ip_attachment, key: instance_name, equals: name, public_ip: ip_address, prefer: true}
 
 - &azure
   resources: azurerm_linux_virtual_machine
@@ -54,13 +77,17 @@
   user: os_profile[].admin_username
   joins: *azure_joins
 
-- resources: google_compute_instance
+- &google
+  resources: google_compute_instance
   name: name
   public_ip: network_interface[].access_config[].nat_ip
   private_ip: network_interface[].network_ip
   ipv6: ["network_interface[].ipv6_access_config[].external_ipv6", "network_interface[].ipv6_address"]
   tags: [labels, terraform_labels]
   zone: zone
+
+- {<<: *google, resources: google_compute_instance_from_template}
+- {<<: *google, resources: google_compute_instance_from_machine_image}
 
 - resources: hcloud_server
   name: name
@@ -109,14 +136,21 @@
 
 - resources: vsphere_virtual_machine
   name: [name, "clone[].customize[].linux_options[].host_name"]
-  private_ip: [default_ip_address, guest_ip_addresses, "clone[].customize[].network_interface[].ipv4_address"]
-  ipv6: clone[].customize[].network_interface[].ipv6_address
+  private_ip:
+    - default_ip_address
+    - guest_ip_addresses
+    - clone[].customize[].network_interface[].ipv4_address
+    # Before version 1.0 of the provider.
+    - network_interface[].ipv4_address
+    - network_interface[].ip_address
+  ipv6: ["clone[].customize[].network_interface[].ipv6_address", "network_interface[].ipv6_address"]
   joins:
     - {resources: vsphere_tag, key: id, equals: tags, tags: name, any_state: true}
 
 - resources: proxmox_vm_qemu
   name: name
-  private_ip: [default_ipv4_address, ssh_host, ipconfig0]
+  private_ip: [default_ipv4_address, ssh_host, ipconfig0, ipconfig1, ipconfig2, ipconfig3, ipconfig4, ipconfig5,
+    ipconfig6, ipconfig7, ipconfig8, ipconfig9, ipconfig10, ipconfig11, ipconfig12, ipconfig13, ipconfig14, ipconfig15]
   ipv6: default_ipv6_address
   tags: tags
   zone: [current_node, target_node]
@@ -150,3 +184,82 @@
   private_ip: network_interface[].addresses
   joins:
     - {resources: libvirt_domain_interface_addresses, key: domain, equals: [uuid, id, name], private_ip: "interfaces[].addrs[].addr"}
+
+- resources: linode_instance
+  name: label
+  # The set ipv4 is no use, since it mixes public and private addresses.
+  public_ip: ip_address
+  private_ip: [private_ip_address, "interface[].ipv4[].vpc"]
+  ipv6: ipv6
+  tags: tags
+  zone: region
+
+- &vultr
+  resources: vultr_instance
+  name: [label, hostname]
+  public_ip: main_ip
+  private_ip: internal_ip
+  ipv6: v6_main_ip
+  tags: [tags, tag]
+  zone: region
+  # As at Hetzner, a reserved IP answers only once the guest is configured for it.
+  joins:
+    - {resources: vultr_reserved_ip, key: instance_id, equals: id, public_ip: subnet, any_state: true}
+
+- {<<: *vultr, resources: vultr_bare_metal_server}
+
+- resources: oci_core_instance
+  name: display_name
+  public_ip: public_ip
+  private_ip: private_ip
+  tags: freeform_tags
+  zone: availability_domain
+
+- resources: scaleway_instance_server
+  name: name
+  public_ip: ["public_ips[].address", public_ip]
+  private_ip: ["private_ips[].address", private_ip]
+  ipv6: ipv6_address
+  tags: tags
+  zone: zone
+  joins:
+    - {resources: scaleway_instance_private_nic, key: server_id, equals: id, private_ip: "private_ips[].address", any_state: true}
+
+- resources: scaleway_server
+  name: name
+  public_ip: public_ip
+  private_ip: private_ip
+  ipv6: public_ipv6
+  tags: tags
+  joins:
+    - {resources: scaleway_ip, key: server, equals: id, public_ip: ip, prefer: true, any_state: true}
+
+- resources: yandex_compute_instance
+  name: [name, hostname]
+  public_ip: network_interface[].nat_ip_address
+  private_ip: network_interface[].ip_address
+  ipv6: network_interface[].ipv6_address
+  tags: labels
+  zone: zone
+
+- resources: exoscale_compute_instance
+  name: name
+  public_ip: public_ip_address
+  private_ip: network_interface[].ip_address
+  ipv6: ipv6_address
+  tags: labels
+  zone: zone
+
+- resources: upcloud_server
+  name: [hostname, title]
+  public_ip: network_interface[?type=public].ip_address
+  private_ip: ["network_interface[?type=private].ip_address", "network_interface[?type=utility].ip_address"]
+  tags: [labels, tags]
+  zone: zone
+  user: login[].user
+
+- resources: incus_instance
+  name: name
+  private_ip: ipv4_address
+  ipv6: ipv6_address
+  zone: target

@@ -26,6 +26,10 @@ func safeHostName(text string) string {
 // settleNames returns one host for each name. Definitions of one machine are merged first; then machines that share
 // a name are told apart; then what still shares a name must agree.
 func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, error) {
+	for i := range definitions {
+		definitions[i].ownName = definitions[i].name
+	}
+
 	type machineKey struct {
 		name, origin string
 		state        *query.State
@@ -162,9 +166,17 @@ func mergeBy[K comparable](hosts []host, keyOf func(host) K) ([]host, error) {
 	return merged, nil
 }
 
-// mergeHosts joins two definitions of one host. The second may say more, but nothing else.
+// mergeHosts joins two definitions of one host. The second may say more, but nothing else. Only where two rules took
+// the very same thing does the later one's `set` and `jump` win, so that a general rule can have exceptions.
 func mergeHosts(first, second host) (host, error) {
-	if variable := firstConflict(first.vars, second.vars, varResource, varState); variable != "" {
+	variable := firstConflict(first.vars, second.vars, varResource, varState)
+	if first.origin != second.origin || first.state != second.state {
+		variable = cmp.Or(variable, firstConflict(first.constants, second.constants))
+		if first.ruleJump != nil && second.ruleJump != nil && *first.ruleJump != *second.ruleJump {
+			variable = "jump"
+		}
+	}
+	if variable != "" {
 		return first, fault.Hint(
 			fmt.Errorf("host %q is defined differently by %s and by %s: %s differs", first.name, first, second, variable),
 			"give the hosts different names, or read one of the two")
@@ -173,6 +185,10 @@ func mergeHosts(first, second host) (host, error) {
 	merged := first
 	merged.vars = maps.Clone(second.vars)
 	maps.Copy(merged.vars, first.vars)
+	merged.constants = ansible.Vars{}
+	maps.Copy(merged.constants, first.constants)
+	maps.Copy(merged.constants, second.constants)
+	merged.ruleJump = cmp.Or(second.ruleJump, first.ruleJump)
 	merged.groups = slices.Concat(first.groups, second.groups)
 	merged.withheld = slices.Concat(first.withheld, second.withheld)
 	return merged, nil

@@ -41,42 +41,38 @@ func addressKeys() []string {
 
 // objectReader reads the entries of one rule, and records how its paths fare.
 type objectReader struct {
-	plan Plan
-	rule *hostrule.Rule
+	plan  Plan
+	rule  *hostrule.Rule
+	state *query.State
 	// fields are the rule's own, over the usual ones.
 	fields  hostrule.Fields
 	lookups pathLookups
 }
 
-func newObjectReader(plan Plan, rule *hostrule.Rule) objectReader {
+func newObjectReader(plan Plan, rule *hostrule.Rule, state *query.State) objectReader {
 	fields := hostrule.Fields{}
 	for field, keys := range usualKeys {
 		fields[field] = keyPaths(keys...)
 	}
 	maps.Copy(fields, rule.Fields)
-	return objectReader{plan, rule, fields, pathLookups{}}
+	return objectReader{plan, rule, state, fields, pathLookups{}}
 }
 
-// read returns an entry's host, and its address as written, which may be blank.
-func (r objectReader) read(e entry) (h host, address string, err error) {
-	h = host{name: e.name, origin: e.origin, vars: ansible.Vars{}}
+// read returns an entry's host, still without its address.
+func (r objectReader) read(e entry) (host, error) {
+	h := host{name: e.name, origin: e.origin, vars: ansible.Vars{}, state: r.state, ruleJump: r.rule.Jump}
 	switch value := e.value.(type) {
 	case nil:
-		return h, "", nil
+		return h, nil
 	case string:
-		if len(r.rule.Fields) > 0 {
-			err = fmt.Errorf("%s is a plain address, so it has none of the fields that the rule names", e.origin)
+		if len(r.rule.Fields) > 0 || r.rule.Where != nil {
+			return h, fmt.Errorf("%s is a plain address, so it has none of the fields that the rule names", e.origin)
 		}
-		return h, strings.TrimSpace(value), err
+		return h, nil
 	case map[string]any:
-		h, err = r.readObject(h, e, value)
-		if err != nil {
-			return h, "", err
-		}
-		address, err = r.address(h, query.Fields(value))
-		return h, address, err
+		return r.readObject(h, e, value)
 	}
-	return h, "", fault.Hint(fmt.Errorf("%s is %s, not an address or a host object", e.origin, jsonvalue.Kind(e.value)),
+	return h, fault.Hint(fmt.Errorf("%s is %s, not an address or a host object", e.origin, jsonvalue.Kind(e.value)),
 		"point the rule at the part that holds the hosts, with a path such as OUTPUT.KEY or OUTPUT[].KEY")
 }
 
@@ -111,6 +107,7 @@ func (r objectReader) readObject(h host, e entry, object map[string]any) (host, 
 		h.groups = append(h.groups, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
 	}
 	h.ownValues = ownGroupValues(r.plan.GroupBy, searched, r.lookups)
+	h.conditionValues = ownConditionValues(r.rule, searched, r.lookups)
 	return h, nil
 }
 
@@ -134,8 +131,16 @@ func objectVars(hostName string, object map[string]any) (ansible.Vars, error) {
 	return vars, nil
 }
 
-// address chooses among an object's fields.
-func (r objectReader) address(h host, object query.Attributes) (string, error) {
+// address returns an entry's address as written, which may be blank.
+func (r objectReader) address(h host, e entry) (string, error) {
+	if fields, isObject := e.value.(map[string]any); isObject {
+		return r.chooseAddress(h, query.Fields(fields))
+	}
+	text, _ := e.value.(string)
+	return strings.TrimSpace(text), nil
+}
+
+func (r objectReader) chooseAddress(h host, object query.Attributes) (string, error) {
 	if paths := r.rule.Fields[hostrule.Address]; paths != nil {
 		return cmp.Or(namedAddress(object.Texts(paths...)), object.Text(paths...)), nil
 	}
@@ -147,7 +152,7 @@ func (r objectReader) address(h host, object query.Attributes) (string, error) {
 	firstLabel, _, _ := strings.Cut(hostField, ".")
 	isOwnName := hostField != "" && (strings.EqualFold(firstLabel, h.name) || strings.EqualFold(hostField, h.name))
 	hasBlankField := false
-	for _, field := range addressOrder(r.plan.Prefer) {
+	for _, field := range addressOrder(r.plan.preference(h)) {
 		// A field such as ipv6 may be a switch.
 		texts := slices.DeleteFunc(object.Texts(r.fields[field]...), func(text string) bool {
 			return text == "true" || text == "false"

@@ -18,6 +18,8 @@ import (
 type Plan struct {
 	hostrule.Plan
 	UsesDefaults bool
+	// joins are those of every rule, since a join can reach across states.
+	joins []*hostrule.Join
 }
 
 // NewPlan checks what can be checked before any state is read.
@@ -30,8 +32,24 @@ func NewPlan(written hostrule.Plan) (Plan, error) {
 
 	plan := Plan{Plan: written, UsesDefaults: written.Rules == nil}
 	if plan.UsesDefaults {
-		for _, resourceType := range append([]string{typeHost}, defaultTypes...) {
+		types := defaultTypes
+		if plan.AllMachines {
+			types = append(slices.Sorted(maps.Keys(knownTypes())), typeInventory)
+		}
+		for _, resourceType := range append([]string{typeHost}, types...) {
 			plan.Rules = append(plan.Rules, &hostrule.Rule{Resources: resourceType, Optional: true})
+		}
+	}
+
+	for _, rule := range plan.Rules {
+		plan.joins = append(plan.joins, hostrule.Flatten(rule.Joins)...)
+		if rule.Resources == "" {
+			continue
+		}
+		for resourceType, row := range knownTypes() {
+			if rule.MatchesType(resourceType) && plan.knows(rule, resourceType) {
+				plan.joins = append(plan.joins, hostrule.Flatten(row.Joins)...)
+			}
 		}
 	}
 	return plan, nil
@@ -43,21 +61,21 @@ func (p Plan) NeedsResources() bool {
 }
 
 func checkType(rule *hostrule.Rule) error {
-	if isProviderType(rule.Resources) {
-		if len(rule.Fields) > 0 || rule.Vars != nil || rule.Joins != nil {
-			return fault.Usage("%s: %s resources say all of that themselves, so the rule takes only group, state "+
-				"and optional", rule.Position, rule.Resources)
+	if isProviderType(rule.Resources) || rule.NamesType(typeInventory) {
+		if len(rule.Fields) > 0 || rule.Vars != nil || rule.Joins != nil || rule.Where != nil {
+			return fault.Usage("%s: %s resources say all of that themselves, so the rule takes only group, state, "+
+				"set, jump and optional", rule.Position, rule.Resources)
 		}
 		return nil
 	}
 
 	isGlob := strings.ContainsAny(rule.Resources, "*?[")
-	if rule.Resources == "" || isGlob || rule.HasAddress() || knownTypes()[rule.Resources] != nil {
+	if rule.Resources == "" || isGlob || rule.ByAddress() || rule.HasAddress() || knownTypes()[rule.Resources] != nil {
 		return nil
 	}
 
 	hint := "add `address:` and `name:` with the paths of those attributes"
-	known := append(slices.Collect(maps.Keys(knownTypes())), typeHost)
+	known := append(slices.Collect(maps.Keys(knownTypes())), typeHost, typeInventory)
 	if nearest := fault.Nearest(rule.Resources, known); nearest != "" {
 		hint = fmt.Sprintf("did you mean %q? If not, %s", nearest, hint)
 	}
@@ -68,7 +86,7 @@ func checkType(rule *hostrule.Rule) error {
 var machineTable []byte
 
 // defaultTypes become hosts without a rule. The list is frozen, so that an upgrade never widens `hosts: all`; a type
-// that is added to machines.yml later needs a rule.
+// that is added to machines.yml later needs a rule, or `machines: all`.
 var defaultTypes = []string{
 	"aws_instance", "azurerm_linux_virtual_machine", "azurerm_virtual_machine", "azurerm_windows_virtual_machine",
 	"digitalocean_droplet", "google_compute_instance", "hcloud_server", "libvirt_domain",
@@ -102,15 +120,29 @@ type machineType struct {
 	joins        []*hostrule.Join
 }
 
-// machineTypeFor returns nil if the rule cannot make a machine of that type. A glob takes an unknown type only when
-// the rule says where the address is.
-func machineTypeFor(rule *hostrule.Rule, resourceType string) *machineType {
-	row, known := knownTypes()[resourceType]
-	if !rule.Matches(resourceType) || !known && !rule.HasAddress() || isProviderType(resourceType) {
+// isKnownType is true for a type that tfout can make hosts of unaided.
+func isKnownType(resourceType string) bool {
+	return knownTypes()[resourceType] != nil || resourceType == typeInventory
+}
+
+// knows is true if a rule may use what tfout knows of a type. Rules that were written before a type was added must
+// keep their hosts, so neither a glob nor a rule with its own address gains it unasked.
+func (p Plan) knows(rule *hostrule.Rule, resourceType string) bool {
+	isAskedFor := p.AllMachines || rule.NamesType(resourceType) && !rule.HasAddress()
+	return isKnownType(resourceType) && (isAskedFor || slices.Contains(defaultTypes, resourceType))
+}
+
+// machineTypeFor returns nil if the rule cannot make a machine of that type. It takes an unknown one only if it says
+// where the address is, and an address such as module.app.* must then name the type too.
+func (p Plan) machineTypeFor(rule *hostrule.Rule, resourceType string) *machineType {
+	row := &hostrule.Rule{}
+	switch {
+	case !rule.MatchesType(resourceType), isProviderType(resourceType), resourceType == typeInventory:
 		return nil
-	}
-	if !known {
-		row = &hostrule.Rule{}
+	case p.knows(rule, resourceType):
+		row = knownTypes()[resourceType]
+	case !rule.HasAddress(), rule.ByAddress() && !rule.NamesType(resourceType):
+		return nil
 	}
 
 	fields := hostrule.Fields{hostrule.ID: keyPaths("id")}

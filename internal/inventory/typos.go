@@ -20,6 +20,8 @@ type pathUse struct {
 	rule            *hostrule.Rule
 	field, variable string
 	groupBy         string
+	// mayBeAbsent is true where the user has accepted that no host has the path.
+	mayBeAbsent bool
 }
 
 func (u pathUse) String() string {
@@ -51,10 +53,26 @@ type searchedIn struct {
 	attributes query.Attributes
 	// topKeys lists all its keys, also those that were not decoded.
 	topKeys func() []string
+	// module is that of the resource, and nil for an output.
+	module *string
+}
+
+// find evaluates a path of group_by or where, and records how it fared.
+func (s searchedIn) find(path jsonvalue.Path, use pathUse, lookups pathLookups) []any {
+	own := ownPath(path)
+	lookups.note(use, []jsonvalue.Path{own}, s)
+	found := s.attributes.Find(own)
+
+	isModule := len(path) == 1 && path[0].Key == "module" && s.module != nil
+	if !isModule || len(found) > 0 || s.attributes.Hides(own) {
+		return found
+	}
+	lookups[use].found = true
+	return enclosingModules(*s.module)
 }
 
 func searchedInObject(object map[string]any) searchedIn {
-	return searchedIn{query.Fields(object), func() []string { return slices.Collect(maps.Keys(object)) }}
+	return searchedIn{query.Fields(object), func() []string { return slices.Collect(maps.Keys(object)) }, nil}
 }
 
 // noteRule records the paths that the user wrote in a rule.
@@ -130,7 +148,7 @@ func mergeLookups(parts []pathLookups) pathLookups {
 func (l pathLookups) check() error {
 	var misspelt []pathUse
 	for use, lookup := range l {
-		if !lookup.found && lookup.missedKey != "" {
+		if !lookup.found && lookup.missedKey != "" && !use.mayBeAbsent {
 			misspelt = append(misspelt, use)
 		}
 	}

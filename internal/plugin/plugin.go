@@ -3,7 +3,6 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -54,7 +53,7 @@ func (s *Server) Answer(ctx context.Context, kind, protocol string, request []by
 		"action": s.action, "lookup": s.outputLookup, "resource": s.resourceLookup, "inventory": s.inventory,
 	}
 	if protocol == legacyProtocol {
-		answers["action"] = s.legacyAction
+		answers["action"], answers["inventory"] = s.legacyAction, s.legacyInventory
 	}
 	if protocol != Protocol && protocol != legacyProtocol || answers[kind] == nil {
 		return nil, fault.Hint(
@@ -101,23 +100,6 @@ func (s *Server) configureLookup(
 		return config.Config{}, err
 	}
 	return s.configure(ctx, layer, defaults)
-}
-
-func (s *Server) inventory(ctx context.Context, call ansible.Call) ([]byte, error) {
-	c, err := s.configureLookup(ctx, call, config.Defaults{Ambient: true})
-	if err != nil {
-		return nil, err
-	}
-	built, err := s.app.Inventory(ctx, c)
-	if err != nil || built.Empty != nil {
-		return nil, cmp.Or(err, built.Empty)
-	}
-
-	listed, err := built.Inventory.UnmarkedJSON()
-	if err != nil {
-		return nil, err
-	}
-	return jsonvalue.Object(ansible.Vars{"inventory": listed, "warnings": jsonvalue.Encode(s.allWarnings())}), nil
 }
 
 // secretTexts returns the strings in the sensitive outputs, for the cores that can mask them wherever they are printed.

@@ -40,8 +40,8 @@ func (a Address) Instance() string { return a.Resource() + a.Key }
 func AddressOf(resource outputs.Resource) Address {
 	address := Address{Module: resource.Module, Data: resource.Data, Type: resource.Type, Name: resource.Name}
 	// Terraform's versions differ in how they escape a module's key.
-	if module, rest, err := parseModule(resource.Module + "."); err == nil && rest == "" {
-		address.Module = module
+	if steps := ModuleSteps(resource.Module); steps != nil {
+		address.Module = strings.Join(steps, ".")
 	}
 
 	if text, isString := jsonvalue.String(resource.Key); isString {
@@ -68,10 +68,11 @@ func ParseAddress(text string) (Address, error) {
 }
 
 func parseAddress(text string) (address Address, err error) {
-	address.Module, text, err = parseModule(text)
+	steps, text, err := parseModule(text)
 	if err != nil {
 		return address, err
 	}
+	address.Module = strings.Join(steps, ".")
 
 	text, address.Data = strings.CutPrefix(text, "data.")
 	address.Type, text = cutName(text)
@@ -99,22 +100,29 @@ func parseAddress(text string) (address Address, err error) {
 
 var errNoTypeAndName = fault.Usage("it needs a type and a name")
 
-// parseModule returns the module that text starts with, and what follows its dot.
-func parseModule(text string) (module, rest string, err error) {
-	var steps []string
+// ModuleSteps splits a module's address into parts like module.app["eu"]. It returns nil for one that is malformed.
+func ModuleSteps(module string) []string {
+	if steps, rest, err := parseModule(module + "."); err == nil && rest == "" {
+		return steps
+	}
+	return nil
+}
+
+// parseModule returns the modules that text starts with, and what follows their last dot.
+func parseModule(text string) (steps []string, rest string, err error) {
 	for strings.HasPrefix(text, "module.") {
 		var name, key string
 		name, text = cutName(strings.TrimPrefix(text, "module."))
 		key, text, err = cutKey(text)
 		if err != nil {
-			return "", "", err
+			return nil, "", err
 		}
 		if name == "" || !strings.HasPrefix(text, ".") {
-			return "", "", errNoTypeAndName
+			return nil, "", errNoTypeAndName
 		}
 		steps, text = append(steps, "module."+name+key), text[1:]
 	}
-	return strings.Join(steps, "."), text, nil
+	return steps, text, nil
 }
 
 func cutName(text string) (name, rest string) {

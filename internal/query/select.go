@@ -40,15 +40,15 @@ type State struct {
 	// Name, if set, is what the outputs nest under. Location names the state for people.
 	Name, Location string
 	Outputs        []outputs.Output
-	// Group is the inventory group that the state belongs to, if any.
-	Group string
+	// Group is the inventory group that the state belongs to, and Jump the host that its own are behind, if any.
+	Group, Jump string
 	// Pattern is the same, and not zero, for the matches of one pattern. They share their Policy, whose filter need
 	// only fit one of them, and any of them may have no outputs.
 	Pattern int
 
 	// Finder has searched the resources for what AddressesFor gave. OutputsOnly is true if there could be none.
-	Finder      *Finder
-	OutputsOnly bool
+	Finder                    *Finder
+	OutputsOnly, HasResources bool
 	// callAttributes are the call's attributes that were found here. They take neither the name nor the prefix.
 	callAttributes []outputs.Output
 }
@@ -64,8 +64,14 @@ func (s *State) CheckNotEmpty() error {
 	if s.HasValues() || s.AllowEmpty || s.Pattern != 0 {
 		return nil
 	}
-	return fault.HintWith(fault.New(outputs.ErrNoOutput, "%s: the state has no outputs", s.Location),
-		"it may be destroyed, not yet applied, or the wrong workspace; %s accepts it", fault.TurnOn("allow_empty"))
+
+	err := fault.New(outputs.ErrNoOutput, "%s: the state has no outputs", s.Location)
+	if s.HasResources {
+		return fault.HintWith(err, "it has resources, which `tfout list --resources` shows; %s accepts it",
+			fault.TurnOn("allow_empty"))
+	}
+	return fault.HintWith(err, "it may be destroyed, not yet applied, or the wrong workspace; %s accepts it",
+		fault.TurnOn("allow_empty"))
 }
 
 // Output is an output under the name that the call knows it by, and the state that it came from.

@@ -187,6 +187,9 @@ func (n Node) IsMap() bool { return n.node.Kind == yaml.MappingNode }
 // IsList reports whether the node is a list.
 func (n Node) IsList() bool { return n.node.Kind == yaml.SequenceNode }
 
+// IsNull is true for null alone.
+func (n Node) IsNull() bool { return n.node.ShortTag() == "!!null" }
+
 // IsBlank is true for null and for the empty string, which Ansible's versions give for the same template.
 func (n Node) IsBlank() bool {
 	return n.node.Kind == yaml.ScalarNode && (n.node.ShortTag() == "!!null" || n.node.Value == "")

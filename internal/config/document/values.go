@@ -1,6 +1,7 @@
 package document
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 // Text returns a scalar as it was written, so that 0123 and 1.10 keep their digits. Null is empty.
@@ -210,4 +212,38 @@ func (n Node) Value() (any, error) {
 		return nil, nil
 	}
 	return n.Text()
+}
+
+// JSON returns the node with the types that Ansible would give it. A number that JSON cannot spell as it was written,
+// such as 0644, stays text.
+func (n Node) JSON() (json.RawMessage, error) {
+	switch {
+	case n.IsList():
+		var elements []json.RawMessage
+		for _, item := range n.Items() {
+			element, err := item.JSON()
+			if err != nil {
+				return nil, err
+			}
+			elements = append(elements, element)
+		}
+		return jsonvalue.List(elements), nil
+	case n.IsMap():
+		members, err := MapOf(n, Node.JSON)
+		return jsonvalue.Object(members), err
+	case n.IsNull():
+		return json.RawMessage("null"), nil
+	}
+
+	text, err := n.Text()
+	isBare, tag := n.node.Style == 0 && text == n.node.Value, n.node.ShortTag()
+	switch word := strings.ToLower(text); {
+	case isBare && slices.Contains([]string{"true", "yes", "on"}, word):
+		return json.RawMessage("true"), err
+	case isBare && slices.Contains([]string{"false", "no", "off"}, word):
+		return json.RawMessage("false"), err
+	case (tag == "!!int" || tag == "!!float") && jsonvalue.IsValid([]byte(text)):
+		return json.RawMessage(text), err
+	}
+	return jsonvalue.Quote(text), err
 }

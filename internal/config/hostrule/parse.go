@@ -12,7 +12,7 @@ import (
 
 var (
 	ruleKeys = []string{
-		"output", "resources", "state", "group", "optional", "vars", "joins", "shape", "zip",
+		"output", "resources", "state", "group", "optional", "vars", "joins", "shape", "zip", "where", "set", "jump",
 		Name, Address, PublicIP, PrivateIP, IPv6, Tags, Zone, User, ID,
 	}
 	joinKeys = []string{"resources", "key", "equals", "prefer", "any_state", "joins", PublicIP, PrivateIP, IPv6, Tags}
@@ -62,7 +62,7 @@ func parseRule(node document.Node) (*Rule, error) {
 
 	_, globErr := path.Match(rule.Resources, "")
 	switch {
-	case globErr != nil:
+	case globErr != nil && !rule.ByAddress():
 		return nil, node.Errorf("resources is not a valid type or glob")
 	case (rule.Output == "") == (rule.Resources == ""):
 		return nil, node.Errorf("a rule needs either output or resources")
@@ -70,6 +70,12 @@ func parseRule(node document.Node) (*Rule, error) {
 		return nil, node.Errorf("joins and state go with resources; a named state's output is written STATE.OUTPUT")
 	case rule.Resources != "" && (rule.Shape != "" || rule.Zip != nil):
 		return nil, node.Errorf("shape and zip go with output")
+	}
+
+	for name := range rule.Set {
+		if rule.Vars[name] != nil {
+			return nil, node.Errorf("%s is under both set and vars", name)
+		}
 	}
 
 	// For resources, `address: private` is a preference and not a path.
@@ -107,10 +113,57 @@ func (r *Rule) set(member document.Member) (err error) {
 		r.Zip, err = document.MapOf(member.Node, document.Node.RequiredText)
 	case "vars":
 		r.Vars, err = parseVars(member.Node)
+	case "set":
+		r.Set, err = document.MapOf(member.Node, document.Node.JSON)
+	case "where":
+		r.Where, err = parseConditions(member.Node)
+	case "jump":
+		r.Jump = new("")
+		*r.Jump, err = ParseJump(member.Node)
 	default:
 		r.Fields[member.Key], err = parsePaths(member.Node)
 	}
 	return err
+}
+
+// ParseJump reads a host's name, or null for none.
+func ParseJump(node document.Node) (string, error) {
+	if node.IsNull() {
+		return "", nil
+	}
+	return node.RequiredText()
+}
+
+// parseConditions reads a map of paths, each with a value or a list of them.
+func parseConditions(node document.Node) (conditions []Condition, err error) {
+	err = node.Each(nil, func(member document.Member) error {
+		parsed, err := jsonvalue.ParsePath(member.Key)
+		if err != nil {
+			return member.Errorf("%w", err)
+		}
+
+		condition, choices := Condition{Path: parsed}, []document.Node{member.Node}
+		if member.IsList() {
+			choices = member.Items()
+		}
+		for _, choice := range choices {
+			if choice.IsNull() {
+				condition.AcceptsNull = true
+				continue
+			}
+
+			text, err := choice.RequiredText()
+			if err != nil {
+				return err
+			}
+			// A bare yes or True is also the boolean.
+			typed, _ := choice.JSON()
+			condition.Values = append(condition.Values, text, jsonvalue.Text(typed))
+		}
+		conditions = append(conditions, condition)
+		return nil
+	})
+	return conditions, err
 }
 
 func parseJoins(list document.Node) (joins []*Join, err error) {

@@ -2,8 +2,8 @@
 package hostrule
 
 import (
+	"encoding/json"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -41,6 +41,8 @@ type Plan struct {
 	// Prefer is one of Preferences, or empty.
 	Prefer  string
 	GroupBy []jsonvalue.Path
+	// AllMachines takes the types that were added after the default ones too.
+	AllMachines bool
 }
 
 // Variables lists the names under the rules' `vars`.
@@ -63,17 +65,37 @@ type Rule struct {
 	Fields   Fields
 	// Vars holds further host variables, by name.
 	Vars map[string]jsonvalue.Path
+	// Set holds host variables that are constants.
+	Set map[string]json.RawMessage
+	// Where must all hold for a host.
+	Where []Condition
+	// Jump is nil if the rule leaves that to the state, and empty if it turns it off.
+	Jump *string
 
 	// Output is a path into the outputs. Zip pairs it by index with other lists, by field.
 	Output string
 	Shape  string
 	Zip    map[string]string
 
-	// Resources is a type or a glob of types. State, if set, is the only one that it applies to.
+	// Resources is a type, an address, or a glob of either. State, if set, is the only one that it applies to.
 	Resources string
 	State     string
 	Prefer    string
 	Joins     []*Join
+}
+
+// Condition holds if a path leads to any of Values, or with AcceptsNull to nothing.
+type Condition struct {
+	Path        jsonvalue.Path
+	Values      []string
+	AcceptsNull bool
+}
+
+// Holds takes what the path leads to. In a list or a map, any element will do.
+func (c Condition) Holds(found []any) bool {
+	texts := jsonvalue.Leaves(found...)
+	isWanted := func(text string) bool { return slices.Contains(c.Values, text) }
+	return slices.ContainsFunc(texts, isWanted) || len(texts) == 0 && c.AcceptsNull
 }
 
 // Join takes fields from other resources whose Key equals one of the machine's own values.
@@ -84,12 +106,6 @@ type Join struct {
 	Prefer, AnyState bool
 	Fields           Fields
 	Joins            []*Join
-}
-
-// Matches is true if the rule's type or glob covers a resource type.
-func (r *Rule) Matches(resourceType string) bool {
-	matched, _ := path.Match(r.Resources, resourceType)
-	return matched && r.Resources != ""
 }
 
 // HasAddress is true if the rule says where a host's address is.

@@ -248,10 +248,16 @@ options:
   hosts:
     description: "Rules that say which outputs and resources are hosts. Leave it out for the defaults; [] gives variables only."
     type: raw
+  machines:
+    description: "With all, take every machine type that tfout knows, and not only those of the set default."
+    type: str
+  jump:
+    description: "Reach the other hosts through this host of the inventory. In a config file, null turns that off."
+    type: str
   address:
     description: "The kind of address to prefer: public (the default), private or ipv6."
     type: str
   group_by:
-    description: "Make a group for each value at these paths, such as tags.Role or zone."
+    description: "Make a group for each value at these paths, such as tags.Role, zone or module."
     type: list
 """

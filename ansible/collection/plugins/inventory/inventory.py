@@ -8,7 +8,7 @@ from ansible.errors import AnsibleError
 from ansible.inventory.helpers import get_group_vars
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
-from ..plugin_utils.binary import encode, literal, receive, run
+from ..plugin_utils.binary import encode, literal, receive, run, trusted
 from ..plugin_utils.inventories import keep_apart
 
 DOCUMENTATION = """
@@ -45,7 +45,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         # The binary goes first, since its errors have line numbers.
-        groups = literal(receive(run("inventory", encode({"config": path})))["inventory"])
+        reply = receive(run("inventory", encode({"config": path})))
+        groups, templates = literal(reply["inventory"]), reply["templates"] or {}
         self._read_config_data(path)
         hosts = groups.pop("_meta")["hostvars"]
         for name in groups:
@@ -64,6 +65,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
         for host, variables in hosts.items():
             for variable, value in variables.items():
                 inventory.hosts[host].set_variable(variable, value)
+            for variable, text in templates.get(host, {}).items():
+                inventory.hosts[host].set_variable(variable, trusted(text))
             self._construct(host)
 
         for name in sorted(hosts.keys() & inventory.groups.keys() - earlier_groups):

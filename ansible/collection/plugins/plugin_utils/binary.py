@@ -116,3 +116,12 @@ def literal(value: object) -> Any:
     from ansible.utils.unsafe_proxy import wrap_var
 
     return wrap_var(value)
+
+
+def trusted(text: str) -> Any:
+    """Lets Ansible evaluate a string, as it would one from an inventory file."""
+    if TRUSTS_BY_DEFAULT:
+        return text
+    from ansible.template import trust_as_template
+
+    return trust_as_template(text)

@@ -1,0 +1,122 @@
+package inventory_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/tfout/tfout/internal/app"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/testkit"
+	"github.com/tfout/tfout/outputs"
+)
+
+// awkward has a state from testdata, called s.
+func awkward(t *testing.T, name string) estate {
+	return newEstate(t, map[string]string{"s": string(testkit.Must(os.ReadFile("testdata/" + name + ".tfstate")))})
+}
+
+func TestAwkwardAddresses(t *testing.T) {
+	for name, c := range map[string]struct {
+		config string
+		want   object
+	}{
+		"scaleway":           {"machines: all", object{"api": "192.0.2.12"}},
+		"gce-from-template":  {"machines: all", object{"a": "192.0.2.13"}},
+		"vsphere-old":        {"", object{"old1": "10.0.0.9"}},
+		"telmate-second-nic": {"", object{"r1": "10.9.0.2"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			equal(t, awkward(t, name).list("source: s\n"+c.config).Addresses(), c.want)
+		})
+	}
+}
+
+func TestANewerTypeIsNamed(t *testing.T) {
+	t.Run("beside a host", func(t *testing.T) {
+		mixed := awkward(t, "unknown-type-silent")
+		byDefault, all := mixed.list("source: s"), mixed.list("source: s\nmachines: all")
+
+		equal(t, len(byDefault.Hosts()), 1)
+		equal(t, byDefault.AllVars()["tfout_passed_over"], []any{"vultr_instance.a"})
+		equal(t, len(all.Hosts()), 2)
+		equal(t, all.AllVars()["tfout_passed_over"], nil)
+	})
+	t.Run("alone", func(t *testing.T) {
+		awkward(t, "scaleway").refuses("source: s", outputs.ErrNoOutput, "scaleway_instance_server", "machines")
+	})
+}
+
+func TestAStateWithResourcesIsNotCalledDestroyed(t *testing.T) {
+	for _, format := range []string{"4", "3", "show"} {
+		newEstate(t, map[string]string{"s": testkit.StateIn(format, resource("aws_vpc.a", `{"id":"v"}`))}).
+			refuses("source: s", outputs.ErrNoOutput, "it has resources")
+	}
+}
+
+func TestGoogleTagsCountBesideLabels(t *testing.T) {
+	equal(t, awkward(t, "gce-network-tags-with-labels").list("source: s\ngroup_by: tags").Group("tags_staging"), "a b")
+}
+
+func TestAProxmoxTemplateIsNoHost(t *testing.T) {
+	proxmox := awkward(t, "bpg-template")
+	equal(t, testkit.KeysOf(proxmox.list("source: s").Hosts()), []string{"k1"})
+
+	const asked = "source: s\nhosts: [{resources: proxmox_virtual_environment_vm, where: {template: [true, false, null]}}]"
+	equal(t, len(proxmox.list(asked).Hosts()), 2)
+}
+
+func TestABlankAzurePublicIPIsReported(t *testing.T) {
+	azure := awkward(t, "azure-blank-public-ip")
+	found, warnings := azure.listWithWarnings("source: s")
+
+	equal(t, found.Addresses(), azure.list("source: s\naddress: private").Addresses())
+	testkit.Has(t, warnings, "azurerm_virtual_machine.b", "blank until a refresh")
+}
+
+func TestEverySuggestedOutputWorks(t *testing.T) {
+	t.Run("a subnet is not suggested", func(t *testing.T) {
+		equal(t, testkit.Must(awkward(t, "hint-that-fails").build("source: s")).AddressLike, []string(nil))
+	})
+	t.Run("the others give hosts", func(t *testing.T) {
+		shapes := newEstate(t, map[string]string{"s": testkit.StateOf(testkit.HostOutputs())})
+		suggested := testkit.Must(shapes.build("source: s")).AddressLike
+		if len(suggested) < 3 {
+			t.Fatalf("only %v were suggested", suggested)
+		}
+		for _, name := range suggested {
+			if len(shapes.list("source: s\nhosts: [{output: "+name+"}]").Hosts()) == 0 {
+				t.Errorf("%s gives no host", name)
+			}
+		}
+	})
+}
+
+func TestJSONInAVariableStaysText(t *testing.T) {
+	equal(t, awkward(t, "json-in-host-variable").list("source: s").Host("w1")["disks"], `{"data":20}`)
+}
+
+func TestAnUnknownTypeGetsARuleThatWorks(t *testing.T) {
+	unknown := newEstate(t, map[string]string{"s": testkit.StateIn("4",
+		resource("acme_server.a", `{"hostname":"a","gateway":"10.0.0.1","nics":[{"ip":"10.0.0.2","public":"192.0.2.2"}]}`),
+		resource("acme_server.b", `{"hostname":"b","gateway":"10.0.0.1","nics":[{"ip":"10.0.0.3","public":"192.0.2.3"}]}`),
+		resource("acme_db_instance.a", `{"name":"db","ip":"10.0.0.4"}`),
+		resource("acme_vm.off", `{"name":"off"}`))})
+
+	built, err := unknown.build("source: s")
+	testkit.Fails(t, err, outputs.ErrNoOutput, "acme_server")
+	equal(t, len(built.Lookalikes), 1)
+	equal(t, built.Lookalikes[0].Count, 2)
+	equal(t, unknown.list("source: s\nhosts: ["+built.Lookalikes[0].Rule+"]").Addresses(),
+		object{"a": "192.0.2.2", "b": "192.0.2.3"})
+}
+
+func TestTheRealAWSProvidersMachines(t *testing.T) {
+	for _, file := range []string{"terraform-aws-provider.tfstate", "terraform-aws-provider.show.json"} {
+		aws := newEstate(t, map[string]string{"s": testkit.Fixture(file)})
+		advice := func(built app.Inventory) string { return built.MissedAdvice()(fault.AsFlag) }
+
+		equal(t, len(aws.list("source: s\nmachines: all").Hosts()), 6)
+		equal(t, len(aws.list("source: s").Hosts()), 5)
+		testkit.Has(t, advice(testkit.Must(aws.build("source: s"))), "--machines all includes aws_spot_instance_request.")
+	}
+}

@@ -1,0 +1,150 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/outputs"
+)
+
+// This file guesses at what could be hosts. Its guesses are only ever shown, and never make a host.
+
+// Lookalike is a type that tfout does not know, and whose resources look like machines.
+type Lookalike struct {
+	Type  string
+	Count int
+	// Rule is an entry for `hosts` that takes them.
+	Rule string
+}
+
+var (
+	machineWords = []string{
+		"instance", "server", "vm", "machine", "device", "droplet", "node", "container", "guest", "vps",
+	}
+	// serviceWords mark a managed service, which has an address and no login.
+	serviceWords = []string{
+		"db", "rds", "rdb", "sql", "mysql", "postgresql", "mongodb", "database", "redis", "cache", "memcache", "filestore",
+		"dns", "vpn", "lb", "balancer", "nodebalancer", "ip", "network", "port", "pool", "group", "template", "attachment",
+	}
+)
+
+func soundsLikeMachine(resourceType string) bool {
+	words := strings.Split(resourceType, "_")[1:]
+	has := func(list []string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
+	}
+	return has(machineWords) && !has(serviceWords)
+}
+
+// withLookalike counts a resource if it has an IP address. The first of its type decides the rule.
+func withLookalike(found []Lookalike, resource outputs.Resource) []Lookalike {
+	if at := slices.IndexFunc(found, func(l Lookalike) bool { return l.Type == resource.Type }); at >= 0 {
+		found[at].Count++
+		return found
+	}
+
+	everything := attributeSet{}
+	everything.add(keyPaths(query.AttributeNames(resource)...)...)
+	attributes := query.ProjectPublic(resource, everything)
+
+	var paths []jsonvalue.Path
+	for _, name := range slices.Sorted(maps.Keys(everything)) {
+		paths = appendAddressPaths(paths, jsonvalue.KeyPath(name), attributes.Find(jsonvalue.KeyPath(name)))
+	}
+	if len(paths) == 0 {
+		return found
+	}
+
+	best := slices.MinFunc(paths, func(a, b jsonvalue.Path) int { return cmp.Compare(rank(a), rank(b)) })
+	rule := fmt.Sprintf("resources: %s, address: %s", resource.Type, jsonvalue.Quote(best.String()))
+	for _, name := range []string{"name", "hostname", "label", "display_name", "instance_name"} {
+		if attributes.Text(jsonvalue.KeyPath(name)) != "" {
+			rule += ", name: " + name
+			break
+		}
+	}
+	return append(found, Lookalike{Type: resource.Type, Count: 1, Rule: "{" + rule + "}"})
+}
+
+// appendAddressPaths adds each path, at or below this one, that leads to an IP address of the resource's own.
+func appendAddressPaths(paths []jsonvalue.Path, path jsonvalue.Path, values []any) []jsonvalue.Path {
+	isOthers := func(word string) bool { return strings.Contains(path[len(path)-1].Key, word) }
+	if slices.ContainsFunc([]string{"gateway", "dns", "nameserver", "mask", "router"}, isOthers) {
+		return paths
+	}
+
+	for _, value := range values {
+		switch value := value.(type) {
+		case string:
+			if address, err := netip.ParseAddr(value); err == nil && address.IsGlobalUnicast() {
+				paths = append(paths, path)
+			}
+		case []any:
+			paths = appendAddressPaths(paths, append(slices.Clip(path), jsonvalue.Step{Each: true}), value)
+		case map[string]any:
+			for _, key := range slices.Sorted(maps.Keys(value)) {
+				paths = appendAddressPaths(paths, append(slices.Clip(path), jsonvalue.Step{Key: key}), []any{value[key]})
+			}
+		}
+	}
+	return paths
+}
+
+// rank puts a public address first, as the default preference does.
+func rank(path jsonvalue.Path) int {
+	switch text := path.String(); {
+	case strings.Contains(text, "v6"):
+		return 2
+	case strings.Contains(text, "public"), strings.Contains(text, "external"):
+		return 0
+	}
+	return 1
+}
+
+func mergeLookalikes(in Input) (merged []Lookalike) {
+	for _, state := range in.Selection.States {
+		for _, found := range in.Resources[state].lookalikes {
+			if at := slices.IndexFunc(merged, func(l Lookalike) bool { return l.Type == found.Type }); at >= 0 {
+				merged[at].Count += found.Count
+			} else {
+				merged = append(merged, found)
+			}
+		}
+	}
+	return merged
+}
+
+// addressLike returns the outputs that have an IP address in them, and that --hosts-from would accept.
+func addressLike(in Input) (names []string) {
+	isIP := func(text string) bool { return !strings.Contains(text, "/") && len(guestAddresses(text)) > 0 }
+	scopes := newOutputScopes(in.Selection)
+
+	for _, output := range in.Selection.All() {
+		value, _ := jsonvalue.Decode(output.Value)
+		if output.Sensitive || !slices.ContainsFunc(jsonvalue.Leaves(value), isIP) {
+			continue
+		}
+
+		found, err := scopes.apply(in.Plan, &hostrule.Rule{Output: output.FullName()})
+		if err == nil && len(found.hosts) > 0 && canSettle(found) {
+			names = append(names, output.FullName())
+		}
+	}
+	return slices.Compact(names)
+}
+
+func canSettle(found findings) bool {
+	groups, err := defineGroups(Input{}, found.groups, found.hosts)
+	if err != nil {
+		return false
+	}
+	hosts, err := settleNames(found.hosts, groups)
+	return err == nil && checkNamesakes(newInventory(hosts, groups), hosts) == nil
+}

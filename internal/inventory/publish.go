@@ -1,0 +1,149 @@
+package inventory
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+// newInventory puts the hosts in their groups.
+func newInventory(hosts []host, defined map[string]ansible.Group) ansible.Inventory {
+	inventory := ansible.Inventory{
+		Hosts:  make(map[string]ansible.Vars, len(hosts)),
+		Groups: make(map[string]*ansible.Group, len(defined)),
+	}
+	for name, group := range defined {
+		inventory.Groups[name] = &group
+	}
+
+	for _, h := range hosts {
+		vars := h.vars
+		if len(h.constants) > 0 {
+			vars = maps.Clone(vars)
+			maps.Copy(vars, h.constants)
+		}
+		inventory.Hosts[h.name] = vars
+
+		for _, name := range h.groups {
+			inventory.Groups[name].Hosts = append(inventory.Groups[name].Hosts, h.name)
+		}
+	}
+	return inventory
+}
+
+// publish adds the account of what was left out.
+func publish(in Input, found findings, hosts []host, inventory ansible.Inventory) Result {
+	result := Result{
+		Inventory:  inventory,
+		Withheld:   withheldNames(in, found, hosts),
+		PassedOver: stillPassedOver(found),
+		Lookalikes: mergeLookalikes(in),
+	}
+	if len(hosts) == 0 && in.Plan.UsesDefaults {
+		result.AddressLike = addressLike(in)
+	}
+	if len(found.awaitingPublic) > 0 {
+		result.Warnings = []string{fmt.Sprintf("the public IP of %s is blank until a refresh, so the private address is "+
+			"used; Azure gives a dynamic one only to a running machine, and `terraform apply -refresh-only` records it",
+			fault.List(found.awaitingPublic))}
+	}
+
+	// Ansible shows any stderr as an error, so these are the only way to tell a play.
+	all := inventory.Groups[groupAll]
+	all.Vars = maps.Clone(all.Vars)
+	if len(result.Withheld) > 0 {
+		all.Vars["tfout_withheld"] = jsonvalue.Encode(result.Withheld)
+	}
+	if missed := missedOrigins(result.PassedOver); len(missed) > 0 {
+		all.Vars["tfout_passed_over"] = jsonvalue.Encode(missed)
+	}
+	return result
+}
+
+func withheldNames(in Input, found findings, hosts []host) []string {
+	names := slices.Clone(in.Withheld)
+	for _, h := range hosts {
+		for _, variable := range h.withheld {
+			if h.constants[variable] == nil {
+				names = append(names, h.name+"."+variable)
+			}
+		}
+	}
+	for _, group := range found.groups {
+		for _, variable := range group.withheld {
+			names = append(names, group.name+"."+variable)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// stillPassedOver leaves out what one rule's `where` refused and another rule took.
+func stillPassedOver(found findings) []PassedOver {
+	type place struct{ state, origin string }
+	taken := sync.OnceValue(func() map[place]bool {
+		places := map[place]bool{}
+		for _, h := range found.hosts {
+			places[place{h.state.Label(), h.origin}] = true
+		}
+		return places
+	})
+
+	var left []PassedOver
+	for _, passed := range found.passedOver {
+		if passed.unmetRule == nil || !taken()[place{passed.State, passed.Origin}] {
+			passed.unmetRule = nil
+			left = append(left, passed)
+		}
+	}
+	slices.SortStableFunc(left, func(a, b PassedOver) int { return strings.Compare(a.Origin, b.Origin) })
+	return slices.Compact(left)
+}
+
+func missedOrigins(passedOver []PassedOver) (origins []string) {
+	for _, passed := range passedOver {
+		if passed.Missed {
+			origins = append(origins, passed.Origin)
+		}
+	}
+	return origins
+}
+
+// MissedAdvice words the machines that a user would expect and did not get. It is nil if there are none.
+func (r Result) MissedAdvice() fault.Advice { return missedAdvice(r.PassedOver, r.Lookalikes) }
+
+func missedAdvice(passedOver []PassedOver, lookalikes []Lookalike) fault.Advice {
+	var newer, unreachable, unknown []string
+	for _, passed := range passedOver {
+		if passed.NeedsAllMachines {
+			newer = append(newer, passed.Origin)
+		} else if passed.Missed {
+			unreachable = append(unreachable, passed.Origin)
+		}
+	}
+	for _, lookalike := range lookalikes {
+		unknown = append(unknown, lookalike.Type)
+	}
+	if len(newer)+len(unreachable)+len(unknown) == 0 {
+		return nil
+	}
+
+	return func(spell fault.Speller) string {
+		var parts []string
+		if len(newer) > 0 {
+			parts = append(parts, spell(fault.Option{Name: "machines", Value: "all"})+" includes "+fault.List(newer))
+		}
+		if len(unreachable) > 0 {
+			parts = append(parts, "these have no address: "+fault.List(unreachable))
+		}
+		if len(unknown) > 0 {
+			parts = append(parts, "`tfout inventory --explain` has a rule for the unknown "+fault.List(unknown))
+		}
+		return strings.Join(parts, "; ")
+	}
+}
