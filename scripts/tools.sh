@@ -53,7 +53,7 @@ unpack_newest_ansible() {
 }
 
 install_test_tools() {
-  conda_env terraform terraform=1.15.5 opentofu=1.11.5 terragrunt=1.0.6
+  conda_env terraform terraform=1.15.5 opentofu=1.11.5 terragrunt=1.0.6 terraform-provider-tls=4.3.0
   conda_env minio minio-server=2025.01.20.14.49.07 minio-client=2025.08.13.08.35.41
   conda_env node nodejs=22
   once azurite azurite@3.37.0 env PATH="$root/node/bin:$PATH" npm install --silent --prefix "$root/azurite" azurite@3.37.0

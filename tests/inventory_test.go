@@ -89,3 +89,48 @@ output "greeting" { value = "hello" }`, strings.Split(address, ":")[1], must(use
 `, "-i", binary).ok().has("node1", "node2", "All assertions passed")
 	})
 }
+
+func TestAWindowsMachineGetsItsConnectionAndPasswordAlone(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
+		b.write("s", stateIn("4", resource("azurerm_windows_virtual_machine.a", `{"name":"win","admin_username":"ops",
+			"private_ip_address":"10.0.0.1","admin_password":"{{ pass }}word","custom_data":"`+canary+`"}`).
+			Marking("admin_password").Marking("custom_data")))
+		b.write("tfout.yml", `
+plugin: tfout.state.inventory
+source: s
+release: [ansible_password]
+hosts:
+  - resources: azurerm_windows_virtual_machine
+    set: {ansible_connection: winrm}
+    vars: {ansible_password: admin_password, script: custom_data}`)
+		b.tfout("install").ok()
+
+		for _, source := range []string{"tfout.yml", binary} {
+			b.play(`
+- hosts: localhost
+  tasks:
+    - debug: {msg: "{{ win.ansible_connection }} {{ win.ansible_user }} {{ win.ansible_password }}"}
+      vars: {win: "{{ hostvars.win }}"}
+    - debug: {var: hostvars.win}`, "-i", source).ok().has("winrm ops {{ pass }}word", "win.script").lacks(canary)
+		}
+	})
+}
+
+func TestComposeDecodesJSONInAVariable(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
+		const line = "compose: {disks: disks | from_json}"
+		testkit.Has(t, b.read(repo+"/docs/inventory.md"), line)
+		b.write("s", b.read(repo+"/internal/inventory/testdata/json-in-host-variable.tfstate"))
+		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: s\n"+line)
+		b.sh("tfout install; ansible w1 -i tfout.yml -m debug -a 'msg={{ disks.data + 1 }}GB'").ok().has("21GB")
+	})
+}
+
+func TestThePluginWarnsWhenEveryMachineIsPassedOver(t *testing.T) {
+	eachAnsible(t, "newest", func(_ *testing.T, b *box, _ string) {
+		b.write("s", b.read(repo+"/internal/inventory/testdata/scaleway.tfstate"))
+		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: s\nallow_empty: true")
+		b.sh("tfout install; ansible-inventory -i tfout.yml --graph").ok().has("WARNING", "scaleway_instance_server")
+		b.tfout("inventory", "--explain").ok().has("scaleway_instance_server", "--machines all")
+	})
+}

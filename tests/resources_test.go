@@ -56,7 +56,7 @@ remote_state_data_sources {
 }
 
 func TestPlaybookGetsAnAttributeOnEveryRoute(t *testing.T) {
-	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
+	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
 		const zone = `module.site["a.b"].data.terraform_remote_state.network.outputs.zones.eu-1`
 		b = appliedWithDataSource(b, "tofu")
 		b.tfout("install").ok()
