@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/tfout/tfout/internal/testkit"
@@ -67,6 +69,13 @@ func setUp() (err error) {
 	build.Dir, build.Env = repo, append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building tfout: %w\n%s", err, output)
+	}
+
+	// Under nohup or in the background, children would inherit these as ignored. A handler is not inherited.
+	for _, tested := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(tested) {
+			signal.Notify(make(chan os.Signal, 1), tested)
+		}
 	}
 
 	writeCertificate()
