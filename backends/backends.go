@@ -65,6 +65,9 @@ type Driver struct {
 	// List, if set, lets a URL be a pattern. The configuration's object name has a * in it, and List returns every
 	// object whose name starts with what comes before the first. It pages to the end, in one attempt.
 	List func(context.Context, Config) ([]Listed, error)
+	// Lock, if set, says whether a run holds the state's lock, in one attempt. It only looks: trying the lock could
+	// make that run, or the next one, fail. ErrNotFound counts as a lock that is not held.
+	Lock func(context.Context, Config) (Lock, error)
 }
 
 // Listed is something in a store that may be a state.

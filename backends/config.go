@@ -30,6 +30,8 @@ type Config struct {
 	values  map[string]any
 	given   map[string]bool
 	secrets []string
+	// lockMistake is what is wrong with a LockOnly setting.
+	lockMistake error
 }
 
 // InDefaultWorkspace is true when no workspace was asked for, or "default" was.

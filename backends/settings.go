@@ -1,6 +1,7 @@
 package backends
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -46,6 +47,8 @@ type Setting struct {
 	Server bool
 	// Ignored accepts any value, for a setting that cannot change what is read, or as whom.
 	Ignored bool
+	// LockOnly marks a setting that only Driver.Lock reads. A mistake in it does not stop a read.
+	LockOnly bool
 }
 
 // Ignored declares settings that are accepted and not used, such as those that matter only for writing.
@@ -87,7 +90,10 @@ func resolve(declared []Setting, given map[string]any, env environ.Env, parent s
 			continue
 		}
 
-		if err := config.set(setting, value, origin, parent); err != nil {
+		err := config.set(setting, value, origin, parent)
+		if setting.LockOnly {
+			config.lockMistake = cmp.Or(config.lockMistake, err)
+		} else if err != nil {
 			return config, err
 		}
 	}
@@ -139,6 +145,7 @@ func (c *Config) set(setting Setting, value any, origin, parent string) error {
 				return err
 			}
 			converted, c.secrets = nested, append(c.secrets, nested.secrets...)
+			c.lockMistake = cmp.Or(c.lockMistake, nested.lockMistake)
 		}
 	}
 

@@ -23,6 +23,7 @@ func Driver() backends.Driver {
 		Workspaces: workspaces,
 		ParseURL:   parseURL,
 		List:       list,
+		Lock:       lock,
 	}
 }
 

@@ -29,34 +29,18 @@ type connection struct {
 }
 
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
-	options := &blob.DownloadStreamOptions{}
-	if encoded := config.Text("customer_provided_key"); encoded != "" {
-		key, err := connect.CustomerKey("customer_provided_key", encoded)
-		if err != nil {
-			return nil, err
-		}
-		sum := sha256.Sum256(key)
-		options.CPKInfo = &blob.CPKInfo{
-			EncryptionKey: &encoded, EncryptionKeySHA256: new(base64.StdEncoding.EncodeToString(sum[:])),
-			EncryptionAlgorithm: new(blob.EncryptionAlgorithmTypeAES256),
-		}
+	key, err := customerKey(config)
+	if err != nil {
+		return nil, err
 	}
-
 	store, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 
-	download, err := store.NewBlobClient(blobName(config)).DownloadStream(ctx, options)
+	download, err := store.NewBlobClient(blobName(config)).DownloadStream(ctx, &blob.DownloadStreamOptions{CPKInfo: key})
 	if err != nil {
-		err = classify(err)
-		switch {
-		case errors.Is(err, backends.ErrNotFound):
-			err = fault.Hint(err, "check the container, the key and the workspace")
-		case errors.Is(err, backends.ErrDenied) && fault.AdviceOf(err) == nil:
-			err = fault.Hint(err, "used "+store.credential+"; an Entra ID identity needs the Storage Blob Data Reader role")
-		}
-		return nil, err
+		return nil, store.explain(err)
 	}
 
 	stream := &backends.Stream{ReadCloser: connect.Body(download.Body), Credential: store.credential}
@@ -64,6 +48,35 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 		stream.Written = *download.LastModified
 	}
 	return stream, nil
+}
+
+// customerKey returns nil if the blob has none.
+func customerKey(config backends.Config) (*blob.CPKInfo, error) {
+	encoded := config.Text("customer_provided_key")
+	if encoded == "" {
+		return nil, nil
+	}
+	key, err := connect.CustomerKey("customer_provided_key", encoded)
+	if err != nil {
+		return nil, err
+	}
+
+	sum := sha256.Sum256(key)
+	return &blob.CPKInfo{
+		EncryptionKey: &encoded, EncryptionKeySHA256: new(base64.StdEncoding.EncodeToString(sum[:])),
+		EncryptionAlgorithm: new(blob.EncryptionAlgorithmTypeAES256),
+	}, nil
+}
+
+func (c connection) explain(sdkErr error) error {
+	err := classify(sdkErr)
+	switch {
+	case errors.Is(err, backends.ErrNotFound):
+		return fault.Hint(err, "check the container, the key and the workspace")
+	case errors.Is(err, backends.ErrDenied) && fault.AdviceOf(err) == nil:
+		return fault.Hint(err, "used "+c.credential+"; an Entra ID identity needs the Storage Blob Data Reader role")
+	}
+	return err
 }
 
 func classify(err error) error {

@@ -49,13 +49,15 @@ func Driver() backends.Driver {
 			},
 			{Name: "cert_file", Env: []string{"CONSUL_CLIENT_CERT"}, Help: "A client certificate."},
 			{Name: "key_file", Env: []string{"CONSUL_CLIENT_KEY"}, Help: "Its key."},
-		}, backends.Ignored("gzip", "lock")...),
+			{Name: "lock", Type: backends.Bool, LockOnly: true, Help: "Whether runs lock the state; default true."},
+		}, backends.Ignored("gzip")...),
 		Locate: func(config backends.Config) string {
 			_, host, _ := server(config)
 			return "consul://" + host + "/" + stateKey(config)
 		},
 		Open:       open,
 		Workspaces: workspaces,
+		Lock:       lock,
 	}
 }
 
@@ -166,10 +168,10 @@ func tlsOptions(config backends.Config) (options connect.Options, err error) {
 	return options, err
 }
 
-// url asks for a key's raw value, or with mode "keys" for the keys that start with it.
+// url asks for a key's entry, with mode "raw" for its value alone, or with "keys" for the keys that start with it.
 func (s store) url(key, mode string) string {
 	return s.base + (&url.URL{Path: "/" + key}).
-		EscapedPath()[1:] + "?" + strings.TrimSuffix(mode+"&"+s.query.Encode(), "&")
+		EscapedPath()[1:] + "?" + strings.Trim(mode+"&"+s.query.Encode(), "&")
 }
 
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {

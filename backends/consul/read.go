@@ -20,6 +20,8 @@ type manifest struct {
 	Hash   string   `json:"current-hash"`
 }
 
+const deniedHint = "set CONSUL_HTTP_TOKEN to a token that may read keys with this prefix"
+
 // errReplaced is temporary, since Terraform deletes the old chunks as it writes a new state.
 var errReplaced = fault.New(backends.ErrTemporary, "the state's chunks are incomplete or do not match their hash")
 
@@ -31,7 +33,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 
 	stored, err := s.GetBytes(ctx, s.url(stateKey(config), "raw"), fileio.MaxBuffered)
 	if errors.Is(err, backends.ErrDenied) {
-		return nil, fault.Hint(err, "set CONSUL_HTTP_TOKEN to a token that may read keys with this prefix")
+		return nil, fault.Hint(err, deniedHint)
 	}
 
 	if err != nil {

@@ -57,6 +57,7 @@ func Driver() backends.Driver {
 		Workspaces: workspaces,
 		ParseURL:   parseURL,
 		List:       list,
+		Lock:       lock,
 	}
 }
 
@@ -97,6 +98,10 @@ func objectsURL(config backends.Config) string {
 	return strings.TrimSuffix(endpoint, "/") + "/b/" + url.PathEscape(config.Text("bucket")) + "/o"
 }
 
+func contentURL(config backends.Config, object string) string {
+	return objectsURL(config) + "/" + url.PathEscape(object) + "?alt=media"
+}
+
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
 	if config.Has("object") && config.Has("prefix") {
 		return nil, fault.Usage("prefix cannot be given beside an exact object")
@@ -109,7 +114,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err := addCustomerKey(caller.Header, config); err != nil {
 		return nil, err
 	}
-	body, written, err := caller.GetDated(ctx, objectsURL(config)+"/"+url.PathEscape(objectName(config))+"?alt=media")
+	body, written, err := caller.GetDated(ctx, contentURL(config, objectName(config)))
 	switch {
 	case err == nil:
 		return &backends.Stream{ReadCloser: body, Credential: credential, Written: written}, nil

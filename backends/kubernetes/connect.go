@@ -29,9 +29,9 @@ import (
 // configurations.
 type cluster struct {
 	connect.Caller
-	// secrets is the URL of the namespace's Secrets.
-	secrets    string
-	credential string
+	// secrets and leases are the URLs of the namespace's Secrets and Leases.
+	secrets, leases string
+	credential      string
 }
 
 // client-go logs through a global, and has no other switch.
@@ -67,10 +67,12 @@ func dial(ctx context.Context, config backends.Config) (cluster, error) {
 	client := connect.Wrap(transport, connect.UserAgent(config))
 	// The transport adds the credential to every request, wherever it goes.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+	root, inNamespace := strings.TrimSuffix(server.String(), "/"), "/v1/namespaces/"+url.PathEscape(namespace(config))
 	return cluster{
-		Caller: connect.Caller{Client: client, Header: http.Header{"Accept": {"application/json"}}},
-		secrets: strings.TrimSuffix(server.String(), "/") + "/api/v1/namespaces/" + url.PathEscape(namespace(config)) +
-			"/secrets",
+		Caller:     connect.Caller{Client: client, Header: http.Header{"Accept": {"application/json"}}},
+		secrets:    root + "/api" + inNamespace + "/secrets",
+		leases:     root + "/apis/coordination.k8s.io" + inNamespace + "/leases",
 		credential: describe(settings),
 	}, nil
 }

@@ -62,6 +62,7 @@ func Driver() backends.Driver {
 		},
 		Open:       open,
 		Workspaces: workspaces,
+		Lock:       lock,
 	}
 }
 

@@ -36,6 +36,7 @@ func Driver() backends.Driver {
 		Locate:     locate,
 		Open:       open,
 		Workspaces: workspaces,
+		Lock:       lock,
 	}
 }
 

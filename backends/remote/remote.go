@@ -54,6 +54,7 @@ func newDriver(
 		},
 		Open:       workspace.open,
 		Workspaces: workspaces,
+		Lock:       workspace.lock,
 	}
 }
 

@@ -61,9 +61,13 @@ func (b *bucket) call(operation func(inRegion func(*s3.Options)) error) error {
 	return err
 }
 
-// open uses GET alone: it is the only right needed, and unlike HEAD its errors say what went wrong.
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
-	input := &s3.GetObjectInput{Bucket: aws.String(config.Text("bucket")), Key: aws.String(objectKey(config))}
+	return get(ctx, config, objectKey(config))
+}
+
+// get uses GET alone: it is the only right needed, and unlike HEAD its errors say what went wrong.
+func get(ctx context.Context, config backends.Config, key string) (*backends.Stream, error) {
+	input := &s3.GetObjectInput{Bucket: aws.String(config.Text("bucket")), Key: &key}
 	if err := addCustomerKey(input, config); err != nil {
 		return nil, err
 	}
@@ -113,7 +117,7 @@ func explain(sdkErr error, credential string) error {
 		return fault.Hint(err, "check the bucket, the key and the workspace")
 	case errors.Is(err, backends.ErrDenied):
 		return fault.Hint(err,
-			"used "+credential+"; it needs s3:GetObject, and without s3:ListBucket a missing state is denied too")
+			"used "+credential+"; it needs s3:GetObject, and without s3:ListBucket a missing object is denied too")
 	case refusal.Code == "InvalidRequest":
 		return fault.Hint(err, "an object stored with SSE-C needs sse_customer_key and encrypt=true")
 	case refusal.Code == "AuthorizationHeaderMalformed", isRedirect:

@@ -35,16 +35,21 @@ func Driver() backends.Driver {
 				Name: "encrypt", Type: backends.Bool,
 				Help: "The SSE-C key is sent only when this is true, or when a URL source is given the key as a setting.",
 			},
+			{Name: "use_lockfile", Type: backends.Bool, LockOnly: true, Help: "Runs lock the state with `KEY.tflock`."},
+			{Name: "dynamodb_table", LockOnly: true, Help: "The table in which runs lock the state."},
+			{Name: "lock_table", LockOnly: true, Help: "Old spelling of `dynamodb_table`."},
+			{Name: "dynamodb_endpoint", LockOnly: true, Help: "Old spelling of `endpoints.dynamodb`."},
 		},
-			awsauth.Settings(backends.Setting{Name: "s3", Server: true, Env: endpointVariables, Help: "The S3 endpoint."}),
-			backends.Ignored("acl", "kms_key_id", "use_lockfile", "state_tags", "lock_tags", "dynamodb_table",
-				"dynamodb_endpoint",
-				"lock_table", "skip_s3_checksum", "skip_get_ec2_platforms")),
+			awsauth.Settings(
+				backends.Setting{Name: "s3", Server: true, Env: endpointVariables, Help: "The S3 endpoint."},
+				backends.Setting{Name: "dynamodb", LockOnly: true, Env: tableVariables, Help: "The DynamoDB endpoint."}),
+			backends.Ignored("acl", "kms_key_id", "state_tags", "lock_tags", "skip_s3_checksum", "skip_get_ec2_platforms")),
 		Locate:     func(config backends.Config) string { return "s3://" + config.Text("bucket") + "/" + objectKey(config) },
 		Open:       open,
 		Workspaces: workspaces,
 		ParseURL:   parseURL,
 		List:       list,
+		Lock:       lock,
 	}
 }
 

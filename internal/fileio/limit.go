@@ -23,6 +23,7 @@ var (
 	MaxConfigFile = Limit{"a configuration file", 16 << 20}
 	MaxDirectory  = Limit{"the Terraform files of one directory", 128 << 20}
 	MaxParsedHCL  = Limit{"the HCL that must be parsed", 1 << 20}
+	MaxLockInfo   = Limit{"the record of a lock", 1 << 20}
 	MaxEvaluated  = Limit{"the values that HCL expressions build", 32 << 20}
 )
 

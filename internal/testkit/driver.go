@@ -46,3 +46,9 @@ func With(settings, more Object) Object {
 	maps.Copy(merged, more)
 	return merged
 }
+
+// Lock looks at a state's lock through one driver.
+func Lock(t testing.TB, driver backends.Driver, source backends.Source) (backends.Lock, error) {
+	source.Backend = driver.Name
+	return backends.Drivers{driver}.Lock(t.Context(), source)
+}

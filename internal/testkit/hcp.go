@@ -23,11 +23,13 @@ type HCP struct {
 	states map[string]string
 	// faults are statuses to answer with first, for the paths that end in the key.
 	faults map[string][]int
+	// holders has the run, user or team that holds each locked workspace.
+	holders map[string]Object
 }
 
 // NewHCP starts one, whose only organization is acme.
 func NewHCP(t testing.TB) *HCP {
-	h := &HCP{states: map[string]string{}, faults: map[string][]int{}}
+	h := &HCP{states: map[string]string{}, faults: map[string][]int{}, holders: map[string]Object{}}
 	mux := http.NewServeMux()
 	// An unusual base, which only service discovery reveals.
 	api := func(pattern string, handle func(r *http.Request, state string) any) {
@@ -51,6 +53,7 @@ func NewHCP(t testing.TB) *HCP {
 	workspace := func(name string) Object {
 		return Object{"id": "ws-" + name, "type": "workspaces", "attributes": Object{
 			"name": name, "terraform-version": "latest", "execution-mode": "local", "tag-names": []string{"app"},
+			"locked": h.holders[name] != nil,
 		}}
 	}
 	output := func(id, state string, reveal bool) Object {
@@ -78,7 +81,11 @@ func NewHCP(t testing.TB) *HCP {
 		return page(r, items)
 	})
 	api("organizations/acme/workspaces/{name}", func(r *http.Request, _ string) any {
-		return Object{"data": workspace(r.PathValue("name"))}
+		reply := Object{"data": workspace(r.PathValue("name"))}
+		if holder := h.holders[r.PathValue("name")]; holder != nil && r.FormValue("include") == "locked_by" {
+			reply["included"] = []Object{holder}
+		}
+		return reply
 	})
 	api("workspaces/{name}/current-state-version", func(r *http.Request, _ string) any {
 		if !mayReadState(r) {
@@ -143,6 +150,13 @@ func (h *HCP) Put(name, state string) {
 	h.lock.Lock()
 	defer h.lock.Unlock()
 	h.states[name] = state
+}
+
+// SetHolder locks a workspace, or with nil unlocks it.
+func (h *HCP) SetHolder(name string, holder Object) {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	h.holders[name] = holder
 }
 
 // FailNext answers the next requests for a path with these statuses.

@@ -37,11 +37,11 @@ func Classify(err error) error {
 	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() != "UnknownError" {
 		code = api.ErrorCode()
 	}
-	return statusError(response.Response, code)
+	return StatusError(response.Response, code)
 }
 
-// statusError sorts a refusal by AWS's code for it, since many come with a plain 400.
-func statusError(response *http.Response, code string) error {
+// StatusError sorts a refusal by AWS's code for it, since many come with a plain 400.
+func StatusError(response *http.Response, code string) error {
 	if _, throttled := retry.DefaultThrottleErrorCodes[code]; throttled || code == "RequestTimeout" {
 		return fault.New(backends.ErrTemporary, "the server is busy or failing (%s)", code)
 	}

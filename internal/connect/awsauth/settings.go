@@ -80,7 +80,7 @@ func Settings(endpoints ...backends.Setting) []backends.Setting {
 		{Name: "forbidden_account_ids", Type: backends.List, Help: "Refuse these accounts."},
 		{
 			Name: "endpoints", Type: backends.Object, Help: "Custom endpoints.",
-			Fields: append(endpoints, backends.Ignored("iam", "dynamodb")...),
+			Fields: append(endpoints, backends.Ignored("iam")...),
 		},
 		{Name: "sts_endpoint", Help: "Old spelling of `endpoints.sts`."},
 		{Name: "sts_region", Help: "The region for STS calls."},

@@ -40,7 +40,7 @@ func Key(ctx context.Context, settings map[string]any, metadata []byte, env envi
 		Name: Name,
 		Settings: slices.Concat(
 			[]backends.Setting{{Name: "kms_key_id", Required: true}},
-			awsauth.Settings(backends.Setting{Name: "kms"}),
+			awsauth.Settings(backends.Setting{Name: "kms"}, backends.Setting{Name: "dynamodb", Ignored: true}),
 			backends.Ignored("key_spec", "encrypted_metadata_alias", "encryption_context")),
 		Open: wrapped.open,
 	}}

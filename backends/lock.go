@@ -1,0 +1,81 @@
+package backends
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tfout/tfout/internal/fault"
+)
+
+// ErrLocked is a state that was not read because a run holds its lock.
+var ErrLocked = errors.New("locked")
+
+// Lock is what a store shows of a state's lock. The zero value is a lock that nobody holds.
+type Lock struct {
+	Held bool
+	// Who, Operation and Since are set where the store records them. Operation is a word such as apply or plan.
+	Who, Operation string
+	Since          time.Time
+	// Caveat, if set, says why a run may be under way although no lock was seen.
+	Caveat string
+}
+
+// HeldLock returns a held lock, with the details in the JSON that Terraform keeps beside it. Details that are missing
+// or damaged are left out, and the lock is held all the same.
+func HeldLock(info []byte) Lock {
+	var recorded struct{ Who, Operation, Created string }
+	_ = json.Unmarshal(info, &recorded)
+
+	since, _ := time.Parse(time.RFC3339Nano, recorded.Created)
+	operation := strings.ToLower(strings.TrimPrefix(recorded.Operation, "OperationType"))
+	return Lock{Held: true, Who: recorded.Who, Operation: operation, Since: since}
+}
+
+// Blocks is true if the holder may be changing the state, which a plan never does.
+func (l Lock) Blocks() bool { return l.Held && l.Operation != "plan" }
+
+// Lock looks at a source's lock, in one attempt. A state that does not exist is not locked. The holder's text is cut
+// down to what is safe to show.
+func (ds Drivers) Lock(ctx context.Context, source Source) (Lock, error) {
+	driver, config, err := ds.configure(source)
+	switch {
+	case err != nil:
+		return Lock{}, err
+	case driver.Lock == nil:
+		return Lock{}, fault.Usage("the %s backend cannot show its lock", driver.Name)
+	case config.lockMistake != nil:
+		return Lock{}, fault.Usage("%s backend: %w", driver.Name, config.lockMistake)
+	}
+
+	lock, err := driver.Lock(ctx, config)
+	if errors.Is(err, ErrNotFound) {
+		return Lock{}, nil
+	}
+	if err != nil {
+		return Lock{}, config.redact(withCancellation(ctx, err))
+	}
+
+	lock.Who, lock.Operation = plainText(config.redactText(lock.Who)), plainText(config.redactText(lock.Operation))
+	return lock, nil
+}
+
+// plainText leaves nothing that a terminal, a CI runner or Jinja would act on, since anyone who can take a lock
+// chooses its text.
+func plainText(text string) string {
+	const maxLength = 80
+
+	characters := []rune(text)
+	if len(characters) > maxLength {
+		characters = append(characters[:maxLength], '.', '.', '.')
+	}
+	for i, character := range characters {
+		if !unicode.IsLetter(character) && !unicode.IsDigit(character) && !strings.ContainsRune(`@.-_+/\ `, character) {
+			characters[i] = '?'
+		}
+	}
+	return string(characters)
+}
