@@ -17,10 +17,11 @@
 // # Errors
 //
 // An error names the state and the cause, and never holds a value or a credential. [Hint] returns what to do about it.
-// Three kinds are worth matching with [errors.Is]:
+// These kinds are worth matching with [errors.Is]:
 //
 //   - [backends.ErrNotFound]: there is no such state or workspace.
 //   - [backends.ErrDenied]: a credential is missing or was refused.
+//   - [backends.ErrLocked]: an apply holds the lock, and [Options.IfLocked] asked not to read meanwhile.
 //   - [outputs.ErrNoOutput]: the state has no outputs, and [Options.AllowEmpty] is not set.
 //
 // # Other backends, and a smaller program
@@ -58,6 +59,8 @@ type Options struct {
 	AllowEmpty bool
 	// Verify checks the state to its end, and not just past its outputs.
 	Verify bool
+	// IfLocked is what to do while an apply holds the state's lock: "ignore", "warn", "fail" or "wait". Empty ignores it.
+	IfLocked string
 	// AllowCommands lets a Terragrunt unit's run_cmd start programs.
 	AllowCommands bool
 	// Timeout limits the whole call, retries included. Zero is a minute.
@@ -97,7 +100,10 @@ func (o Options) arguments(source string) map[string]any {
 	if source != "" || o.Backend == "" {
 		arguments["source"] = source
 	}
-	for name, value := range map[string]string{"workspace": o.Workspace, "backend": o.Backend, "lineage": o.Lineage} {
+	texts := map[string]string{
+		"workspace": o.Workspace, "backend": o.Backend, "lineage": o.Lineage, "if_locked": o.IfLocked,
+	}
+	for name, value := range texts {
 		if value != "" {
 			arguments[name] = value
 		}
@@ -123,7 +129,7 @@ func Hint(err error) string { return fault.Scrub(fault.HintOf(err, spellAsField)
 func spellAsField(option fault.Option) string {
 	fields := map[string]string{
 		"workspace": "Workspace", "backend": "Backend", "backend_config": "BackendConfig",
-		"allow_empty": "AllowEmpty", "timeout": "Timeout", "allow_commands": "AllowCommands",
+		"allow_empty": "AllowEmpty", "timeout": "Timeout", "allow_commands": "AllowCommands", "if_locked": "IfLocked",
 	}
 	field, exists := fields[option.Name]
 
@@ -134,6 +140,8 @@ func spellAsField(option fault.Option) string {
 		return fmt.Sprintf("Options.%s[%q]", field, option.Key)
 	case option.Value == "FILE":
 		return "Options.BackendConfigFiles"
+	case option.Name == "if_locked":
+		return fmt.Sprintf("Options.%s = %q", field, option.Value)
 	}
 	return "Options." + field
 }

@@ -28,6 +28,14 @@ func newAzureCloud(t testing.TB) azureCloud {
 	return cloud
 }
 
+// inCustomCloud rewrites settings for Terraform and OpenTofu, which have none for the blob host.
+func (b *box) inCustomCloud(settings object) *box {
+	cloud := newAzureCloud(b.t)
+	delete(settings, "blob_endpoint")
+	settings["metadata_host"], settings["use_cli"], settings["resource_group_name"] = cloud.Address, false, "rg"
+	return b.with("HTTPS_PROXY=" + cloud.proxy.URL)
+}
+
 // afterAzLogin gives a box the cloud, and an az command that logs its arguments to az.log.
 func (b *box) afterAzLogin(cloud azureCloud) *box {
 	b.write("az-bin/az", fmt.Sprintf(`#!/bin/sh

@@ -64,11 +64,7 @@ func TestDirectoryGivesWhatTheToolPrints(t *testing.T) {
 				settings[name] = value
 			}
 			if c.backend == "azurerm" {
-				// Neither tool has a setting for the blob host, so both learn it from a custom cloud.
-				cloud := newAzureCloud(t)
-				delete(settings, "blob_endpoint")
-				settings["metadata_host"], settings["use_cli"], settings["resource_group_name"] = cloud.Address, false, "rg"
-				b = b.with("HTTPS_PROXY=" + cloud.proxy.URL)
+				b = b.inCustomCloud(settings)
 			}
 			b.write("main.tf", fmt.Sprintf("terraform {\n  backend %q {}\n}\n%s", c.backend, differentialOutputs))
 			b.write("padding", noise(c.padding))

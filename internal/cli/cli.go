@@ -24,6 +24,7 @@ const (
 	statusUsage       = 2
 	statusNotFound    = 3
 	statusDenied      = 4
+	statusLocked      = 6
 	statusInterrupted = 130
 )
 
@@ -100,6 +101,8 @@ func statusOf(err error) int {
 		return statusUsage
 	case errors.Is(err, backends.ErrDenied):
 		return statusDenied
+	case errors.Is(err, backends.ErrLocked):
+		return statusLocked
 	case errors.Is(err, backends.ErrNotFound), errors.Is(err, outputs.ErrNoOutput):
 		return statusNotFound
 	}
@@ -132,7 +135,7 @@ NAME=SOURCE nests that state's outputs under NAME. In a pattern such as
 'live/prod/*', each match is a named state. With no source, tfout uses
 TFOUT_STATE or TFOUT_CONFIG, then ./tfout.yml, then the working directory.
 
-Exit status: 1 failure, 2 usage, 3 not found, 4 access denied.`,
+Exit status: 1 failure, 2 usage, 3 not found, 4 access denied, 6 locked.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          cobra.ArbitraryArgs,

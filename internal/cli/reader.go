@@ -63,6 +63,7 @@ func newReader(command *cobra.Command, env environ.Env, scope config.Scope, with
 
 	flags.BoolVar(&r.verbose, "verbose", false, "say on stderr what chose each state, and which credential read it")
 	complete(command, "address", hostrule.Preferences)
+	complete(command, "if-locked", config.LockActions)
 	complete(command, "machines", func() []string { return []string{"all", "default"} })
 	complete(command, "backend", func() (names []string) {
 		for _, driver := range app.New(env).Drivers {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
@@ -28,7 +29,8 @@ cannot be read is a row that says why, and the exit status is then not zero.`,
 
 	asJSON := command.Flags().Bool("json", false, "print a list of objects, and not a table")
 	offline := command.Flags().Bool("offline", false, "give names and locations without contacting any store")
-	r := newReader(command, env, config.Flag, "attributes", "only", "exclude", "release", "prefix", "sensitive")
+	r := newReader(command, env, config.Flag, "attributes", "only", "exclude", "release", "prefix", "sensitive",
+		"if_locked")
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		a, c, err := r.configure(sources, withholding)
 		if err != nil {
@@ -59,38 +61,71 @@ cannot be read is a row that says why, and the exit status is then not zero.`,
 
 // stateRow is the shape of --json. What is not known is null.
 type stateRow struct {
-	Name     *string `json:"name"`
-	Group    *string `json:"group"`
-	Location *string `json:"location"`
-	Serial   *uint64 `json:"serial"`
-	Written  *string `json:"written"`
-	Outputs  *int    `json:"outputs"`
-	Lock     string  `json:"lock"`
-	Error    *string `json:"error"`
+	Name        *string `json:"name"`
+	Group       *string `json:"group"`
+	Location    *string `json:"location"`
+	Serial      *uint64 `json:"serial"`
+	Written     *string `json:"written"`
+	Outputs     *int    `json:"outputs"`
+	Lock        string  `json:"lock"`
+	LockedBy    *string `json:"locked_by"`
+	LockedSince *string `json:"locked_since"`
+	Error       *string `json:"error"`
 }
 
 func newStateRow(state load.Surveyed, depth load.Depth) stateRow {
-	orNull := func(text string) *string {
-		if text == "" {
-			return nil
-		}
-		return &text
-	}
-	// No driver probes for locks.
 	row := stateRow{
-		Name: orNull(state.Spec.Name), Group: orNull(state.Spec.Group), Location: orNull(state.Location), Lock: "unknown",
+		Name: textOrNull(state.Spec.Name), Group: textOrNull(state.Spec.Group), Location: textOrNull(state.Location),
+		Written: timeOrNull(state.Written), Lock: lockWord(state.Lock),
+	}
+	if state.Lock != nil {
+		row.LockedBy, row.LockedSince = textOrNull(state.Lock.Who), timeOrNull(state.Lock.Since)
 	}
 
 	switch {
 	case state.Err != nil:
-		row.Error = orNull(fault.Scrub(strings.TrimPrefix(state.Err.Error(), state.Location+": ")))
+		row.Error = textOrNull(fault.Scrub(strings.TrimPrefix(state.Err.Error(), state.Location+": ")))
 	case depth == load.Online:
 		row.Serial, row.Outputs = state.Serial, new(len(state.Outputs))
 	}
-	if !state.Written.IsZero() {
-		row.Written = new(state.Written.UTC().Format(time.RFC3339))
-	}
 	return row
+}
+
+func lockWord(lock *backends.Lock) string {
+	switch {
+	case lock == nil:
+		return "unknown"
+	case lock.Blocks():
+		return "held"
+	case lock.Held:
+		return "plan"
+	}
+	return "free"
+}
+
+func (r stateRow) lockCell() string {
+	text := r.Lock
+	if r.LockedBy != nil {
+		text += " by " + *r.LockedBy
+	}
+	if r.LockedSince != nil {
+		text += " since " + *r.LockedSince
+	}
+	return text
+}
+
+func textOrNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func timeOrNull(when time.Time) *string {
+	if when.IsZero() {
+		return nil
+	}
+	return new(when.UTC().Format(time.RFC3339))
 }
 
 func cell[T any](value *T) string {
@@ -114,7 +149,7 @@ func statesTable(rows []stateRow, depth load.Depth) string {
 		{"SERIAL", depth == load.Online, func(r stateRow) string { return cell(r.Serial) }},
 		{"WRITTEN", depth == load.Online, func(r stateRow) string { return cell(r.Written) }},
 		{"OUTPUTS", depth == load.Online, func(r stateRow) string { return cell(r.Outputs) }},
-		{"LOCK", depth == load.Online, func(r stateRow) string { return r.Lock }},
+		{"LOCK", depth == load.Online, stateRow.lockCell},
 		{"ERROR", slices.ContainsFunc(rows, func(r stateRow) bool { return r.Error != nil }),
 			func(r stateRow) string { return *cmp.Or(r.Error, new("")) }},
 	}

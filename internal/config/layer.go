@@ -36,6 +36,7 @@ type Layer struct {
 	optional, allowCommands       bool
 	pins                          []load.Pin
 	timeout                       time.Duration
+	ifLocked                      load.IfLocked
 
 	attributes                                        []query.Attribute
 	only, exclude, release                            []string

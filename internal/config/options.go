@@ -126,6 +126,11 @@ func sourceOptions() []Option {
 			read: readBool(func(l *Layer) *bool { return &l.optional }),
 		},
 		{
+			Name: "if_locked", Kind: Text, Scope: everywhere, Value: "ACTION",
+			Help: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait.",
+			read: (*Layer).readIfLocked,
+		},
+		{
 			Name: "allow_commands", Kind: Bool, Scope: Flag | arguments,
 			Help: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can.",
 			read: readBool(func(l *Layer) *bool { return &l.allowCommands }),

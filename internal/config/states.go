@@ -118,6 +118,7 @@ func (ls *Layers) spec(entry *Layer) (spec load.Spec, err error) {
 		spec.DisplacedPins = ls.File.pins
 	}
 	spec.Verify = ls.closest(entry, "verify").verify
+	spec.IfLocked = ls.closest(entry, "if_locked").ifLocked
 	spec.Timeout, spec.Group = entry.timeout, entry.group
 	spec.Optional = ls.closest(entry, "optional").optional
 	spec.AllowNoMatch = ls.closest(entry, "allow_empty").allowEmpty

@@ -183,6 +183,19 @@ func (l *Layer) readTimeout(node document.Node) error {
 	return nil
 }
 
+// LockActions are the values of if_locked, in the order of load's constants.
+func LockActions() []string { return []string{"ignore", "warn", "fail", "wait"} }
+
+func (l *Layer) readIfLocked(node document.Node) error {
+	text, err := node.Text()
+	if err == nil && !slices.Contains(LockActions(), text) {
+		return node.Errorf("expected one of %s", strings.Join(LockActions(), ", "))
+	}
+
+	l.ifLocked = load.IfLocked(slices.Index(LockActions(), text))
+	return err
+}
+
 // parseNames also splits on commas, which is how a flag and a task's k=v form write a list.
 func parseNames(node document.Node) (names []string, err error) {
 	texts, err := node.Texts()

@@ -104,22 +104,14 @@ func (l Loader) canList(found target) bool {
 	return driver.List != nil
 }
 
-// list starts over after a fault that may pass.
 func (l Loader) list(ctx context.Context, whole target) ([]backends.Listed, error) {
-	for attempt := 1; ; attempt++ {
-		objects, err := l.Drivers.List(ctx, whole.Source)
-		if err == nil {
-			slices.SortFunc(objects, func(a, b backends.Listed) int { return strings.Compare(a.Location, b.Location) })
-			return objects, nil
-		}
-
-		if errors.Is(err, backends.ErrTemporary) && attempt < maxAttempts {
-			err = waitAfter(ctx, attempt, err)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("listing %s: %w", whole.location, err)
-		}
+	objects, err := retry(ctx, func() ([]backends.Listed, error) { return l.Drivers.List(ctx, whole.Source) })
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", whole.location, err)
 	}
+
+	slices.SortFunc(objects, func(a, b backends.Listed) int { return strings.Compare(a.Location, b.Location) })
+	return objects, nil
 }
 
 // exists is for an object whose name looks like a pattern, read by someone who may not list.

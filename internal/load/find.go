@@ -36,7 +36,7 @@ func isURL(source string) bool {
 func (l Loader) query(spec Spec) workdir.Query {
 	return workdir.Query{
 		Drivers: l.Drivers, Env: l.Env, Overrides: spec.Overrides,
-		Workspace: cmp.Or(spec.Workspace.Asked, spec.Workspace.Ambient),
+		Workspace: cmp.Or(spec.Workspace.Asked, spec.Workspace.Ambient), WantsLock: spec.IfLocked != IgnoreLock,
 	}
 }
 

@@ -64,6 +64,7 @@ type Spec struct {
 	Lineage       string
 	DisplacedPins []Pin
 	Verify        bool
+	IfLocked      IfLocked
 	// Timeout, if set, is this state's own limit, in place of the request's.
 	Timeout time.Duration
 	// Optional passes over a state that does not exist. AllowNoMatch does that for a pattern that matches none.
@@ -124,6 +125,8 @@ type Loaded struct {
 	Location, Credential string
 	// Written is zero if the store does not say.
 	Written time.Time
+	// Lock is set by a survey, if it is known.
+	Lock *backends.Lock
 }
 
 // Read returns the states of a request in its order, or one error for all that failed. It returns as soon as ctx ends,

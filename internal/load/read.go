@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -20,13 +19,8 @@ import (
 	"github.com/tfout/tfout/outputs"
 )
 
-const (
-	// maxAttempts, with waits that double from firstWait, ride out a fault of about a second and a half.
-	maxAttempts = 5
-	firstWait   = 100 * time.Millisecond
-	// A file that is cut off and older than this is damaged, and not in mid-write.
-	maxWriteTime = 5 * time.Second
-)
+// A file that is cut off and older than this is damaged, and not in mid-write.
+const maxWriteTime = 5 * time.Second
 
 // reader reads one state.
 type reader struct {
@@ -37,6 +31,11 @@ type reader struct {
 	onlyFiles bool
 	// lastFault lets a timeout say what kept going wrong.
 	lastFault atomic.Pointer[error]
+
+	// awaited is the lock that is being waited for, and waits counts the pauses for it.
+	awaited     atomic.Pointer[backends.Lock]
+	waits       int
+	lastWarning string
 }
 
 // outcome is how far one state has come: where it is, and then its contents or an error.
@@ -53,21 +52,28 @@ func (r *reader) readWithin(ctx context.Context, limit deadline.Limit, from targ
 	})
 
 	if _, timedOut := errors.AsType[deadline.Exceeded](err); timedOut {
-		err = fmt.Errorf("%s: %w", from.location, err)
-		if last := r.lastFault.Load(); last != nil {
-			// Only its text, since its kind is not the timeout's.
-			err = fmt.Errorf("%w (last fault: %s)", err, (*last).Error())
-		}
-		err = fault.HintWith(err, "check the connection, or raise %s", fault.Named("timeout"))
+		err = fmt.Errorf("%s: %w", from.location, r.explainTimeout(err))
 	}
 	if err != nil {
-		return outcome{from: from, err: err}
+		return outcome{state: Loaded{Lock: read.state.Lock}, from: from, err: err}
 	}
 	return read
 }
 
+func (r *reader) explainTimeout(err error) error {
+	if lock := r.awaited.Load(); lock != nil {
+		return waitExpired(*lock, err)
+	}
+
+	if last := r.lastFault.Load(); last != nil {
+		// Only its text, since its kind is not the timeout's.
+		err = fmt.Errorf("%w (last fault: %s)", err, (*last).Error())
+	}
+	return fault.HintWith(err, "check the connection, or raise %s", fault.Named("timeout"))
+}
+
 func (r *reader) read(ctx context.Context, from target) outcome {
-	state, err := r.readWithRetries(ctx, from)
+	state, err := r.readGuarded(ctx, from)
 	if pointer, isPointer := errors.AsType[*outputs.PointerError](err); isPointer {
 		followed, followErr := r.loader.follow(from, pointer)
 		if followErr != nil {
@@ -76,14 +82,14 @@ func (r *reader) read(ctx context.Context, from target) outcome {
 
 		from = followed
 		r.loader.Trace(from.explain())
-		state, err = r.readWithRetries(ctx, from)
+		state, err = r.readGuarded(ctx, from)
 	}
 
 	if err == nil {
 		err = cmp.Or(r.checkFile(from), checkLineage(from.spec, state.Lineage))
 	}
 	if err != nil {
-		return outcome{err: fmt.Errorf("%s: %w", from.location, err)}
+		return outcome{state: Loaded{Lock: state.Lock}, err: fmt.Errorf("%s: %w", from.location, err)}
 	}
 	return outcome{state: state, from: from}
 }
@@ -143,25 +149,6 @@ func (r *reader) readWithRetries(ctx context.Context, from target) (Loaded, erro
 		if err := waitAfter(ctx, attempt, err); err != nil {
 			return Loaded{}, err
 		}
-	}
-}
-
-// waitAfter pauses after a failed attempt, or fails if the server asks for more time than there is.
-func waitAfter(ctx context.Context, attempt int, failure error) error {
-	asked := fault.DelayOf(failure)
-	if end, hasEnd := ctx.Deadline(); hasEnd && asked > time.Until(end) {
-		return fault.HintWith(fmt.Errorf("%w, and asks for a wait of %s", failure, asked.Round(time.Second)),
-			"try later, or raise %s", fault.Named("timeout"))
-	}
-
-	// Jitter keeps many states from returning to a busy server together.
-	wait := firstWait << (attempt - 1)
-	wait = wait*3/4 + rand.N(wait/2) //nolint:gosec // Not a secret.
-	select {
-	case <-time.After(max(wait, asked)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 

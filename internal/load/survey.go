@@ -12,7 +12,8 @@ import (
 	"github.com/tfout/tfout/internal/terraform/terragrunt"
 )
 
-// Surveyed is one state of a survey. Of a state that was not read, only the spec and the location are set.
+// Surveyed is one state of a survey. Of a state that was not read, only the spec, the location and perhaps the
+// lock are set.
 type Surveyed struct {
 	Loaded
 	Err error
@@ -40,6 +41,11 @@ func (l Loader) Survey(ctx context.Context, request Request, depth Depth) ([]Sur
 
 	outcomes, err := withinLimit(ctx, request, func(ctx context.Context) (findings []outcome, err error) {
 		for _, spec := range request.Specs {
+			spec.IfLocked = IgnoreLock
+			if depth == Online {
+				spec.IfLocked = ShowLock
+			}
+
 			specs, err := l.expandBelow(ctx, spec, depth)
 			if err != nil {
 				return nil, err

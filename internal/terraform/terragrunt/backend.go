@@ -48,6 +48,7 @@ func (u *unit) compute() (workdir.Found, error) {
 	if _, err := query.Drivers.Locate(found.Source); err != nil {
 		return workdir.Found{}, err
 	}
+	found.LockErr = u.lockErr
 	return found, found.Config.SettleInputs()
 }
 
@@ -89,11 +90,11 @@ var terragruntKeys = map[string][]string{
 }
 
 // settings leaves out, and so does not compute, what the user gives anyway and what cannot change what is read.
-func (r remoteState) settings(query workdir.Query) (overrides []workdir.Override, err error) {
+func (r remoteState) settings(u *unit) (overrides []workdir.Override, err error) {
 	if r.backend == "" {
 		return nil, nil
 	}
-	driver, err := query.Drivers.Find(r.backend)
+	driver, err := u.query.Drivers.Find(r.backend)
 	if err != nil {
 		return nil, err
 	}
@@ -107,19 +108,24 @@ func (r remoteState) settings(query workdir.Query) (overrides []workdir.Override
 			matches, _ := path.Match(glob, name)
 			return matches
 		})
-		isIgnored := slices.ContainsFunc(driver.Settings, func(s backends.Setting) bool {
-			return s.Name == name && s.Ignored
-		})
-		isGiven := slices.ContainsFunc(query.Overrides, func(o workdir.Override) bool { return o.Name == name })
-		if isTerragrunts || isIgnored || isGiven {
+		var declared backends.Setting
+		if at := slices.IndexFunc(driver.Settings, func(s backends.Setting) bool { return s.Name == name }); at >= 0 {
+			declared = driver.Settings[at]
+		}
+		isGiven := slices.ContainsFunc(u.query.Overrides, func(o workdir.Override) bool { return o.Name == name })
+		if isTerragrunts || isGiven || declared.Ignored || declared.LockOnly && !u.query.WantsLock {
 			continue
 		}
 
 		value, err := r.member("config").member(name).value(nil)
-		if err != nil {
+		switch {
+		case err == nil:
+			overrides = append(overrides, workdir.Override{Name: name, Value: hcleval.Plain(value), Origin: r.tree.Position()})
+		case declared.LockOnly:
+			u.lockErr = cannotCompute(name, err, initHint)
+		default:
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		overrides = append(overrides, workdir.Override{Name: name, Value: hcleval.Plain(value), Origin: r.tree.Position()})
 	}
 	return overrides, nil
 }
@@ -127,7 +133,7 @@ func (r remoteState) settings(query workdir.Query) (overrides []workdir.Override
 // queryFor puts the unit's settings below the user's.
 func (c *config) queryFor(remote remoteState) (workdir.Query, error) {
 	query := c.own.unit.query
-	overrides, err := remote.settings(query)
+	overrides, err := remote.settings(c.own.unit)
 	if err != nil {
 		return query, err
 	}

@@ -31,6 +31,8 @@ type unit struct {
 	secrets []string
 	// ignoresRole is set while the role itself is computed.
 	ignoresRole bool
+	// lockErr is the failure of a setting that only the lock needs.
+	lockErr error
 }
 
 func (r *Run) newUnit(ctx context.Context, query workdir.Query, dir string) *unit {

@@ -249,3 +249,21 @@ blue
 	testkit.Equal(t, testQuery.Describe(found),
 		filepath.Join(dir, cacheDir, "a/b/terraform.tfstate.d/blue/terraform.tfstate"))
 }
+
+func TestLockSettingsAreComputedOnlyForTheLock(t *testing.T) {
+	find := func(table string, query workdir.Query) workdir.Found {
+		dir := t.TempDir()
+		testkit.Write(dir+"/terragrunt.hcl", `remote_state {
+  backend  = "s3"
+  generate = { path = "backend.tf", if_exists = "overwrite" }
+  config   = { bucket = "b", key = "k", dynamodb_table = `+table+` }
+}`)
+		return testkit.Must(newRun().Find(t.Context(), query, dir))
+	}
+	withLock := testQuery
+	withLock.WantsLock = true
+
+	testkit.Equal(t, find(`upper("locks")`, withLock).Source.Settings["dynamodb_table"], "LOCKS")
+	testkit.Check(find(`get_env("UNSET")`, testQuery).LockErr)
+	testkit.Fails(t, find(`get_env("UNSET")`, withLock).LockErr, nil, "cannot compute dynamodb_table", "UNSET")
+}

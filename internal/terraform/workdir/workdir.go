@@ -32,6 +32,8 @@ type Query struct {
 	Overrides []Override
 	// Workspace, if set, beats the one that the directory has selected.
 	Workspace string
+	// WantsLock asks for the lock's settings too, where they would have to be computed.
+	WantsLock bool
 }
 
 // Found is a state's source, and the configuration that may say how it is encrypted.
@@ -44,6 +46,8 @@ type Found struct {
 	WorkspaceFile string
 	// Warning, if set, says what could not be checked.
 	Warning string
+	// LockErr, if set, says why the lock's settings could not be computed. The state can be read without them.
+	LockErr error
 }
 
 // directory is what one directory says about its state, as one of the two tools sees it.

@@ -31,6 +31,9 @@ options:
   optional:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
     type: bool
+  if_locked:
+    description: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait."
+    type: str
   allow_commands:
     description: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can."
     type: bool
@@ -129,6 +132,9 @@ options:
   optional:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
     type: bool
+  if_locked:
+    description: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait."
+    type: str
   allow_commands:
     description: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can."
     type: bool
@@ -215,6 +221,9 @@ options:
   optional:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
     type: bool
+  if_locked:
+    description: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait."
+    type: str
   timeout:
     description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str

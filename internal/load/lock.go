@@ -1,0 +1,156 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
+	"github.com/tfout/tfout/internal/fault"
+)
+
+// IfLocked says what to do about a state whose lock is held.
+type IfLocked int
+
+// The choices. IgnoreLock makes no request. ShowLock is a survey's: it notes the lock, and never fails for it.
+const (
+	IgnoreLock IfLocked = iota
+	WarnOfLock
+	FailOnLock
+	WaitForLock
+	ShowLock
+)
+
+// A wait looks again after firstPoll, and then less and less often.
+const (
+	firstPoll   = 200 * time.Millisecond
+	longestPoll = 2 * time.Second
+)
+
+// showingTime keeps a lock that cannot be reached from using up the time of a state that was read.
+const showingTime = 5 * time.Second
+
+// readGuarded looks at the lock before the read and after it, so that an apply that began meanwhile is seen.
+func (r *reader) readGuarded(ctx context.Context, from target) (Loaded, error) {
+	switch from.spec.IfLocked {
+	case IgnoreLock:
+		return r.readWithRetries(ctx, from)
+	case ShowLock:
+		return r.readShowingLock(ctx, from)
+	}
+
+	for {
+		if err := r.checkLock(ctx, from); err != nil {
+			return Loaded{}, err
+		}
+
+		// A first apply holds the lock of a state that is still absent.
+		state, readErr := r.readWithRetries(ctx, from)
+		if readErr != nil && !IsAbsent(readErr) {
+			return Loaded{}, readErr
+		}
+
+		waitsBefore := r.waits
+		if err := r.checkLock(ctx, from); err != nil {
+			return Loaded{}, err
+		}
+		if r.waits == waitsBefore {
+			return state, readErr
+		}
+	}
+}
+
+func (r *reader) readShowingLock(ctx context.Context, from target) (Loaded, error) {
+	state, err := r.readWithRetries(ctx, from)
+	if err != nil && !IsAbsent(err) {
+		return state, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, showingTime)
+	defer cancel()
+	lock, lockErr := r.loader.Drivers.Lock(ctx, from.Source)
+	if lockErr == nil && from.LockErr == nil && lock.Caveat == "" {
+		state.Lock = &lock
+	}
+	return state, err
+}
+
+// checkLock warns, fails or waits, as the spec says.
+func (r *reader) checkLock(ctx context.Context, from target) error {
+	for pause := firstPoll; ; pause = min(2*pause, longestPoll) {
+		lock, err := r.lookAtLock(ctx, from)
+		if err != nil || !lock.Blocks() {
+			r.awaited.Store(nil)
+			return err
+		}
+
+		switch from.spec.IfLocked {
+		case FailOnLock:
+			return fault.HintWith(fault.New(backends.ErrLocked, "%s", describeLock(lock)),
+				"%s reads it once the lock is gone", fault.Option{Name: "if_locked", Value: "wait"})
+		case WarnOfLock:
+			r.warnOnce(from.location + ": " + describeLock(lock) + ", so its values may be about to change")
+			return nil
+		}
+
+		r.warnOnce(from.location + ": " + describeLock(lock) + "; waiting")
+		r.awaited.Store(&lock)
+		r.waits++
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *reader) warnOnce(message string) {
+	if message != r.lastWarning {
+		r.loader.Warn(message)
+	}
+	r.lastWarning = message
+}
+
+func (r *reader) lookAtLock(ctx context.Context, from target) (backends.Lock, error) {
+	if from.LockErr != nil {
+		return backends.Lock{}, fmt.Errorf("checking the lock: %w", from.LockErr)
+	}
+
+	lock, err := retry(ctx, func() (backends.Lock, error) { return r.loader.Drivers.Lock(ctx, from.Source) })
+	if errors.Is(err, fault.ErrUsage) && fault.AdviceOf(err) == nil {
+		err = fault.HintWith(err, "%s reads the state without looking", fault.Option{Name: "if_locked", Value: "ignore"})
+	}
+	if err != nil {
+		return lock, fmt.Errorf("checking the lock: %w", err)
+	}
+
+	if lock.Caveat != "" {
+		// Once for all the states of a pattern.
+		_, _ = connect.Once(ctx, connect.Key("lock caveat", lock.Caveat), func() (any, error) {
+			r.loader.Warn(lock.Caveat)
+			return nil, nil
+		})
+	}
+	return lock, nil
+}
+
+// describeLock says who has held a lock since when, as far as that is known.
+func describeLock(lock backends.Lock) string {
+	text := "locked"
+	if lock.Who != "" {
+		text += " by " + lock.Who
+	}
+	if !lock.Since.IsZero() {
+		text += " since " + lock.Since.UTC().Format(time.RFC3339)
+	}
+	if lock.Operation != "" {
+		text += " (" + lock.Operation + ")"
+	}
+	return text
+}
+
+// waitExpired is the error for a wait that outlasted its time limit.
+func waitExpired(lock backends.Lock, timeout error) error {
+	return fault.HintWith(fault.New(backends.ErrLocked, "still %s: %s", describeLock(lock), timeout.Error()),
+		"raise %s; a lock that no run holds needs `terraform force-unlock`", fault.Named("timeout"))
+}
