@@ -2,6 +2,7 @@ package azurerm
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"fmt"
 	"strings"
@@ -22,6 +23,7 @@ const (
 	viaEnvironment = "the AZURE_* variables"
 	viaWorkload    = "a workload identity"
 	viaCLI         = "the Azure CLI"
+	viaAWX         = "AWX's AZURE_SECRET"
 	viaNothing     = "no identity"
 )
 
@@ -47,7 +49,7 @@ type identity struct {
 
 // findIdentity takes the first identity that is configured, in Terraform's order. If that one is refused, no other
 // is tried.
-func findIdentity(config backends.Config, cloud environment) (identity, error) {
+func findIdentity(ctx context.Context, config backends.Config, cloud environment) (identity, error) {
 	who := identity{
 		cloud: cloud, fromTerraform: true, tenant: config.Text("tenant_id"),
 		password:   config.Text("client_certificate_password"),
@@ -76,7 +78,7 @@ func findIdentity(config backends.Config, cloud environment) (identity, error) {
 		return who, nil
 	default:
 		// Terraform does the same when use_oidc finds no token, so that one block serves both CI and a laptop.
-		return fallbackIdentity(config, cloud), nil
+		return fallbackIdentity(ctx, config, cloud), nil
 	}
 
 	if who.tenant == "" || who.client == "" {
@@ -86,17 +88,27 @@ func findIdentity(config backends.Config, cloud environment) (identity, error) {
 	return who, nil
 }
 
-func fallbackIdentity(config backends.Config, cloud environment) identity {
+func fallbackIdentity(ctx context.Context, config backends.Config, cloud environment) identity {
 	who := identity{kind: viaNothing, cloud: cloud}
 	hasApplication := config.Getenv("AZURE_CLIENT_ID") != "" && config.Getenv("AZURE_TENANT_ID") != ""
 	hasSecret := config.Getenv("AZURE_CLIENT_SECRET") != "" || config.Getenv("AZURE_CLIENT_CERTIFICATE_PATH") != ""
+
+	useCLI := config.Bool("use_cli") || !config.Has("use_cli")
+	fromAWX := identity{
+		kind: viaAWX, cloud: cloud, tenant: cmp.Or(config.Text("tenant_id"), config.Getenv("AZURE_TENANT")),
+		client: config.Getenv("AZURE_CLIENT_ID"), secret: config.Getenv("AZURE_SECRET"),
+	}
+	hasAWX := fromAWX.tenant != "" && fromAWX.client != "" && fromAWX.secret != ""
 
 	switch {
 	case hasApplication && hasSecret:
 		who.kind = viaEnvironment
 	case hasApplication && config.Getenv(federatedFileVariable) != "":
 		who.kind = viaWorkload
-	case config.Bool("use_cli") || !config.Has("use_cli"):
+	case hasAWX && (!useCLI || cliSubscription(ctx) == ""):
+		// A last resort, since a laptop may have these variables for Ansible's Azure modules alone.
+		return fromAWX
+	case useCLI:
 		who.kind = viaCLI
 		// az refuses both at once, and a subscription implies its tenant.
 		who.subscription = config.Text("subscription_id")

@@ -1,7 +1,9 @@
 package azurerm
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,7 +16,6 @@ import (
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 // resourceManager makes the two calls that a reader needs, which do not justify linking the management SDK.
@@ -97,23 +98,34 @@ func (m resourceManager) call(ctx context.Context, action string) (accountReply,
 }
 
 func (m resourceManager) subscription(ctx context.Context) (string, error) {
-	if id := m.config.Text("subscription_id"); id != "" {
-		return id, nil
+	id := m.config.Text("subscription_id")
+	if id == "" && m.who.kind == viaCLI {
+		id = cliSubscription(ctx)
 	}
-	if m.who.kind != viaCLI {
-		return "", fault.Hint(fault.Usage("resource_group_name needs subscription_id"),
-			"set ARM_SUBSCRIPTION_ID, or use_azuread_auth=true")
-	}
+	id = cmp.Or(id, m.config.Getenv("AZURE_SUBSCRIPTION_ID"))
 
-	return connect.Once(ctx, "azure subscription", func() (string, error) {
-		printed, err := exec.CommandContext(ctx, "az", "account", "show", "--output", "json").Output()
-		account, _ := jsonvalue.Decode(printed)
-		fields, _ := account.(map[string]any)
-		id, _ := fields["id"].(string)
-		if err != nil || id == "" {
-			return "", fault.Hint(fault.New(backends.ErrDenied, "`az account show` names no subscription"),
-				"run `az login`, or set subscription_id")
-		}
+	switch {
+	case id != "":
 		return id, nil
+	case m.who.kind == viaCLI:
+		return "", fault.Hint(fault.New(backends.ErrDenied, "`az account show` names no subscription"),
+			"run `az login`, or set subscription_id")
+	}
+	return "", fault.Hint(fault.Usage("resource_group_name needs subscription_id"),
+		"set ARM_SUBSCRIPTION_ID, or use_azuread_auth=true")
+}
+
+// cliSubscription is empty if the Azure CLI is absent, or nobody is signed in to it.
+func cliSubscription(ctx context.Context) string {
+	id, _ := connect.Once(ctx, "azure subscription", func() (string, error) {
+		printed, err := exec.CommandContext(ctx, "az", "account", "show", "--output", "json").Output()
+		if err != nil {
+			return "", ctx.Err()
+		}
+
+		var account struct{ ID string }
+		_ = json.Unmarshal(printed, &account)
+		return account.ID, nil
 	})
+	return id
 }

@@ -128,7 +128,7 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 
 	var who identity
 	if !hasSecret || lookUp {
-		who, err = findIdentity(config, cloud)
+		who, err = findIdentity(ctx, config, cloud)
 		if err != nil {
 			return connection{}, err
 		}

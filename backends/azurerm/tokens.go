@@ -63,7 +63,7 @@ func (who identity) credential(transport *watchedTransport) (azcore.TokenCredent
 		}
 		return azidentity.NewClientCertificateCredential(who.tenant, who.client, chain, key,
 			&azidentity.ClientCertificateCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: noDiscovery})
-	case viaSecret:
+	case viaSecret, viaAWX:
 		return azidentity.NewClientSecretCredential(who.tenant, who.client, who.secret,
 			&azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: noDiscovery})
 	case viaOIDC:
