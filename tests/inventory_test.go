@@ -134,3 +134,60 @@ func TestThePluginWarnsWhenEveryMachineIsPassedOver(t *testing.T) {
 		b.tfout("inventory", "--explain").ok().has("scaleway_instance_server", "--machines all")
 	})
 }
+
+func TestAnExportMarksOnlyWhatCouldBeEvaluated(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+		b.write("s", stateOf(object{"web": object{"web1": "192.0.2.1"}, "plain": `{"a": 1}`, "text": "{{ 6 * 7 }}"}))
+		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: s\nhosts: [output: web]\n"+
+			"keyed_groups: [{key: ansible_host, prefix: at}]")
+
+		export := b.sh("tfout install >&2; ansible-inventory -i tfout.yml --list --export").ok().stdout
+		equal(t, strings.Count(export, "__ansible_unsafe"), 1)
+		equal(t, inventory(decodeObject(export)).Group("web"), "web1")
+		equal(t, decodeObject(export)["all"].(object)["vars"].(object)["text"], object{"__ansible_unsafe": "{{ 6 * 7 }}"})
+	})
+}
+
+func TestGroupNamesFollowAnsiblesSetting(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
+		b.write("s", stateIn("4",
+			resource("ansible_host.a", `{"name":"web1","groups":["web-servers"]}`),
+			resource("ansible_group.a", `{"name":"front-end","children":["web-servers"],"variables":{"tier":"front"}}`)))
+		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: s")
+		b.tfout("install").ok()
+
+		for setting, group := range map[string]string{"always": "front_end", "silently": "front_end", "never": "front-end"} {
+			b.with("ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS="+setting).
+				sh("ansible "+group+" -i tfout.yml -m debug -a var=tier").ok().has("web1", `"front"`)
+		}
+	})
+}
+
+func TestAConfigUnderVault(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
+		b = b.withVarsPlugin()
+		s := httpStore(t)
+		s.put("app", stateOf(object{"web": object{"web1": "192.0.2.1"}, "region": "north"}))
+		unlocked := b.with("ANSIBLE_VAULT_PASSWORD_FILE=" + b.write("password", "open-sesame"))
+		vaulted := func(text string) string {
+			encrypted := unlocked.piping(text).sh("ansible-vault encrypt_string").ok().stdout
+			return strings.TrimSpace(encrypted) + "\n"
+		}
+
+		source := "source: http://" + s.address + "/app\n" +
+			"backend_config:\n  username: lab\n  password: " + vaulted(s.credential)
+		config := "plugin: tfout.state.inventory\n" + source + "hosts:\n- output: web\n  set:\n    token: " + vaulted(canary)
+		b.write("by-value.yml", config)
+		b.write("whole.yml", config)
+		b.write("terraform_vars/web.yml", source+"prefix: own_")
+		unlocked.sh("ansible-vault encrypt whole.yml terraform_vars/web.yml").ok()
+
+		for _, file := range []string{"by-value.yml", "whole.yml"} {
+			unlocked.play(fmt.Sprintf("- hosts: web\n  tasks: [assert: {that: 'region == own_region and token | length == %d'}]",
+				len(canary)), "-i", file).ok().has("All assertions passed")
+			b.tfout("inventory", "--config", file).fails(2, file, "only tfout's Ansible plugins can read")
+		}
+		unlocked.sh("ansible-inventory -i whole.yml --list").ok().has("__ansible_vault").lacks(canary, s.credential)
+		b.sh("ansible-inventory -i by-value.yml --list").has("--ask-vault-pass", "value.yml:5")
+	})
+}

@@ -45,7 +45,7 @@ func TestEveryPlainStateGivesItsOutputJSON(t *testing.T) {
 				}
 				equal(t, b.values(source...), valuesOf(fixture(name+".output.json")))
 			}
-			equal(t, count, 11)
+			equal(t, count, 12)
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfout/tfout/backends/all"
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/connect/awsauth"
 	"github.com/tfout/tfout/internal/connect/awskms"
 	"github.com/tfout/tfout/internal/deadline"
@@ -26,6 +27,8 @@ type App struct {
 	load.Loader
 	// OnRead, if set, is called when reading starts. It returns what to call at the end.
 	OnRead func(*load.Progress) (done func())
+	// Vault is set when Ansible can be asked to decrypt a config file.
+	Vault document.Vault
 
 	started time.Time
 }
@@ -89,7 +92,7 @@ func (a App) readConfigFile(ctx context.Context, choice config.FileChoice) (conf
 	case err != nil:
 		return config.Layer{}, fault.Usage("config file %w", err)
 	}
-	return config.FromFile(data, path, a.Env)
+	return config.FromFile(data, path, a.Env, a.Vault)
 }
 
 // Survey lists the states at and below the sources, with those that fail.

@@ -12,6 +12,10 @@ import (
 	"github.com/tfout/tfout/internal/install"
 )
 
+// enableVars lists Ansible's own plugin too, since the setting replaces the default.
+const enableVars = `To read terraform_vars/GROUP.yml, add this under [defaults] in ansible.cfg:
+vars_plugins_enabled = host_group_vars,tfout.state.vars`
+
 func installCommand(env environ.Env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install [DIR]",
@@ -53,6 +57,9 @@ It can be run again, and overwrites nothing that it did not write.`,
 
 		if len(changes) == 0 {
 			changes = []string{bundle.Dir + " is up to date"}
+		}
+		if !*shortName && !*asModule {
+			changes = append(changes, enableVars)
 		}
 		return emit(fmt.Appendln(nil, strings.Join(changes, "\n")))
 	}

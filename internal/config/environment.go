@@ -23,6 +23,8 @@ type Defaults struct {
 	Ambient bool
 	// Release delivers sensitive outputs unless an option says otherwise.
 	Release bool
+	// ForGroup is for a config file that gives one group its variables, and no hosts.
+	ForGroup bool
 }
 
 // FromEnvironment parses the variables that stand in for options.

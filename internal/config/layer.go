@@ -27,6 +27,7 @@ type Layer struct {
 	// mistakes are those of a config file. Each counts only if its option is used, so that a variable which the call
 	// overrides need not be set.
 	mistakes []mistake
+	warnings []string
 
 	name, source, backend, config string
 	states                        []Layer
@@ -92,8 +93,8 @@ func FromArguments(arguments map[string]any, scope Scope) (Layer, error) {
 }
 
 // FromFile parses a config file, with ${VAR} taken from env.
-func FromFile(data []byte, path string, env environ.Env) (Layer, error) {
-	root, err := document.Parse(data, path, env)
+func FromFile(data []byte, path string, env environ.Env, vault document.Vault) (Layer, error) {
+	root, err := document.ParseVaulted(data, path, env, vault)
 	if err != nil {
 		return Layer{}, err
 	}
@@ -157,6 +158,7 @@ func (l *Layer) parseEntry(node document.Node) (Layer, error) {
 	} else {
 		err = entry.readSource(node)
 	}
+	l.warnings = append(l.warnings, entry.warnings...)
 	return entry, err
 }
 

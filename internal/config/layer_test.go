@@ -34,7 +34,7 @@ func TestConfigAndBackendFilesAsPeopleSaveThem(t *testing.T) {
 			path := testkit.Write(dir+"/tfout.yml",
 				save("backend: s3\nbackend_config:\n  - é 1.tfbackend\n  - {profile: 0123, key: 'a$${b}'}\n"))
 
-			file := testkit.Must(FromFile(testkit.Must(fileio.ReadText(path)), path, nil))
+			file := testkit.Must(FromFile(testkit.Must(fileio.ReadText(path)), path, nil, nil))
 			resolved := testkit.Must(Resolve(Layers{File: file}, Defaults{}))
 			settings := testkit.Must(workdir.Settings(resolved.States[0].Spec.Overrides, s3.Driver(), nil))
 			testkit.Equal(t, settings, testkit.Object{"bucket": "bücket", "token": "line\n", "profile": "0123", "key": "a${b}"})
@@ -54,7 +54,7 @@ func FuzzConfig(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		file, err := FromFile(data, "tfout.yml", nil)
+		file, err := FromFile(data, "tfout.yml", nil, nil)
 		err = cmp.Or(err, file.firstMistake(func(string) bool { return true }))
 		if err != nil && !strings.HasPrefix(err.Error(), "tfout.yml") {
 			t.Fatalf("no position in: %v", err)

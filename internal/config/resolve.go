@@ -66,6 +66,11 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 	if err := layers.firstMistake(); err != nil {
 		return Config{}, err
 	}
+	if defaults.ForGroup {
+		if err := layers.File.checkForGroup(); err != nil {
+			return Config{}, err
+		}
+	}
 
 	config := Config{
 		Filter: query.Filter{
@@ -86,6 +91,7 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 		},
 		NeedsPlugin: layers.File.needsPlugin,
 		File:        layers.File.file,
+		Warnings:    slices.Clone(layers.File.warnings),
 	}
 	if from := layers.top("prefix"); from.has("prefix") {
 		config.Prefix = new(from.prefix)
@@ -95,8 +101,8 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 		config.AllowCommands = layers.Call.allowCommands
 	}
 	if layers.variableDisplacesFile() {
-		config.Warnings = []string{fmt.Sprintf(
-			"%s is set, so the states that %s names are not read; unset it to read them", stateVariable, config.File)}
+		config.Warnings = append(config.Warnings, fmt.Sprintf(
+			"%s is set, so the states that %s names are not read; unset it to read them", stateVariable, config.File))
 	}
 
 	states, err := layers.states(defaults)
@@ -154,6 +160,25 @@ func (l *Layer) firstMistake(isUsed func(option string) bool) error {
 		if isUsed(found.option) {
 			return found.err
 		}
+	}
+	return nil
+}
+
+// checkForGroup holds a file to what the vars plugin can do with it.
+func (l *Layer) checkForGroup() error {
+	keys := []string{"group"}
+	for _, option := range inventoryOptions() {
+		keys = append(keys, option.Name)
+	}
+
+	for _, layer := range append([]Layer{*l}, l.states...) {
+		if at := slices.IndexFunc(keys, layer.has); at >= 0 {
+			return fault.Hint(fault.Usage("%s: this key is for an inventory", layer.origins[keys[at]]),
+				"this file only gives variables, to the group that it is named after")
+		}
+	}
+	if !l.namesState() {
+		return fault.Hint(fault.Usage("%s names no state", l.file), "give it source, states or backend")
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func (o origins) resolve() (Config, error) {
 
 	var file Layer
 	if choice.Path != "" {
-		file, err = FromFile([]byte(o.file), choice.Path, variables)
+		file, err = FromFile([]byte(o.file), choice.Path, variables, nil)
 	}
 	if err != nil {
 		return Config{}, err
@@ -203,7 +203,7 @@ func TestAnUnknownKeyListsEveryValidOne(t *testing.T) {
 func TestResolveLeavesItsLayersAlone(t *testing.T) {
 	parse := func() Layers {
 		const text = "backend: s3\nbackend_config: {profile: p}\nstates: [{name: a, backend_config: {key: k}}]"
-		return Layers{File: testkit.Must(FromFile([]byte(text), defaultFile, nil))}
+		return Layers{File: testkit.Must(FromFile([]byte(text), defaultFile, nil, nil))}
 	}
 	layers := parse()
 

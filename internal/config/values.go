@@ -21,7 +21,7 @@ import (
 
 func readText(field func(*Layer) *string) func(*Layer, document.Node) error {
 	return func(l *Layer, node document.Node) (err error) {
-		*field(l), err = node.RequiredText()
+		*field(l), err = node.NameText()
 		return err
 	}
 }
@@ -37,7 +37,7 @@ var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 
 // readSource takes SOURCE or NAME=SOURCE.
 func (l *Layer) readSource(node document.Node) error {
-	text, err := node.RequiredText()
+	text, err := node.NameText()
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (l *Layer) readOverrides(node document.Node) error {
 	}
 
 	for _, item := range node.Items() {
-		overrides, err := parseOverrides(item, l.dir(), node.Position())
+		overrides, err := l.parseOverrides(item, node.Position())
 		if err != nil {
 			return err
 		}
@@ -143,12 +143,13 @@ func (l *Layer) readOverrides(node document.Node) error {
 }
 
 // parseOverrides reads KEY=VALUE, a file's name, or a map of settings.
-func parseOverrides(item document.Node, dir, origin string) (overrides []workdir.Override, err error) {
+func (l *Layer) parseOverrides(item document.Node, origin string) (overrides []workdir.Override, err error) {
 	if item.IsMap() {
 		err = item.Each(nil, func(member document.Member) error {
 			if err := workdir.CheckName(member.Key); err != nil {
 				return item.Errorf("%w", err)
 			}
+			l.noteJinja(member.Node)
 			value, err := member.Value()
 			overrides = append(overrides, workdir.Override{Name: member.Key, Value: value, Origin: origin})
 			return err
@@ -160,11 +161,23 @@ func parseOverrides(item document.Node, dir, origin string) (overrides []workdir
 	if err != nil {
 		return nil, err
 	}
-	override, err := workdir.ParseOverride(text, dir, origin)
+	override, err := workdir.ParseOverride(text, l.dir(), origin)
 	if err != nil {
 		return nil, item.Errorf("%w", err)
 	}
-	return []workdir.Override{override}, nil
+
+	if override.File != "" {
+		_, err = item.NameText()
+	}
+	l.noteJinja(item)
+	return []workdir.Override{override}, err
+}
+
+// noteJinja only warns, since a password may look like a template.
+func (l *Layer) noteJinja(setting document.Node) {
+	if setting.HasJinja() {
+		l.warnings = append(l.warnings, setting.Position()+": this is used as it is written; "+document.JinjaHint)
+	}
 }
 
 func (l *Layer) readTimeout(node document.Node) error {

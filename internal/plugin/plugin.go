@@ -1,15 +1,17 @@
-// Package plugin answers Ansible: as the binary module, and for the collection's action, lookup and inventory
-// plugins. Every answer is JSON.
+// Package plugin answers Ansible: as the binary module, and for the collection's action, lookup, inventory and
+// vars plugins. Every answer is JSON.
 package plugin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/version"
@@ -51,6 +53,7 @@ func (s *Server) allWarnings() []string {
 func (s *Server) Answer(ctx context.Context, kind, protocol string, request []byte) ([]byte, error) {
 	answers := map[string]func(context.Context, ansible.Call) ([]byte, error){
 		"action": s.action, "lookup": s.outputLookup, "resource": s.resourceLookup, "inventory": s.inventory,
+		"vars": s.groupVars,
 	}
 	if protocol == legacyProtocol {
 		answers["action"], answers["inventory"] = s.legacyAction, s.legacyInventory
@@ -66,7 +69,32 @@ func (s *Server) Answer(ctx context.Context, kind, protocol string, request []by
 	if err != nil {
 		return nil, err
 	}
-	return answers[kind](ctx, call)
+	s.app.Vault = takeVault(call)
+
+	reply, err := answers[kind](ctx, call)
+	if encrypted, ok := errors.AsType[document.Encrypted](err); ok {
+		return jsonvalue.Encode(map[string]any{"decrypt": encrypted.Texts}), nil
+	}
+	return reply, err
+}
+
+// takeVault removes what the plugin has decrypted from its arguments. A plugin that gives this argument, even empty,
+// answers a reply of `decrypt` by calling again with those texts in it.
+func takeVault(call ansible.Call) document.Vault {
+	given, canDecrypt := call.Args["_vault"].(map[string]any)
+	if !canDecrypt {
+		return nil
+	}
+	delete(call.Args, "_vault")
+
+	vault := document.Vault{}
+	for ciphertext, value := range given {
+		vault[ciphertext] = nil
+		if plain, isDecrypted := value.(string); isDecrypted {
+			vault[ciphertext] = &plain
+		}
+	}
+	return vault
 }
 
 // Failure is the answer for an error.

@@ -118,19 +118,23 @@ func (s *Server) runTask(ctx context.Context, c config.Config, howToRelease stri
 		return taskResult{}, err
 	}
 
-	warnings := append(s.allWarnings(), app.RenameWarnings(vars.Renamed)...)
-	if len(vars.Withheld) > 0 {
-		warnings = append(warnings, app.WithheldWarning(query.FullNames(vars.Withheld), howToRelease))
-	}
 	return taskResult{
 		Result: ansible.Result{
 			Facts:    vars.Vars,
-			Warnings: warnings,
+			Warnings: s.warningsFor(vars, howToRelease),
 			Extra:    ansible.Vars{"outputs": jsonvalue.Object(byOwnName), "states": describeStates(vars.States)},
 		},
 		secrets:   sensitiveAmong(vars.Delivered),
 		cacheable: c.Cacheable,
 	}, nil
+}
+
+func (s *Server) warningsFor(vars app.Vars, howToRelease string) []string {
+	warnings := append(s.allWarnings(), app.RenameWarnings(vars.Renamed)...)
+	if len(vars.Withheld) > 0 {
+		warnings = append(warnings, app.WithheldWarning(query.FullNames(vars.Withheld), howToRelease))
+	}
+	return warnings
 }
 
 func describeStates(states app.States) json.RawMessage {

@@ -35,7 +35,8 @@ type Node struct {
 	// isFlag is true for a value from the command line, whose items have no position of their own.
 	isFlag bool
 	// env is what ${VAR} is looked up in.
-	env environ.Env
+	env   environ.Env
+	vault Vault
 }
 
 // Parse reads a YAML file. In its values, ${VAR} is expanded as each is read.
@@ -49,6 +50,9 @@ func Parse(data []byte, file string, env environ.Env) (Node, error) {
 	err := decoder.Decode(&root)
 	if errors.Is(err, io.EOF) {
 		return Node{}, fault.Usage("%s is empty", file)
+	}
+	if err != nil && bytes.Contains(data, []byte(" {{")) {
+		return Node{}, fault.Hint(syntaxError(err, file), JinjaHint)
 	}
 	if err != nil {
 		return Node{}, syntaxError(err, file)
@@ -65,6 +69,9 @@ func Parse(data []byte, file string, env environ.Env) (Node, error) {
 	budget := maxNodes
 	if !withinBudget(&root, &budget, 0) {
 		return Node{}, fault.Usage("%s is too large or too deeply nested once its aliases are expanded", file)
+	}
+	if line, found := findBareJinja(&root); found {
+		return Node{}, fault.Hint(fault.Usage("%s:%d: Jinja is not evaluated here", file, line), JinjaHint)
 	}
 	return Node{file: file, env: env}.child(root.Content[0], ""), nil
 }
@@ -162,7 +169,7 @@ func (n Node) child(node *yaml.Node, label string) Node {
 	for node.Alias != nil {
 		node = node.Alias
 	}
-	return Node{node: node, label: label, file: n.file, env: n.env}
+	return Node{node: node, label: label, file: n.file, env: n.env, vault: n.vault}
 }
 
 // Position is the file and line, or the argument's name.

@@ -23,9 +23,11 @@ func (n Node) Text() (string, error) {
 		return "", nil
 	case tag == inexactTag:
 		return "", n.Errorf("the number is too large for a float64 to hold exactly; give it as a string")
+	case tag == vaultTag:
+		return n.vault.open(n.node.Value, n.Position())
 	case !strings.HasPrefix(tag, "!!"):
-		return "", fault.Hint(n.Errorf("YAML tags such as !vault are not supported"),
-			"pass the value in a variable, as ${NAME}")
+		return "", fault.Hint(n.Errorf("a YAML tag other than !vault is not supported"),
+			"if the value starts with !, put it in quotes")
 	case n.file == "" || !strings.Contains(n.node.Value, "${"):
 		return n.node.Value, nil
 	}
@@ -215,7 +217,7 @@ func (n Node) Value() (any, error) {
 }
 
 // JSON returns the node with the types that Ansible would give it. A number that JSON cannot spell as it was written,
-// such as 0644, stays text.
+// such as 0644, stays text. A vaulted value stays encrypted, and the plugin hands it to Ansible as such.
 func (n Node) JSON() (json.RawMessage, error) {
 	switch {
 	case n.IsList():
@@ -238,6 +240,8 @@ func (n Node) JSON() (json.RawMessage, error) {
 	text, err := n.Text()
 	isBare, tag := n.node.Style == 0 && text == n.node.Value, n.node.ShortTag()
 	switch word := strings.ToLower(text); {
+	case tag == vaultTag:
+		return jsonvalue.Quote(n.node.Value), err
 	case isBare && slices.Contains([]string{"true", "yes", "on"}, word):
 		return json.RawMessage("true"), err
 	case isBare && slices.Contains([]string{"false", "no", "off"}, word):

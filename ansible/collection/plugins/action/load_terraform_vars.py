@@ -11,7 +11,7 @@ from ansible.errors import AnsibleError
 from ansible.playbook.handler import Handler
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils.binary import TRUSTS_BY_DEFAULT, encode, literal, receive, run
+from ..plugin_utils.binary import TRUSTS_BY_DEFAULT, Caller, encode, literal, receive
 from ..plugin_utils.shared import share_replies
 
 _NAME = "tfout.state.load_terraform_vars" if __name__.startswith("ansible_collections.") else "load_terraform_vars"
@@ -102,7 +102,7 @@ class ActionModule(ActionBase):
         directory = self._loader.get_basedir()
 
         def read() -> bytes:
-            return run("action", request, directory, environment)
+            return Caller(self._loader, directory, environment).ask("action", self._task.args)
 
         # Each `serial` batch reads for itself, since the one before it may have changed the state.
         batch = str(next(iter(task_vars.get("ansible_play_batch", [])), ""))

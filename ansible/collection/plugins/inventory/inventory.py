@@ -8,8 +8,9 @@ from ansible.errors import AnsibleError
 from ansible.inventory.helpers import get_group_vars
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
-from ..plugin_utils.binary import encode, literal, receive, run, trusted
+from ..plugin_utils.binary import Caller, receive, trusted
 from ..plugin_utils.inventories import keep_apart
+from ..plugin_utils.marks import marked
 
 DOCUMENTATION = """
 name: inventory
@@ -45,20 +46,13 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         # The binary goes first, since its errors have line numbers.
-        reply = receive(run("inventory", encode({"config": path})))
-        groups, templates = literal(reply["inventory"]), reply["templates"] or {}
+        caller = Caller(loader)
+        reply = receive(caller.ask("inventory", {"config": path}))
+        groups, templates = marked(reply["inventory"], caller), reply["templates"] or {}
         self._read_config_data(path)
-        hosts = groups.pop("_meta")["hostvars"]
-        for name in groups:
-            inventory.add_group(name)
-        for name, group in groups.items():
-            for host in group["hosts"]:
-                inventory.add_host(host, name)
-            for child in group.get("children", []):
-                inventory.add_child(name, child)
-            for variable, value in group.get("vars", {}).items():
-                inventory.groups[name].set_variable(variable, value)
 
+        hosts = groups.pop("_meta")["hostvars"]
+        self._add_groups(groups)
         keep_apart(inventory, path, list(hosts), groups["all"]["vars"])
 
         earlier_groups = set(inventory.groups)
@@ -75,6 +69,18 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
                     f"{name} is both a host and a constructed group, so `hosts: {name}` would select that host alone;"
                     " give the group another name or a prefix"
                 )
+
+    def _add_groups(self, groups: dict[str, Any]) -> None:
+        # Under force_valid_group_names, Ansible may give a group another name.
+        names = {name: self.inventory.add_group(name) for name in groups}
+
+        for name, group in groups.items():
+            for host in group["hosts"]:
+                self.inventory.add_host(host, names[name])
+            for child in group.get("children", []):
+                self.inventory.add_child(names[name], names[child])
+            for variable, value in group.get("vars", {}).items():
+                self.inventory.groups[names[name]].set_variable(variable, value)
 
     def _construct(self, host: str) -> None:
         compose, groups, keyed_groups, strict = map(self.get_option, ("compose", "groups", "keyed_groups", "strict"))

@@ -40,4 +40,4 @@ _raw:
 
 class LookupModule(LookupBase):
     def run(self, terms: list[object], variables: dict[str, Any] | None = None, **options: object) -> list[object]:
-        return look_up("lookup", terms, options, self._loader.get_basedir())
+        return look_up("lookup", terms, options, self._loader)

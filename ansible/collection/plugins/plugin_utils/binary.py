@@ -58,7 +58,35 @@ def encode(arguments: Mapping[str, object]) -> bytes:
     return json.dumps(plain({**arguments, "_ansible_version": ansible_version}), sort_keys=True).encode()
 
 
-def run(kind: str, request: bytes, directory: str | None = None, environment: Mapping[str, str] | None = None) -> bytes:
+class Caller:
+    """Asks the binary, and decrypts for it whatever a config file has under Ansible Vault."""
+
+    def __init__(self, loader: Any, directory: str | None = None, environment: Mapping[str, str] | None = None) -> None:
+        self._loader = loader
+        self._directory = directory
+        self._environment = environment or {}
+        # By ciphertext. None stands for one that no password opens, which matters only if the binary needs it.
+        self.decrypted: dict[str, str | None] = {}
+
+    def ask(self, kind: str, arguments: Mapping[str, object]) -> bytes:
+        while True:
+            request = encode({**arguments, "_vault": self.decrypted})
+            reply = _run(kind, request, self._directory, self._environment)
+            if not reply.startswith(b'{"decrypt":'):
+                return reply
+
+            for ciphertext in json.loads(reply)["decrypt"]:
+                try:
+                    self.decrypted[ciphertext] = str(self.vaulted(ciphertext))
+                except AnsibleError:
+                    self.decrypted[ciphertext] = None
+
+    def vaulted(self, ciphertext: str) -> object:
+        """Returns the value that Ansible would make of a ciphertext in one of its own files."""
+        return self._loader.load("!vault " + json.dumps(ciphertext))
+
+
+def _run(kind: str, request: bytes, directory: str | None, environment: Mapping[str, str]) -> bytes:
     """Returns the binary's reply. The request goes on stdin, since anyone can read a command line."""
     binary = find_binary()
     try:
@@ -67,7 +95,7 @@ def run(kind: str, request: bytes, directory: str | None = None, environment: Ma
             input=request,
             capture_output=True,
             cwd=directory,
-            env={**os.environ, **(environment or {})},
+            env={**os.environ, **environment},
             check=False,
         )
     except OSError as error:
@@ -90,7 +118,11 @@ def _likely_cause() -> str:
 
 def receive(reply: bytes) -> dict[str, Any]:
     """Returns a reply's contents, or raises the failure that it reports. Its warnings and secrets go to Ansible."""
-    contents: dict[str, Any] = json.loads(reply)
+    return accept(json.loads(reply))
+
+
+def accept(contents: dict[str, Any]) -> dict[str, Any]:
+    """Does the same for a reply that is already parsed."""
     if contents.get("failed"):
         raise AnsibleError(contents["msg"])
 
@@ -104,8 +136,9 @@ def receive(reply: bytes) -> dict[str, Any]:
     return contents
 
 
-def look_up(kind: str, terms: list[object], options: Mapping[str, object], directory: str) -> list[object]:
-    values: list[object] = receive(run(kind, encode({**options, "_terms": terms}), directory))["values"]
+def look_up(kind: str, terms: list[object], options: Mapping[str, object], loader: Any) -> list[object]:
+    reply = Caller(loader, loader.get_basedir()).ask(kind, {**options, "_terms": terms})
+    values: list[object] = receive(reply)["values"]
     return values
 
 
