@@ -22,6 +22,7 @@
 //   - [backends.ErrNotFound]: there is no such state or workspace.
 //   - [backends.ErrDenied]: a credential is missing or was refused.
 //   - [backends.ErrLocked]: an apply holds the lock, and [Options.IfLocked] asked not to read meanwhile.
+//   - [ErrBreach]: an output is not what [Options.Expect] says.
 //   - [outputs.ErrNoOutput]: the state has no outputs, and [Options.AllowEmpty] is not set.
 //
 // # Other backends, and a smaller program
@@ -39,8 +40,12 @@ import (
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/outputs"
 )
+
+// ErrBreach matches an output that is missing, or has another type than expected.
+var ErrBreach = query.ErrBreach
 
 // Options adjust [Read]. The zero value reads what Terraform would.
 type Options struct {
@@ -55,6 +60,8 @@ type Options struct {
 
 	// Lineage, if set, refuses a state with any other.
 	Lineage string
+	// Expect holds outputs, by name, to Terraform type constraints such as "list(number)".
+	Expect map[string]string
 	// AllowEmpty accepts a state that has no outputs.
 	AllowEmpty bool
 	// Verify checks the state to its end, and not just past its outputs.
@@ -108,6 +115,9 @@ func (o Options) arguments(source string) map[string]any {
 			arguments[name] = value
 		}
 	}
+	if len(o.Expect) > 0 {
+		arguments["expect"] = o.Expect
+	}
 	if o.Timeout != 0 {
 		arguments["timeout"] = o.Timeout.String()
 	}
@@ -130,6 +140,7 @@ func spellAsField(option fault.Option) string {
 	fields := map[string]string{
 		"workspace": "Workspace", "backend": "Backend", "backend_config": "BackendConfig",
 		"allow_empty": "AllowEmpty", "timeout": "Timeout", "allow_commands": "AllowCommands", "if_locked": "IfLocked",
+		"expect": "Expect",
 	}
 	field, exists := fields[option.Name]
 

@@ -105,3 +105,19 @@ func TestRefusals(t *testing.T) {
 		testkit.Fails(t, err, nil, "test-lineage")
 	})
 }
+
+func TestGuards(t *testing.T) {
+	file := testkit.Write(t.TempDir()+"/s", testkit.StateOf(testkit.Object{"port": 22}))
+	testkit.Equal(t, valueOf(t, file, Options{Expect: map[string]string{"port": "number"}, IfLocked: "fail"}), "22")
+
+	_, err := Read(t.Context(), file, Options{Expect: map[string]string{"port": "string"}})
+	testkit.Fails(t, err, ErrBreach, "port: wanted string, found number")
+	testkit.Has(t, Hint(err), "Options.Expect")
+
+	held := backends.Driver{Name: "held", Lock: func(context.Context, backends.Config) (backends.Lock, error) {
+		return backends.Lock{Held: true}, nil
+	}}
+	_, err = Read(t.Context(), "", Options{Backend: "held", Drivers: backends.Drivers{held}, IfLocked: "fail"})
+	testkit.Fails(t, err, backends.ErrLocked)
+	testkit.Has(t, Hint(err), `Options.IfLocked = "wait"`)
+}

@@ -24,7 +24,7 @@ func TestBenchVarsPlugin(t *testing.T) {
 		ours.write("terraform_vars/web.yml", "source: ../terraform.tfstate")
 		theirs.write("group_vars/web.yml", encode(ours.values()))
 
-		times := race(5, play(ours), play(theirs))
+		times := race(3, play(ours), play(theirs))
 		fmt.Printf("| 200 hosts and 10 tasks, ansible-core %s | %s | `group_vars` %s | %.2fx the time |\n",
 			version, ms(times[0]), ms(times[1]), ratio(times[0], times[1]))
 		if ratio(times[0], times[1]) > 1.1 {

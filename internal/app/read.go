@@ -33,27 +33,25 @@ func (a App) Read(ctx context.Context, c config.Config) (States, error) {
 	})
 }
 
-// read makes the one pass over each state. check sees the states before any filter has, and may be nil.
+// read applies the contract and the filters. check sees the states before any filter has, and may be nil.
 func (a App) read(
 	ctx context.Context, c config.Config, extra wanted, check func([]*query.State) error,
 ) (States, error) {
-	visitors := newVisitors(c, extra)
-	loaded, err := a.load(ctx, c, visitors)
+	read, err := a.readUnfiltered(ctx, c, extra)
 	if err != nil {
 		return States{}, err
 	}
+	states := read.Selection.States
 
-	read, hostVariables := States{Loaded: loaded}, c.Hosts.Variables()
-	states := make([]*query.State, len(loaded))
-	for i, state := range loaded {
-		visitor := visitors.of(state.Spec)
-		states[i], read.visitors = queryState(c, state, visitor.finder), append(read.visitors, visitor)
+	hostVariables := c.Hosts.Variables()
+	for _, visitor := range read.visitors {
 		if visitor.collector != nil {
 			hostVariables = append(hostVariables, visitor.collector.DeclaredVariables()...)
 		}
 	}
 
-	states, err = query.WithAttributes(states, c.Filter.Attributes)
+	verdict, err := query.CheckContract(states, c.Filter, hostVariables...)
+	err = cmp.Or(err, verdict.Err())
 	if err == nil && check != nil {
 		err = check(states)
 	}
@@ -61,6 +59,25 @@ func (a App) read(
 		return States{}, err
 	}
 	read.Selection, err = query.Select(states, c.Filter, hostVariables...)
+	return read, err
+}
+
+// readUnfiltered makes the one pass over each state. Its Selection has the states, and nothing chosen.
+func (a App) readUnfiltered(ctx context.Context, c config.Config, extra wanted) (States, error) {
+	visitors := newVisitors(c, extra)
+	loaded, err := a.load(ctx, c, visitors)
+	if err != nil {
+		return States{}, err
+	}
+
+	read := States{Loaded: loaded}
+	states := make([]*query.State, len(loaded))
+	for i, state := range loaded {
+		visitor := visitors.of(state.Spec)
+		states[i], read.visitors = queryState(c, state, visitor.finder), append(read.visitors, visitor)
+	}
+
+	read.Selection.States, err = query.WithAttributes(states, c.Filter.Attributes)
 	return read, err
 }
 

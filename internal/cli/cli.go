@@ -24,6 +24,7 @@ const (
 	statusUsage       = 2
 	statusNotFound    = 3
 	statusDenied      = 4
+	statusBreach      = 5
 	statusLocked      = 6
 	statusInterrupted = 130
 )
@@ -101,6 +102,8 @@ func statusOf(err error) int {
 		return statusUsage
 	case errors.Is(err, backends.ErrDenied):
 		return statusDenied
+	case errors.Is(err, query.ErrBreach):
+		return statusBreach
 	case errors.Is(err, backends.ErrLocked):
 		return statusLocked
 	case errors.Is(err, backends.ErrNotFound), errors.Is(err, outputs.ErrNoOutput):
@@ -115,7 +118,8 @@ var commands = []struct {
 	build func(environ.Env) *cobra.Command
 }{
 	{"list", listCommand}, {"get", getCommand}, {"vars", varsCommand}, {"env", envCommand}, {"exec", execCommand},
-	{"inventory", inventoryCommand}, {"states", statesCommand}, {"install", installCommand}, {"plugin", pluginCommand},
+	{"inventory", inventoryCommand}, {"states", statesCommand}, {"check", checkCommand},
+	{"install", installCommand}, {"plugin", pluginCommand},
 }
 
 // NewRoot returns the tree of commands. If args start with one's name it has only that one, which is quicker to build.
@@ -135,7 +139,8 @@ NAME=SOURCE nests that state's outputs under NAME. In a pattern such as
 'live/prod/*', each match is a named state. With no source, tfout uses
 TFOUT_STATE or TFOUT_CONFIG, then ./tfout.yml, then the working directory.
 
-Exit status: 1 failure, 2 usage, 3 not found, 4 access denied, 6 locked.`,
+Exit status: 1 failure, 2 usage, 3 not found, 4 access denied,
+5 not as expected, 6 locked.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          cobra.ArbitraryArgs,

@@ -40,6 +40,7 @@ type Layer struct {
 	ifLocked                      load.IfLocked
 
 	attributes                                        []query.Attribute
+	expect                                            []query.Expectation
 	only, exclude, release                            []string
 	prefix, namespace                                 string
 	sensitive, allowEmpty, verify, wrapped, cacheable bool

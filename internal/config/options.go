@@ -151,6 +151,11 @@ func selectionOptions() []Option {
 			read: (*Layer).readAttributes,
 		},
 		{
+			Name: "expect", Kind: Repeated, Scope: everywhere, Value: "NAME=TYPE",
+			Help: "Refuse a state unless it has this output, with this Terraform type, such as ports=list(number).",
+			read: (*Layer).readExpect,
+		},
+		{
 			Name: "only", Kind: List, Scope: everywhere, Value: "NAMES",
 			Help: "Take only these outputs, by name or glob. An exact name also releases a sensitive one.",
 			read: (*Layer).readOnly,

@@ -52,6 +52,12 @@ func (c Config) PrefixOr(fallback string) string {
 	return *c.Prefix
 }
 
+// HasContract is true if anything is expected of an output.
+func (c Config) HasContract() bool {
+	hasOwn := func(state State) bool { return len(state.Policy.Expect) > 0 }
+	return len(c.Filter.Expect) > 0 || slices.ContainsFunc(c.States, hasOwn)
+}
+
 // ReadsStdin reports whether any state comes from standard input.
 func (c Config) ReadsStdin() bool {
 	return slices.ContainsFunc(c.States, func(state State) bool { return state.Spec.Source == load.Stdin })
@@ -75,6 +81,7 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 	config := Config{
 		Filter: query.Filter{
 			Attributes: layers.top("attributes").attributes,
+			Expect:     slices.Concat(layers.File.expect, layers.Call.expect),
 			Only:       layers.top("only").only,
 			Exclude:    layers.top("exclude").exclude,
 			Release:    layers.top("release").release,
@@ -149,8 +156,8 @@ func (ls *Layers) firstMistake() error {
 		case slices.Contains(stateOptions, option):
 			return !ls.Call.namesState() && !ls.variableNamesState()
 		}
-		// The call's backend settings add to the file's.
-		return option == "backend_config" || !ls.Call.has(option)
+		// The call's backend settings and expectations add to the file's.
+		return option == "backend_config" || option == "expect" || !ls.Call.has(option)
 	})
 	return cmp.Or(inEnv, inFile)
 }

@@ -166,7 +166,8 @@ func (ls *Layers) workspace(entry *Layer) (load.Workspace, error) {
 func (ls *Layers) policy(entry *Layer, defaults Defaults) query.Policy {
 	policy := query.Policy{
 		Filter: query.Filter{
-			Attributes: entry.attributes, Only: entry.only, Exclude: entry.exclude, Release: entry.release,
+			Attributes: entry.attributes, Expect: entry.expect,
+			Only: entry.only, Exclude: entry.exclude, Release: entry.release,
 		},
 		Prefix:     entry.prefix,
 		Sensitive:  defaults.Release,

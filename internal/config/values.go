@@ -242,34 +242,50 @@ func (l *Layer) readRelease(node document.Node) (err error) {
 	return err
 }
 
-// readAttributes takes a map of names and addresses, or NAME=ADDRESS, or a list of either.
-func (l *Layer) readAttributes(node document.Node) error {
+// eachPair takes a map of names and texts, or NAME=TEXT as in the example, or a list of either.
+func eachPair(node document.Node, example string, add func(at document.Node, name, text string) error) error {
 	if node.IsBlank() {
 		return fault.Hint(node.Errorf("cannot be empty"), fault.UnsetVariable)
 	}
 
 	for _, item := range node.Items() {
-		if err := l.readAttributeItem(item); err != nil {
+		if err := eachPairInItem(item, example, add); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *Layer) readAttributeItem(item document.Node) error {
+func eachPairInItem(item document.Node, example string, add func(at document.Node, name, text string) error) error {
 	if item.IsMap() {
 		return item.Each(nil, func(member document.Member) error {
-			address, err := member.RequiredText()
-			return cmp.Or(err, l.addAttribute(member.Node, member.Key, address))
+			text, err := member.RequiredText()
+			return cmp.Or(err, add(member.Node, member.Key, text))
 		})
 	}
 
-	text, err := item.RequiredText()
-	name, address, hasEquals := strings.Cut(text, "=")
+	pair, err := item.RequiredText()
+	name, text, hasEquals := strings.Cut(pair, "=")
 	if err == nil && !hasEquals {
-		return item.Errorf("expected NAME=ADDRESS, as in cidr=aws_vpc.main.cidr_block")
+		return item.Errorf("expected %s", example)
 	}
-	return cmp.Or(err, l.addAttribute(item, name, address))
+	return cmp.Or(err, add(item, name, text))
+}
+
+func (l *Layer) readExpect(node document.Node) error {
+	return eachPair(node, "NAME=TYPE, as in ports=list(number)", func(at document.Node, name, constraint string) error {
+		expected, err := query.ParseExpectation(strings.TrimSpace(name), constraint)
+		if err != nil {
+			return at.Errorf("%w", err)
+		}
+
+		l.expect = append(l.expect, expected)
+		return nil
+	})
+}
+
+func (l *Layer) readAttributes(node document.Node) error {
+	return eachPair(node, "NAME=ADDRESS, as in cidr=aws_vpc.main.cidr_block", l.addAttribute)
 }
 
 func (l *Layer) addAttribute(node document.Node, name, address string) error {

@@ -16,6 +16,7 @@ import (
 // Filter is what one state, or a whole call, asks for. It applies in the order of its fields.
 type Filter struct {
 	Attributes    []Attribute
+	Expect        []Expectation
 	Only, Exclude []string
 	// Release names secrets to deliver, and selects nothing.
 	Release []string
@@ -51,6 +52,8 @@ type State struct {
 	OutputsOnly, HasResources bool
 	// callAttributes are the call's attributes that were found here. They take neither the name nor the prefix.
 	callAttributes []outputs.Output
+	// planned is set if Outputs are a plan's.
+	planned map[string]planned
 }
 
 // HasValues is true for a state that has an output, or gave an attribute.
@@ -80,6 +83,8 @@ type Output struct {
 	From *State
 	// Withheld is true for a sensitive output that nothing has released.
 	Withheld bool
+	// prefixLength is how much of Name is its state's prefix.
+	prefixLength int
 }
 
 // Selection is what a call chose among its states.
@@ -163,7 +168,7 @@ func choose(siblings []*State, hostVariables []string) ([]Output, error) {
 	chosen, err := siblings[0].apply(all)
 	err = cmp.Or(err, checkRelease(siblings[0].Release, all, hostVariables))
 	for i := range chosen {
-		chosen[i].Name = siblings[0].Prefix + chosen[i].Name
+		chosen[i].Name, chosen[i].prefixLength = siblings[0].Prefix+chosen[i].Name, len(siblings[0].Prefix)
 	}
 	return chosen, err
 }

@@ -43,6 +43,9 @@ options:
   attributes:
     description: "Take a value from a resource, such as cidr=aws_vpc.main.cidr_block, as an output of that name."
     type: raw
+  expect:
+    description: "Refuse a state unless it has this output, with this Terraform type, such as ports=list(number)."
+    type: raw
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
     type: list
@@ -144,6 +147,9 @@ options:
   attributes:
     description: "Take a value from a resource, such as cidr=aws_vpc.main.cidr_block, as an output of that name."
     type: raw
+  expect:
+    description: "Refuse a state unless it has this output, with this Terraform type, such as ports=list(number)."
+    type: raw
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
     type: list
@@ -229,6 +235,9 @@ options:
     type: str
   attributes:
     description: "Take a value from a resource, such as cidr=aws_vpc.main.cidr_block, as an output of that name."
+    type: raw
+  expect:
+    description: "Refuse a state unless it has this output, with this Terraform type, such as ports=list(number)."
     type: raw
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."

@@ -1,0 +1,152 @@
+package query
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/testkit"
+	"github.com/tfout/tfout/outputs"
+)
+
+// stateHolding has one output, x.
+func stateHolding(value string) *State {
+	stored := outputs.Output{Name: "x", Value: []byte(value), Type: jsonvalue.ImpliedType([]byte(value))}
+	return &State{Location: "s", Outputs: []outputs.Output{stored}}
+}
+
+func expecting(name, constraint string) Filter {
+	return Filter{Expect: []Expectation{testkit.Must(ParseExpectation(name, constraint))}}
+}
+
+func breachesOf(call Filter, states ...*State) string {
+	return strings.Join(testkit.Must(CheckContract(states, call)).Breaches, "\n")
+}
+
+func TestAValueAgainstAConstraint(t *testing.T) {
+	for _, c := range []struct{ name, constraint, value, breaches string }{
+		{"x", "string", `"a"`, ""},
+		{"x", "string", `5432`, "s: x: wanted string, found number"},
+		{"x", "number", `"5432"`, "s: x: wanted number, found string"},
+		{"x", "bool", `"true"`, "s: x: wanted bool, found string"},
+		{"x", "any", `[{}]`, ""},
+		{"x", "list(any)", `[1, "a"]`, ""},
+		{"x", "set(string)", `[]`, ""},
+		{"x", "list(string)", `{}`, "s: x: wanted list(string), found map"},
+		{"x", "list(number)", `[1, "a", "b", null]`, "s: x[1] and 1 more: wanted number, found string"},
+		{"x", "tuple([string, number])", `["a", 1]`, ""},
+		{"x", "tuple([string])", `["a", 1]`, "s: x: wanted tuple([string]), found list of another length"},
+		{"x", "map(number)", `{"a": 1, "b": true}`, `s: x["b"]: wanted number, found bool`},
+		{"x", "object({a=string, b=optional(number)})", `{"a": "", "more": 1}`, ""},
+		{
+			"x", "object({\n a = string # why\n b = optional(number)\n})", `{"b": ""}`,
+			"s: x.a: wanted string, found nothing\ns: x.b: wanted number, found string",
+		},
+		{"x.a.b", "number", `{"a": {"b": []}}`, "s: x.a.b: wanted number, found list"},
+		{"x.a", "optional(number)", `{}`, ""},
+		{"x", "optional(number)", `""`, "s: x: wanted number, found string"},
+		{"absent", "optional(number)", `1`, ""},
+		{"absent", "any", `1`, "s: absent: wanted any, found no such output"},
+	} {
+		testkit.Equal(t, breachesOf(expecting(c.name, c.constraint), stateHolding(c.value)), c.breaches)
+	}
+}
+
+func TestConstraintsThatAreRefused(t *testing.T) {
+	for constraint, want := range map[string]string{
+		"str":                            `"str" is not a valid type`,
+		"list":                           "requires one argument",
+		"list(string":                    "not a type",
+		`"string"`:                       "not a type",
+		"string, other=number":           "expected one type",
+		"string}) ? 1 : object({a=1":     "not a type",
+		"object({a=optional(number,1)})": "takes no default",
+		strings.Repeat("list(", 20_000):  "the limit",
+		strings.Repeat("(", 60_000):      "not a type",
+	} {
+		_, err := ParseExpectation("x", constraint)
+		testkit.Fails(t, err, nil, want)
+	}
+}
+
+func TestTheKeysOfASecretAreNeverShown(t *testing.T) {
+	secret := stateHolding(`{"` + testkit.Canary + `": {"a": 1}}`)
+	copied := stateHolding(string(secret.Outputs[0].Value))
+	secret.Outputs[0].Sensitive = true
+
+	const breach = "s: x[*].a: wanted string, found number"
+	testkit.Equal(t, breachesOf(expecting("x", "map(object({a=string}))"), copied, secret), breach+"\n"+breach)
+	testkit.Equal(t, testkit.Must(Select([]*State{copied, secret}, Filter{})).Contract(),
+		"expect:\n  x: map(map(number))\n")
+}
+
+func TestEachStateOfANameMustComply(t *testing.T) {
+	prod, staging := stateHolding(`1`), &State{Location: "staging"}
+	prod.Name, staging.Name = "app", "app"
+
+	testkit.Equal(t, breachesOf(expecting("app.x", "number"), prod, staging),
+		"staging: app.x: wanted number, found no such output")
+	testkit.Equal(t, breachesOf(expecting("x", "number"), prod), "x: wanted number, found no such output")
+	testkit.Equal(t, testkit.Must(Select([]*State{prod, staging}, Filter{})).Contract(),
+		"expect:\n  app.x: optional(number)\n")
+}
+
+func TestAStatesOwnContractComesBeforeItsFilterAndPrefix(t *testing.T) {
+	state := stateHolding(`1`)
+	state.Filter, state.Prefix = expecting("x", "number"), "p_"
+	testkit.Equal(t, breachesOf(expecting("p_x", "number"), state), "")
+
+	state.Filter = expecting("gone", "number")
+	state.Only = []string{"gone"}
+	testkit.Equal(t, breachesOf(expecting("p_gone", "number"), state), "s: gone: wanted number, found no such output")
+}
+
+func TestThePrintedContractHolds(t *testing.T) {
+	for _, name := range []string{"terraform-all-types", "synthetic-v3", "terraform-aws-provider"} {
+		read := testkit.Must(outputs.Read(strings.NewReader(testkit.Fixture(name+".tfstate")), outputs.Options{}))
+		state := &State{Outputs: read.Outputs}
+		lines := strings.Split(strings.TrimSpace(testkit.Must(Select([]*State{state}, Filter{})).Contract()), "\n  ")[1:]
+
+		testkit.Equal(t, len(lines), len(read.Outputs))
+		for _, line := range lines {
+			output, constraint, _ := strings.Cut(line, ": ")
+			testkit.Equal(t, breachesOf(expecting(output, constraint), state), "")
+		}
+	}
+}
+
+func TestAPlansOutputs(t *testing.T) {
+	const unchecked = ": the plan does not give its value, so it is not checked"
+	for _, c := range []struct{ constraint, change, breaches, warnings string }{
+		{"number", `"after": 9007199254740993`, "", ""},
+		{"number", `"after": null, "after_unknown": false`, "s: x: wanted number, found no such output", ""},
+		{"number", `"after_unknown": true`, "", "s: x" + unchecked},
+		{"list(string)", `"after": [null, 1], "after_unknown": [true, false]`,
+			"s: x[1]: wanted string, found number", "s: x[*]" + unchecked},
+		{"object({a=string, b=string})", `"after": {}, "after_unknown": {"a": true}`,
+			"s: x.b: wanted string, found nothing", "s: x.a" + unchecked},
+		{"map(string)", `"after": {}, "after_unknown": {"a": true}`, "", "s: x[*]" + unchecked},
+	} {
+		plan := testkit.Must(ParsePlan([]byte(
+			`{"format_version": "1.2", "planned_values": {}, "output_changes": {"x": {` + c.change + `}}}`)))
+
+		verdict := testkit.Must(CheckContract([]*State{plan.Apply(*stateHolding(`1`))}, expecting("x", c.constraint)))
+		testkit.Equal(t, strings.Join(verdict.Breaches, "\n"), c.breaches)
+		testkit.Equal(t, strings.Join(verdict.Warnings, "\n"), c.warnings)
+	}
+}
+
+func TestWhatIsNotAPlan(t *testing.T) {
+	for text, want := range map[string]string{
+		"PK\x03\x04": "binary plan",
+		`{"@level": "info"}` + "\n" + `{"@level": "info"}`: "not one whole JSON document",
+		`{"format_version": "1.0", "values": {}}`:          "not a plan",
+		`[]`: "not a plan",
+		`{"format_version": "1.2", "planned_values": {}, "errored": true}`:               "the plan failed",
+		`{"format_version": "2.0", "planned_values": {}}`:                                "newer format",
+		`{"format_version": "1.2", "planned_values": {}, "output_changes": {"x": null}}`: "damaged",
+	} {
+		_, err := ParsePlan([]byte(text))
+		testkit.Fails(t, err, nil, want)
+	}
+}
