@@ -44,7 +44,8 @@ func TestPipelineExample(t *testing.T) {
 	t.Parallel()
 	s := s3Bucket(t, "acme-state-prod")
 	newJob := func() *box {
-		b := newBox(t).withTerraform().withS3(s.address).with("AWS_REGION=us-east-1", "AWS_ENDPOINT_URL=http://"+moto(t))
+		b := newBox(t).withAnsible("2.20").withTerraform().withS3(s.address).
+			with("AWS_REGION=us-east-1", "AWS_ENDPOINT_URL=http://"+moto(t))
 		b.sh("cp -r " + repo + "/examples/pipeline/. .").ok()
 		return b.with("GITHUB_ENV=" + b.write("github.env", ""))
 	}
@@ -56,17 +57,38 @@ func TestPipelineExample(t *testing.T) {
 	}
 	check(yaml.Unmarshal([]byte(b.read("github-workflow.yml")), &workflow))
 	b.run(tool(t, "release/bin/actionlint"), "github-workflow.yml").ok()
-	var last result
-	for _, job := range []string{"apply", "configure"} {
-		b = newJob()
+	// runJob stops at the step that fails, and returns all that was printed.
+	runJob := func(b *box, job string) (all result) {
 		for _, step := range workflow.Jobs[job].Steps {
-			last = b.sh(step.Run).ok()
+			earlier := all.stdout
+			all = b.sh(step.Run)
+			all.stdout = earlier + all.stdout
+			if all.status != 0 {
+				break
+			}
 			for name, value := range parseGitHubEnv(b.read("github.env")) {
 				b = b.with(name + "=" + value)
 			}
 		}
+		return all
 	}
-	last.prints(summary)
+	runJob(newJob(), "apply").ok()
+	runJob(newJob(), "configure").ok().has(summary, "vpc-0a1b2c3d keeps /app/${HOSTNAME} for 31 days")
+
+	for _, c := range []struct{ old, edited, breach string }{
+		{`output "subnets"`, "output \"added\" { value = 1 }\noutput \"subnets\"", ""},
+		{"retention = 30", `retention = 30, level = "info"`, ""},
+		{`output "vpc_id"`, `output "network_id"`, "vpc_id: wanted string, found no such output"},
+		{"retention = 30", `retention = "30"`, "settings.retention: wanted number, found string"},
+	} {
+		b = newJob()
+		b.write("network/main.tf", strings.Replace(b.read("network/main.tf"), c.old, c.edited, 1))
+		if review := runJob(b, "review").has("Changes to Outputs"); c.breach == "" {
+			review.ok().has("as expected")
+		} else {
+			equal(t, review.has(c.breach).status, 5)
+		}
+	}
 
 	var buildspec struct {
 		Phases map[string]struct{ Commands []string }

@@ -1,7 +1,8 @@
 terraform {
   # The bucket comes from prod.tfbackend.
   backend "s3" {
-    key = "network.tfstate"
+    key          = "network.tfstate"
+    use_lockfile = true
   }
 }
 
