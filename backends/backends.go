@@ -25,7 +25,8 @@ var (
 // WithHint adds what the user can do about err, without changing its text. Secrets are redacted from it too.
 func WithHint(err error, hint string) error { return fault.Hint(err, hint) }
 
-// WithRetryAfter marks err as ErrTemporary, and asks that the next attempt wait at least this long.
+// WithRetryAfter marks err as ErrTemporary, and asks that the next attempt wait at least this long. It is for a busy
+// server, which is tried until the time limit. Any other ErrTemporary gets five attempts.
 func WithRetryAfter(err error, delay time.Duration) error {
 	return fault.RetryAfter(fault.Mark(ErrTemporary, err), delay)
 }

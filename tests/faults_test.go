@@ -74,8 +74,8 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 			}
 
 			front, flags := through(t, status(503), 100)
-			newBox(t).tfout(append([]string{"vars"}, flags...)...).fails(1, "HTTP 503", "5 times in a row")
-			equal(t, len(front.Seen("")), 5)
+			newBox(t).tfout(append([]string{"vars"}, flags...)...).fails(1, "HTTP 503", "times in a row", "--timeout")
+			equal(t, len(front.Seen("")) > 5, true)
 			front, flags = through(t, status(403), 100)
 			newBox(t).tfout(append([]string{"vars"}, flags...)...).fails(4, "access denied")
 			equal(t, len(front.Seen("")), 1)

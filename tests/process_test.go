@@ -64,6 +64,9 @@ func TestProgressOnlyOnATerminal(t *testing.T) {
 	b := newBox(t)
 	b.onTerminal(80, "get", "a", slow.URL).ok().has("reading state", "\r\x1b[Kb\n")
 	equal(t, b.tfout("get", "a", slow.URL).prints("b").stderr, "")
+
+	busy := serve(t, "http", status(http.StatusServiceUnavailable))
+	b.onTerminal(80, "get", "a", busy.URL, "--timeout", "3s").has("a server is busy or failing, trying again")
 }
 
 func TestInventoryAdvisesOnlyAPerson(t *testing.T) {

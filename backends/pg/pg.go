@@ -62,6 +62,11 @@ func locate(config backends.Config) string {
 
 func parse(config backends.Config) (*pgconn.Config, error) {
 	text := config.Text("conn_str")
+	if strings.Contains(text, "sslinline=true") {
+		return nil, fault.Hint(fault.Usage("conn_str has sslinline, which is not supported"),
+			"put the certificates in files, and name those in sslcert, sslkey and sslrootcert")
+	}
+
 	parsed, err := pgconn.ParseConfig(text)
 	if err != nil {
 		// Its own error quotes the string, and hides the password only where it can find it.
@@ -147,14 +152,17 @@ func classify(err error) error {
 
 	described := fmt.Sprintf("%s, SQLSTATE %s", refusal.Message, refusal.Code)
 	switch class := refusal.Code[:min(2, len(refusal.Code))]; {
-	case class == "28", refusal.Code == "42501":
+	case class == "28":
+		return fault.Hint(fault.New(backends.ErrDenied, "access denied (%s)", described),
+			"check the user and the password, and that pg_hba.conf admits this machine")
+	case refusal.Code == "42501":
 		return fault.Hint(fault.New(backends.ErrDenied, "access denied (%s)", described),
 			"the user needs USAGE on the schema and SELECT on the table")
 	case refusal.Code == "42P01", class == "3F", class == "3D":
 		return fault.Hint(fault.New(backends.ErrNotFound, "no state here (%s)", described),
 			"check the database, schema_name and table_name")
 	case slices.Contains([]string{"08", "40", "53", "57"}, class):
-		return fault.New(backends.ErrTemporary, "the server is busy or failing (%s)", described)
+		return connect.Busy(described)
 	}
 	return fmt.Errorf("the server refused the query (%s)", described)
 }

@@ -78,12 +78,15 @@ func showProgress(progress *load.Progress) (stop func()) {
 }
 
 func describe(progress *load.Progress) string {
-	switch found := progress.Found.Load(); found {
-	case 0:
-		return "finding states"
-	case 1:
-		return "reading state"
-	default:
-		return fmt.Sprintf("reading %d states, %d done", found, progress.Done.Load())
+	text := "finding states"
+	if found := progress.Found.Load(); found == 1 {
+		text = "reading state"
+	} else if found > 1 {
+		text = fmt.Sprintf("reading %d states, %d done", found, progress.Done.Load())
 	}
+
+	if progress.Retrying.Load() > 0 {
+		text += "; a server is busy or failing, trying again"
+	}
+	return text
 }

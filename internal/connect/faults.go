@@ -65,7 +65,7 @@ func knownNetworkError(err error) error {
 	operation, isNet := errors.AsType[*net.OpError](err)
 	switch {
 	case errors.Is(err, context.Canceled), errors.Is(err, errPermanent), errors.Is(err, backends.ErrDenied),
-		errors.Is(err, http.ErrSchemeMismatch), isNotTLS:
+		fault.IsFromServer(err), errors.Is(err, http.ErrSchemeMismatch), isNotTLS:
 		return err
 	case isBadHeader:
 		return errors.New("the server's reply has a malformed header")
@@ -135,6 +135,10 @@ func (e StatusError) Unwrap() error {
 
 func retryAfter(response *http.Response) time.Duration {
 	header := response.Header.Get("Retry-After")
+	if header == "" && response.StatusCode == http.StatusTooManyRequests {
+		header = hcpReset(response)
+	}
+
 	if seconds, err := strconv.ParseFloat(header, 32); err == nil {
 		return time.Duration(min(seconds, 3600) * float64(time.Second))
 	}
@@ -142,6 +146,32 @@ func retryAfter(response *http.Response) time.Duration {
 		return time.Until(when)
 	}
 	return 0
+}
+
+// hcpReset returns HCP's wait, in seconds. Other hosts put a time of day in the same header.
+func hcpReset(response *http.Response) string {
+	header := response.Header.Get("X-RateLimit-Reset")
+	if seconds, _ := strconv.ParseFloat(header, 32); seconds > time.Minute.Seconds() {
+		return ""
+	}
+	return header
+}
+
+// HintDenied advises on a denial, and leaves any other error as it is. A 401 is about the credential itself, and a 403
+// about the right that it lacks.
+func HintDenied(err error, credential, missingRight string) error {
+	switch {
+	case !errors.Is(err, backends.ErrDenied):
+		return err
+	case StatusOf(err).Status == http.StatusUnauthorized:
+		return fault.Hint(err, "used "+credential+", which the server does not accept; it may be wrong or expired")
+	}
+	return fault.Hint(err, "used "+credential+"; "+missingRight)
+}
+
+// Busy is the error for a server that is throttling or failing, and says so in a way of its own.
+func Busy(detail string) error {
+	return backends.WithRetryAfter(fmt.Errorf("the server is busy or failing (%s)", detail), 0)
 }
 
 // CredentialError words a failure to obtain a credential. It is a denial unless the fault may pass.

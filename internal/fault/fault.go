@@ -36,8 +36,14 @@ type delayed struct {
 
 func (d delayed) Unwrap() error { return d.error }
 
-// RetryAfter records how long a server asked to be left alone.
+// RetryAfter marks a fault as the server's own answer, and records how long it asked to be left alone, if it did.
 func RetryAfter(err error, delay time.Duration) error { return delayed{err, delay} }
+
+// IsFromServer is true for an error that RetryAfter has marked.
+func IsFromServer(err error) bool {
+	_, found := errors.AsType[delayed](err)
+	return found
+}
 
 // DelayOf returns the delay recorded by RetryAfter, or zero.
 func DelayOf(err error) time.Duration {

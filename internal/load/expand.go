@@ -105,7 +105,8 @@ func (l Loader) canList(found target) bool {
 }
 
 func (l Loader) list(ctx context.Context, whole target) ([]backends.Listed, error) {
-	objects, err := retry(ctx, func() ([]backends.Listed, error) { return l.Drivers.List(ctx, whole.Source) })
+	pauses := backoff{loader: l, location: whole.location}
+	objects, err := retry(ctx, pauses, func() ([]backends.Listed, error) { return l.Drivers.List(ctx, whole.Source) })
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", whole.location, err)
 	}

@@ -39,8 +39,9 @@ type Loader struct {
 	// safe for concurrent use.
 	Warn, Trace func(message string)
 
-	// units is set for the length of one request.
-	units *terragrunt.Run
+	// These are set for the length of one request.
+	units    *terragrunt.Run
+	progress *Progress
 }
 
 // Spec says which state to read, and how.
@@ -106,8 +107,9 @@ type Request struct {
 	Progress *Progress
 }
 
-// Progress counts the states that have been found, and those of them that have been read.
-type Progress struct{ Found, Done atomic.Int64 }
+// Progress counts the states that have been found, those of them that have been read, and the jobs that are pausing
+// after a fault.
+type Progress struct{ Found, Done, Retrying atomic.Int64 }
 
 // Visitor receives the resources of one state, as outputs.Options describes.
 type Visitor interface {
@@ -165,6 +167,7 @@ func (l Loader) Read(ctx context.Context, request Request) ([]Loaded, error) {
 // begin sets up what the states of one request share.
 func (l *Loader) begin(ctx context.Context, request Request) (context.Context, context.CancelFunc) {
 	l.units = &terragrunt.Run{AllowCommands: request.AllowCommands, AccountID: l.AccountID}
+	l.progress = cmp.Or(request.Progress, new(Progress))
 	l.units.Outputs = l.dependencyOutputs
 	return context.WithCancel(connect.WithRun(ctx, request.longestTimeout()))
 }
@@ -237,8 +240,7 @@ func (l Loader) findAll(ctx context.Context, specs []Spec) []outcome {
 // readAll reads the states that were found, and passes on the failures of the rest.
 func (l Loader) readAll(ctx context.Context, request Request, findings []outcome) []outcome {
 	onlyFiles := !slices.ContainsFunc(findings, func(found outcome) bool { return !found.from.isFile })
-	progress := cmp.Or(request.Progress, new(Progress))
-	progress.Found.Store(int64(len(findings)))
+	l.progress.Found.Store(int64(len(findings)))
 
 	outcomes := slices.Clone(findings)
 	slots := make(chan struct{}, maxConcurrentReads)
@@ -247,7 +249,7 @@ func (l Loader) readAll(ctx context.Context, request Request, findings []outcome
 		slots <- struct{}{}
 		reads.Go(func() {
 			defer func() { <-slots }()
-			defer progress.Done.Add(1)
+			defer l.progress.Done.Add(1)
 			if found.err != nil {
 				return
 			}

@@ -116,7 +116,8 @@ func (r *reader) lookAtLock(ctx context.Context, from target) (backends.Lock, er
 		return backends.Lock{}, fmt.Errorf("checking the lock: %w", from.LockErr)
 	}
 
-	lock, err := retry(ctx, func() (backends.Lock, error) { return r.loader.Drivers.Lock(ctx, from.Source) })
+	pauses := backoff{loader: r.loader, location: from.location}
+	lock, err := retry(ctx, pauses, func() (backends.Lock, error) { return r.loader.Drivers.Lock(ctx, from.Source) })
 	if errors.Is(err, fault.ErrUsage) && fault.AdviceOf(err) == nil {
 		err = fault.HintWith(err, "%s reads the state without looking", fault.Option{Name: "if_locked", Value: "ignore"})
 	}

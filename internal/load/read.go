@@ -132,21 +132,15 @@ func checkLineage(spec Spec, lineage string) error {
 
 // readWithRetries starts each attempt from the first byte, so that the answer is always one whole snapshot.
 func (r *reader) readWithRetries(ctx context.Context, from target) (Loaded, error) {
-	for attempt := 1; ; attempt++ {
+	pauses := backoff{loader: r.loader, location: from.location}
+	for {
 		state, mayPass, err := r.attempt(ctx, from)
 		if err == nil || !mayPass || ctx.Err() != nil {
 			return state, err
 		}
 
-		if attempt == maxAttempts {
-			if errors.Is(err, backends.ErrTemporary) && !errors.Is(err, backends.ErrNotFound) {
-				err = fmt.Errorf("%w, %d times in a row", err, maxAttempts)
-			}
-			return Loaded{}, err
-		}
-
 		r.lastFault.Store(&err)
-		if err := waitAfter(ctx, attempt, err); err != nil {
+		if err := pauses.wait(ctx, err); err != nil {
 			return Loaded{}, err
 		}
 	}
