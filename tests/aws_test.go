@@ -126,7 +126,6 @@ func TestAWSRefusals(t *testing.T) {
 	vars(b, "access_key=only").fails(2, "go together")
 	vars(b, "endpoint=a", `endpoints={s3="b"}`).fails(2, "both set")
 	vars(b, "role_arn=a", `assume_role={role_arn="b"}`).fails(2, "both set")
-	vars(b, "external_id=a").fails(2, "needs role_arn")
 	vars(b, `assume_role={role_arm="b"}`).fails(2, `"assume_role.role_arm"`, `did you mean "role_arn"`)
 	vars(b, "bucket=another").fails(2, "different values for bucket")
 }

@@ -2,7 +2,6 @@ package s3
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
-	"github.com/tfout/tfout/internal/fault"
 )
 
 func list(ctx context.Context, config backends.Config) ([]backends.Listed, error) {
@@ -56,12 +54,12 @@ func listObjects(ctx context.Context, config backends.Config, prefix string) ([]
 	input := &s3.ListObjectsV2Input{Bucket: aws.String(config.Text("bucket")), Prefix: &prefix}
 	for pages := s3.NewListObjectsV2Paginator(store.client, input); pages.HasMorePages(); {
 		var page *s3.ListObjectsV2Output
-		err := store.call(func(inRegion func(*s3.Options)) (err error) {
+		err := store.call(ctx, func(inRegion func(*s3.Options)) (err error) {
 			page, err = pages.NextPage(ctx, inRegion)
 			return err
 		})
 		if err != nil {
-			return nil, explainListing(err, store.credential)
+			return nil, store.explain(err, "listing needs s3:ListBucket on the bucket")
 		}
 
 		objects = append(objects, page.Contents...)
@@ -70,12 +68,4 @@ func listObjects(ctx context.Context, config backends.Config, prefix string) ([]
 		}
 	}
 	return objects, nil
-}
-
-func explainListing(sdkErr error, credential string) error {
-	err := explain(sdkErr, credential)
-	if errors.Is(err, backends.ErrDenied) {
-		return fault.Hint(err, "used "+credential+"; listing needs s3:ListBucket on the bucket")
-	}
-	return err
 }

@@ -96,7 +96,6 @@ func TestRefusals(t *testing.T) {
 			backends.ErrDenied, `profile "absent" does not exist`,
 		},
 		{"two endpoints", testkit.Object{"endpoints": testkit.Object{"s3": "other"}}, fault.ErrUsage, "both set"},
-		{"half a role", testkit.Object{"external_id": "a"}, fault.ErrUsage, "needs role_arn"},
 		{"a short customer key", testkit.Object{"sse_customer_key": "c2hvcnQ=", "encrypt": true}, fault.ErrUsage, "32 bytes"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -9,9 +9,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -83,7 +87,7 @@ func newBase(settings backends.Config) (base, error) {
 	paths := func(list []string) (resolved []string) {
 		for _, path := range list {
 			if path != "" {
-				resolved = append(resolved, settings.Path(path))
+				resolved = append(resolved, expandPath(settings, path))
 			}
 		}
 		return resolved
@@ -98,7 +102,7 @@ func newBase(settings backends.Config) (base, error) {
 		partition:       partitionOf(settings.Text("region")), stsRegion: settings.Text("sts_region"),
 		fips: settings.Bool("use_fips_endpoint"), dualStack: settings.Bool("use_dualstack_endpoint"),
 		insecure:  settings.Bool("insecure"),
-		caBundle:  settings.Path(settings.Text("custom_ca_bundle")),
+		caBundle:  expandPath(settings, settings.Text("custom_ca_bundle")),
 		httpProxy: settings.Text("http_proxy"), httpsProxy: settings.Text("https_proxy"), noProxy: settings.Text("no_proxy"),
 		imdsEndpoint: settings.Text("ec2_metadata_service_endpoint"),
 		imdsMode:     settings.Text("ec2_metadata_service_endpoint_mode"),
@@ -120,6 +124,11 @@ func newBase(settings backends.Config) (base, error) {
 	b.stsEndpoint, stsErr = Endpoint(settings, "sts", "sts_endpoint", "AWS_ENDPOINT_URL_STS", "AWS_STS_ENDPOINT")
 	b.ssoEndpoint, ssoErr = Endpoint(settings, "sso", "", "AWS_ENDPOINT_URL_SSO")
 	return b, cmp.Or(stsErr, ssoErr)
+}
+
+// expandPath also expands $VAR, which Terraform does in the paths of AWS files alone.
+func expandPath(settings backends.Config, path string) string {
+	return settings.Path(os.Expand(path, settings.Getenv))
 }
 
 // partitionOf groups the regions in which one credential is good. No region is its own group, since it means the
@@ -152,8 +161,7 @@ func (b base) load(ctx context.Context, region string) (aws.Config, error) {
 		config.WithHTTPClient(awshttp.NewBuildableClient().
 			WithTransportOptions(func(t *http.Transport) { b.configure(ctx, t) })),
 		config.WithLogger(logging.Nop{}),
-		// The caller retries whole reads.
-		config.WithRetryer(func() aws.Retryer { return aws.NopRetryer{} }),
+		config.WithRetryer(newRetryer),
 		config.WithAPIOptions([]func(*middleware.Stack) error{b.identify}),
 		config.WithEC2IMDSClientEnableState(b.imdsState),
 		config.WithEC2IMDSEndpoint(b.imdsEndpoint),
@@ -187,6 +195,15 @@ func (b base) load(ctx context.Context, region string) (aws.Config, error) {
 			"`aws configure list-profiles` shows those that do")
 	}
 	return loaded, err
+}
+
+// newRetryer leaves throttling and faults to the caller, which retries whole reads. It keeps the retries that the SDK
+// asks for itself: with a corrected clock, and for a web identity token that STS cannot check yet.
+func newRetryer() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.Retryables = []retry.IsErrorRetryable{retry.RetryableError{}}
+		o.MaxBackoff, o.RateLimiter = 500*time.Millisecond, ratelimit.None
+	})
 }
 
 func (b base) configure(ctx context.Context, transport *http.Transport) {

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
@@ -43,6 +44,15 @@ func Endpoint(settings backends.Config, service, oldSetting string, variables ..
 	return endpoint, nil
 }
 
+// PointAt gives a client's options a custom endpoint, if there is one. As in Terraform, that beats FIPS and
+// dual-stack, which the SDK would refuse beside it.
+func PointAt(endpoint string, base **string, fips *aws.FIPSEndpointState, dualStack *aws.DualStackEndpointState) {
+	*base = cmp.Or(optional(endpoint), *base)
+	if *base != nil {
+		*fips, *dualStack = aws.FIPSEndpointStateDisabled, aws.DualStackEndpointStateDisabled
+	}
+}
+
 // endpointOptions points every STS and SSO client at the configured endpoints. Those that the SDK builds for a profile
 // are made before it applies service options, so they are wrapped.
 func (b base) endpointOptions() []func(*config.LoadOptions) error {
@@ -67,7 +77,8 @@ func (b base) endpointOptions() []func(*config.LoadOptions) error {
 
 func (b base) pointSTS(options *sts.Options) {
 	options.Region = cmp.Or(b.stsRegion, options.Region)
-	options.BaseEndpoint = cmp.Or(optional(b.stsEndpoint), options.BaseEndpoint)
+	PointAt(b.stsEndpoint, &options.BaseEndpoint,
+		&options.EndpointOptions.UseFIPSEndpoint, &options.EndpointOptions.UseDualStackEndpoint)
 }
 
 // pointedClient wraps one of the three clients.
@@ -94,6 +105,6 @@ func (c pointedClient) GetRoleCredentials(
 	ctx context.Context, input *sso.GetRoleCredentialsInput, options ...func(*sso.Options),
 ) (*sso.GetRoleCredentialsOutput, error) {
 	return c.portal.GetRoleCredentials(ctx, input, append(options, func(o *sso.Options) {
-		o.BaseEndpoint = cmp.Or(optional(c.ssoEndpoint), o.BaseEndpoint)
+		PointAt(c.ssoEndpoint, &o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint, &o.EndpointOptions.UseDualStackEndpoint)
 	})...)
 }

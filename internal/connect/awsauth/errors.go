@@ -42,13 +42,14 @@ func Classify(err error) error {
 
 // StatusError sorts a refusal by AWS's code for it, since many come with a plain 400.
 func StatusError(response *http.Response, code string) error {
-	if _, throttled := retry.DefaultThrottleErrorCodes[code]; throttled || code == "RequestTimeout" {
-		return fault.New(backends.ErrTemporary, "the server is busy or failing (%s)", code)
+	_, throttled := retry.DefaultThrottleErrorCodes[code]
+	if throttled || code == "RequestTimeout" || code == "IDPCommunicationError" {
+		return connect.Busy(code)
 	}
 	switch code {
 	case "ExpiredToken", "ExpiredTokenException", "InvalidToken", "InvalidTokenId", "AccessDeniedException",
 		"UnrecognizedClientException":
-		return fault.New(backends.ErrDenied, "access denied (%s)", code)
+		return fault.Reword(connect.StatusError{Status: http.StatusForbidden, Code: code}, "access denied ("+code+")")
 	}
 	return connect.NewStatusError(response, code)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts/types"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 )
@@ -42,7 +43,7 @@ type roleSession struct {
 func newIdentity(settings backends.Config) (identity, error) {
 	web := settings.Object("assume_role_with_web_identity")
 	who := identity{
-		webToken: web.Text("web_identity_token"), webTokenFile: web.Path(web.Text("web_identity_token_file")),
+		webToken: web.Text("web_identity_token"), webTokenFile: expandPath(web, web.Text("web_identity_token_file")),
 		allowed: settings.List("allowed_account_ids"), forbidden: settings.List("forbidden_account_ids"),
 	}
 	if web.Given("web_identity_token_file") && !web.Given("web_identity_token") {
@@ -64,7 +65,7 @@ func newIdentity(settings backends.Config) (identity, error) {
 	case settings.Has("assume_role"):
 		return who, fmt.Errorf("%s and assume_role are both set; keep the second", flat[at])
 	case at > 0:
-		return who, fmt.Errorf("%s needs role_arn", flat[at])
+		// Without role_arn the others mean nothing, and OpenTofu ignores them.
 	default:
 		who.role = roleSession{
 			arn: settings.Text("role_arn"), name: settings.Text("session_name"), externalID: settings.Text("external_id"),
@@ -125,8 +126,17 @@ func retrieve(ctx context.Context, provider aws.CredentialsProvider, kind string
 	} else {
 		ctx, cancel := context.WithTimeout(ctx, instanceRoleTime)
 		defer cancel()
-		if _, err := provider.Retrieve(ctx); err == nil {
+		_, err := provider.Retrieve(ctx)
+		if err == nil {
 			return nil
+		}
+
+		if response := Response(err); response != nil {
+			refusal := connect.NewStatusError(response.Response, "")
+			if errors.Is(refusal, backends.ErrTemporary) {
+				return fmt.Errorf("%s: %w", kind, refusal)
+			}
+			instanceRole = fmt.Sprint("HTTP ", response.StatusCode)
 		}
 	}
 
