@@ -48,20 +48,30 @@ func dial(ctx context.Context, config backends.Config) (service, error) {
 	}
 
 	return connect.Once(ctx, connect.Key("remote service", host, config.Text("token")), func() (service, error) {
-		token, err := findToken(config, host)
-		if err != nil {
-			return service{}, err
-		}
-		client, err := connect.Client(ctx, config, connect.Options{})
-		if err != nil {
-			return service{}, err
-		}
-
-		caller := connect.Caller{Client: client, Header: connect.Bearer(token.value)}
-		caller.Header.Set("Accept", "application/vnd.api+json, application/json")
-		base, err := discover(ctx, caller, host)
-		return service{Caller: caller, base: base, credential: token.origin}, err
+		return newService(ctx, config, host)
 	})
+}
+
+func newService(ctx context.Context, config backends.Config, host svchost.Hostname) (service, error) {
+	stored := readCLIConfig(config, host)
+	token, err := findToken(config, stored, host)
+	if err != nil {
+		return service{}, err
+	}
+	client, err := connect.Client(ctx, config, connect.Options{})
+	if err != nil {
+		return service{}, err
+	}
+
+	caller := connect.Caller{Client: client, Header: connect.Bearer(token.value)}
+	caller.Header.Set("Accept", "application/vnd.api+json, application/json")
+	base, err := discover(ctx, caller, host, stored.services)
+	if err != nil {
+		return service{}, err
+	}
+
+	caller.Client, err = pacedClient(ctx, client, base.Host)
+	return service{Caller: caller, base: base, credential: token.origin}, err
 }
 
 // parseHost also takes a name in punycode, which is the only way to write one in a variable's name.
@@ -69,12 +79,16 @@ func parseHost(written string) (svchost.Hostname, error) {
 	return svchost.ForComparison(svchost.ForDisplay(written))
 }
 
-// discover fetches the host's document itself, since disco's own client has other retries and no context.
-func discover(ctx context.Context, caller connect.Caller, host svchost.Hostname) (*url.URL, error) {
-	var services map[string]any
-	err := caller.GetJSON(ctx, "https://"+host.String()+"/.well-known/terraform.json", &services)
-	if err != nil && !errors.Is(err, backends.ErrNotFound) {
-		return nil, fmt.Errorf("service discovery: %w", err)
+// discover fetches the host's document itself, since disco's own client has other retries and no context. The
+// services of a host block, if there is one, replace that document.
+func discover(
+	ctx context.Context, caller connect.Caller, host svchost.Hostname, services map[string]any,
+) (*url.URL, error) {
+	if services == nil {
+		err := caller.GetJSON(ctx, "https://"+host.String()+"/.well-known/terraform.json", &services)
+		if err != nil && !errors.Is(err, backends.ErrNotFound) {
+			return nil, fmt.Errorf("service discovery: %w", err)
+		}
 	}
 
 	discovery := disco.New()

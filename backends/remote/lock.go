@@ -3,10 +3,10 @@ package remote
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
 )
 
@@ -37,10 +37,8 @@ func (workspaceOf naming) lock(ctx context.Context, config backends.Config) (bac
 	address := s.url("organizations", config.Text("organization"), "workspaces", name)
 	err = s.GetJSON(ctx, address+"?include=locked_by", &reply)
 	switch {
-	case errors.Is(err, backends.ErrDenied):
-		return backends.Lock{}, fault.Hint(err, "used "+s.credential+"; it must be valid, and able to see the workspace")
 	case err != nil:
-		return backends.Lock{}, err
+		return backends.Lock{}, connect.HintDenied(err, s.credential, "it must be able to see the workspace")
 	case reply.Data.Attributes.Locked == nil:
 		return backends.Lock{}, fault.Usage("this host cannot show its lock")
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
-// readyWait spaces the caller's retries out, since the host takes some seconds to process a new state.
+// readyWait spaces the caller's attempts out, since the host takes some seconds to process a new state.
 const readyWait = 3 * time.Second
 
 var errNotReady = fault.RetryAfter(fault.New(backends.ErrTemporary, "the host is still processing the latest state"),
@@ -58,12 +58,8 @@ func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*ba
 		}
 	}
 
-	if errors.Is(err, backends.ErrDenied) {
-		err = fault.Hint(err,
-			"used "+s.credential+"; it must be valid, and able to read the workspace's state or its outputs")
-	}
 	if err != nil {
-		return nil, err
+		return nil, connect.HintDenied(err, s.credential, "it must be able to read the workspace's state or its outputs")
 	}
 	return &backends.Stream{ReadCloser: body, Credential: credential, Written: written}, nil
 }

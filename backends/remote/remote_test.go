@@ -92,5 +92,5 @@ func TestLock(t *testing.T) {
 	}
 
 	_, err := testkit.Lock(t, Driver(), source(hcp, testkit.Canary))
-	testkit.Fails(t, err, backends.ErrDenied, "able to see the workspace")
+	testkit.Fails(t, err, backends.ErrDenied, "wrong or expired")
 }
