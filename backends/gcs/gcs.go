@@ -119,7 +119,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	case err == nil:
 		return &backends.Stream{ReadCloser: body, Credential: credential, Written: written}, nil
 	case errors.Is(err, backends.ErrDenied):
-		return nil, fault.Hint(err, "used "+credential+"; it needs storage.objects.get")
+		return nil, connect.HintDenied(err, credential, "it needs storage.objects.get")
 	case errors.Is(err, backends.ErrNotFound):
 		return nil, fault.Hint(err, "check the bucket, the prefix and the workspace")
 	case connect.StatusOf(err).Status == http.StatusBadRequest:

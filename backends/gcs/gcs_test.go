@@ -20,6 +20,8 @@ func newGoogle(t *testing.T) *testkit.Server {
 		switch {
 		case r.URL.Path == "/token":
 			testkit.Respond(w, testkit.Object{"access_token": "right", "token_type": "Bearer", "expires_in": 3600})
+		case r.Header.Get("Authorization") == "Bearer weak":
+			w.WriteHeader(http.StatusForbidden)
 		case r.Header.Get("Authorization") != "Bearer right":
 			http.Error(w, r.Header.Get("Authorization"), http.StatusUnauthorized)
 		case r.URL.Path == "/b/acme/o" && r.FormValue("pageToken") == "":
@@ -65,7 +67,9 @@ func TestOpen(t *testing.T) {
 
 	t.Run("a wrong token", func(t *testing.T) {
 		wrong := source(testkit.Object{"access_token": testkit.Canary})
-		testkit.Refuses(t, Driver(), wrong, backends.ErrDenied, "storage.objects.get")
+		testkit.Refuses(t, Driver(), wrong, backends.ErrDenied, "wrong or expired")
+		weak := source(testkit.Object{"access_token": "weak"})
+		testkit.Refuses(t, Driver(), weak, backends.ErrDenied, "storage.objects.get")
 	})
 	t.Run("no such workspace", func(t *testing.T) {
 		green := source(testkit.Object{"access_token": "right"})
@@ -80,7 +84,7 @@ func TestOpen(t *testing.T) {
 		testkit.Equal(t, []any{len(listed), listed[2].Location}, []any{3, "gs://acme/app/blue.tfstate"})
 		testkit.Equal(t, google.Last("/o").URL.RawQuery, "pageToken=2&prefix=app%2F")
 
-		pattern.Settings["access_token"] = testkit.Canary
+		pattern.Settings["access_token"] = "weak"
 		_, err := backends.Drivers{Driver()}.List(t.Context(), pattern)
 		testkit.Fails(t, err, backends.ErrDenied, "storage.objects.list")
 	})

@@ -2,14 +2,12 @@ package gcs
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"path"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
-	"github.com/tfout/tfout/internal/fault"
 )
 
 // listedObject has its size as text, as the API does.
@@ -58,10 +56,8 @@ func listObjects(ctx context.Context, config backends.Config, query url.Values) 
 		objects = append(objects, page.Items...)
 
 		switch {
-		case errors.Is(err, backends.ErrDenied):
-			return nil, fault.Hint(err, "used "+credential+"; listing needs storage.objects.list")
 		case err != nil:
-			return nil, err
+			return nil, connect.HintDenied(err, credential, "listing needs storage.objects.list")
 		case len(objects) > connect.MaxListed:
 			return nil, connect.ErrTooManyObjects
 		case page.NextPageToken == "":

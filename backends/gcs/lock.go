@@ -2,11 +2,10 @@ package gcs
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fileio"
 )
 
@@ -19,8 +18,5 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 
 	name := strings.TrimSuffix(objectName(config), suffix) + ".tflock"
 	info, err := caller.GetBytes(ctx, contentURL(config, name), fileio.MaxLockInfo)
-	if errors.Is(err, backends.ErrDenied) {
-		err = fault.Hint(err, "used "+credential+"; it needs storage.objects.get on "+name)
-	}
-	return backends.HeldLock(info), err
+	return backends.HeldLock(info), connect.HintDenied(err, credential, "it needs storage.objects.get on "+name)
 }

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/go-logr/logr"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // The only auth-provider that Kubernetes still has.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
@@ -60,8 +61,8 @@ func dial(ctx context.Context, config backends.Config) (cluster, error) {
 	if err != nil {
 		return cluster{}, fault.Mark(fault.ErrUsage, err)
 	}
-	if settings.ExecProvider != nil {
-		transport = pluginFailures{transport}
+	if settings.ExecProvider != nil || settings.AuthProvider != nil {
+		transport = pluginFailures{transport, settings.AuthProvider != nil}
 	}
 
 	client := connect.Wrap(transport, connect.UserAgent(config))
@@ -103,7 +104,7 @@ func baseConfig(config backends.Config) (*rest.Config, error) {
 			Cluster: config.Text("config_context_cluster")},
 	}
 	if rules.Precedence == nil {
-		return &rest.Config{}, nil
+		return podConfig(config), nil
 	}
 
 	loaded, err := rules.Load()
@@ -114,9 +115,40 @@ func baseConfig(config backends.Config) (*rest.Config, error) {
 
 	settings, err := clientcmd.NewNonInteractiveClientConfig(*loaded, "", overrides, rules).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return &rest.Config{}, nil
+		return podConfig(config), nil
+	}
+	if err == nil && settings.AuthProvider != nil {
+		stored := settings.AuthProvider.Config[refreshToken]
+		settings.AuthConfigPersister = rotationKeeper{settings.AuthConfigPersister, stored}
 	}
 	return settings, err
+}
+
+// podConfig is Terraform's last resort, the pod's own account. It is empty outside a pod, and for a host that has a
+// credential of its own.
+func podConfig(config backends.Config) *rest.Config {
+	hasOwn := slices.ContainsFunc([]string{"token", "username", "client_certificate", "exec"}, config.Has)
+	inPod, err := rest.InClusterConfig()
+	if err != nil || config.Has("host") && hasOwn {
+		return &rest.Config{}
+	}
+	return inPod
+}
+
+const refreshToken = "refresh-token"
+
+// rotationKeeper writes a renewed OIDC sign-in to the kubeconfig only if the issuer has replaced the refresh token.
+// The old one is then dead, and kubectl would be locked out.
+type rotationKeeper struct {
+	kubeconfig rest.AuthProviderConfigPersister
+	stored     string
+}
+
+func (k rotationKeeper) Persist(renewed map[string]string) error {
+	if renewed[refreshToken] == k.stored {
+		return nil
+	}
+	return k.kubeconfig.Persist(renewed)
 }
 
 func override(settings *rest.Config, config backends.Config) error {
@@ -174,6 +206,8 @@ func describe(settings *rest.Config) string {
 		return "basic authentication"
 	case len(settings.CertData) > 0 || settings.CertFile != "":
 		return "a client certificate"
+	case settings.AuthProvider != nil:
+		return "the kubeconfig's " + settings.AuthProvider.Name + " provider"
 	case settings.ExecProvider != nil:
 		return "the exec plugin " + filepath.Base(settings.ExecProvider.Command)
 	}
@@ -195,12 +229,18 @@ func (t networkFailures) RoundTrip(request *http.Request) (*http.Response, error
 
 // pluginFailures is the outermost. A request that failed without being sent failed in the exec plugin, whose error
 // may quote what it printed.
-type pluginFailures struct{ next http.RoundTripper }
+type pluginFailures struct {
+	next   http.RoundTripper
+	isOIDC bool
+}
 
 func (t pluginFailures) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(request)
-	if err != nil && !errors.Is(err, errNetwork) {
-		err = fault.New(backends.ErrDenied, "the exec plugin is missing, failed, or printed no valid credential")
+	switch {
+	case err == nil || errors.Is(err, errNetwork):
+		return response, err
+	case t.isOIDC:
+		return nil, fault.New(backends.ErrDenied, "the kubeconfig's OIDC token has expired, and could not be renewed")
 	}
-	return response, err
+	return nil, fault.New(backends.ErrDenied, "the exec plugin is missing, failed, or printed no valid credential")
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 )
@@ -88,13 +89,10 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	}
 
 	packed, err := api.getPart(ctx, config, secretName(config))
-	if errors.Is(err, backends.ErrDenied) {
-		err = fault.Hint(err, "used "+api.credential+"; it needs get on this Secret and its parts")
+	if err != nil {
+		return nil, connect.HintDenied(err, api.credential, "it needs get on this Secret and its parts")
 	}
 
-	if err != nil {
-		return nil, err
-	}
 	// Terraform splits at this size, so anything smaller is whole.
 	const partSize = 1 << 20
 	if len(packed) >= partSize {

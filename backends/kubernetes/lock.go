@@ -2,11 +2,10 @@ package kubernetes
 
 import (
 	"context"
-	"errors"
 	"net/url"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/connect"
 )
 
 // lock goes by the Lease's holder, since the Lease itself stays after an unlock.
@@ -21,12 +20,8 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 		Spec     struct{ HolderIdentity string }
 	}
 	err = api.GetJSON(ctx, api.leases+"/"+url.PathEscape("lock-"+secretName(config)), &lease)
-	if errors.Is(err, backends.ErrDenied) {
-		err = fault.Hint(err, "used "+api.credential+"; it needs get on leases in coordination.k8s.io")
-	}
-
 	if err != nil || lease.Spec.HolderIdentity == "" {
-		return backends.Lock{}, err
+		return backends.Lock{}, connect.HintDenied(err, api.credential, "it needs get on leases in coordination.k8s.io")
 	}
 	return backends.HeldLock([]byte(lease.Metadata.Annotations["app.terraform.io/lock-info"])), nil
 }

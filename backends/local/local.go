@@ -103,6 +103,15 @@ type watchedFile struct {
 	opened fs.FileInfo
 }
 
+func (f watchedFile) Read(p []byte) (int, error) {
+	n, err := f.File.Read(p)
+	if isLockViolation(err) {
+		err = fault.HintWith(fault.New(backends.ErrLocked, "locked: Windows lets nobody read a state during a run"),
+			"%s reads it once the lock is gone", fault.Option{Name: "if_locked", Value: "wait"})
+	}
+	return n, err
+}
+
 func (f watchedFile) Close() error {
 	now, err := f.Stat()
 	if err == nil && (now.Size() != f.opened.Size() || !now.ModTime().Equal(f.opened.ModTime())) {

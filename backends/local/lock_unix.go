@@ -15,3 +15,6 @@ func lockedBy(file *os.File) (held bool, process int, err error) {
 	}
 	return question.Type != syscall.F_UNLCK, int(question.Pid), nil
 }
+
+// isLockViolation is never true here, where locks are only advice.
+func isLockViolation(error) bool { return false }

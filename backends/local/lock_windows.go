@@ -11,7 +11,7 @@ import (
 // lockedBy reads one byte, which Windows refuses while another process holds the lock. It does not say which.
 func lockedBy(file *os.File) (held bool, process int, err error) {
 	_, err = file.Read(make([]byte, 1))
-	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
+	if isLockViolation(err) {
 		return true, 0, nil
 	}
 	if errors.Is(err, io.EOF) {
@@ -19,3 +19,5 @@ func lockedBy(file *os.File) (held bool, process int, err error) {
 	}
 	return false, 0, err
 }
+
+func isLockViolation(err error) bool { return errors.Is(err, windows.ERROR_LOCK_VIOLATION) }
