@@ -154,7 +154,7 @@ func TestAzureCredentials(t *testing.T) {
 	b.tfout("vars", source).fails(4, "no Azure credentials", "az login").promptly()
 	b.with(strings.Fields(app+"ARM_CLIENT_SECRET="+canary)...).afterAzLogin(cloud).tfout("vars", source).
 		fails(4, "AADSTS7000215")
-	b.with("ARM_CLIENT_SECRET="+canary).tfout("vars", source).fails(2, "needs tenant_id and client_id")
+	b.with("ARM_CLIENT_SECRET="+canary).tfout("vars", source).fails(4, "passed over a client secret (it needs tenant_id")
 	b.with("ARM_ENVIRONMENT=mars").tfout("vars", source).fails(2, "unknown Azure environment")
 	b.afterAzLogin(cloud).tfout("vars", source, "--backend-config", "resource_group_name=other").
 		fails(3, `resource group "other"`)

@@ -56,15 +56,21 @@ func TestCredentials(t *testing.T) {
 		{
 			"a secret in a file",
 			application(testkit.Object{"client_secret_file_path": testkit.Write(dir+"/secret", "right-secret\n")}),
-			viaSecret, "client_secret=right-secret",
+			"a client secret", "client_secret=right-secret",
 		},
-		{"a certificate", application(testkit.Object{"client_certificate_path": pair}), viaCertificate, "assertion=ey"},
-		{"an OIDC token", application(testkit.Object{"use_oidc": true, "oidc_token": "given"}), viaOIDC, "assertion=given"},
+		{
+			"a certificate", application(testkit.Object{"client_certificate_path": pair}),
+			"a client certificate", "assertion=ey",
+		},
+		{
+			"an OIDC token", application(testkit.Object{"use_oidc": true, "oidc_token": "given"}),
+			"an OIDC token", "assertion=given",
+		},
 		{
 			"GitHub",
 			application(testkit.Object{"use_oidc": true, "oidc_request_url": cloud.URL + "/github",
 				"oidc_request_token": "job"}),
-			viaGitHub, "assertion=from-github",
+			"GitHub OIDC", "assertion=from-github",
 		},
 		{
 			"Azure DevOps",
@@ -72,9 +78,9 @@ func TestCredentials(t *testing.T) {
 				"use_oidc": true, "oidc_request_url": cloud.URL + "/devops", "oidc_request_token": "job",
 				"ado_service_connection_id": "connection",
 			}),
-			viaPipelines, "assertion=from-devops",
+			"Azure DevOps OIDC", "assertion=from-devops",
 		},
-		{"a managed identity", testkit.Object{"use_msi": true, "msi_endpoint": cloud.URL + "/msi"}, viaManaged, ""},
+		{"a managed identity", testkit.Object{"use_msi": true, "msi_endpoint": cloud.URL + "/msi"}, "a managed identity", ""},
 		{
 			"the account's key from Resource Manager",
 			application(testkit.Object{"client_secret": "right-secret", "resource_group_name": "rg",
@@ -107,7 +113,7 @@ func TestRefusals(t *testing.T) {
 		{"no credential", nil, backends.ErrDenied, "use_cli is false"},
 		{"a wrong signature", testkit.Object{"sas_token": "sig=wrong"}, backends.ErrDenied, "AuthenticationFailed"},
 		{"a wrong secret", application(testkit.Object{"client_secret": testkit.Canary}), backends.ErrDenied, "AADSTS7000215"},
-		{"a secret alone", testkit.Object{"client_secret": testkit.Canary}, fault.ErrUsage, "needs tenant_id"},
+		{"a secret alone", testkit.Object{"client_secret": testkit.Canary}, backends.ErrDenied, "needs tenant_id"},
 		{"no such blob", testkit.Object{"sas_token": "sig=right", "key": "absent"}, backends.ErrNotFound, "BlobNotFound"},
 		{"no such cloud", testkit.Object{"metadata_host": nil, "environment": "mars"}, fault.ErrUsage, "unknown Azure"},
 		{

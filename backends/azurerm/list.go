@@ -9,7 +9,6 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
-	"github.com/tfout/tfout/internal/fault"
 )
 
 func list(ctx context.Context, config backends.Config) ([]backends.Listed, error) {
@@ -52,7 +51,7 @@ func listBlobs(ctx context.Context, config backends.Config, prefix string) ([]*c
 	for pages := store.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &prefix}); pages.More(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return nil, explainListing(classify(err), store.credential)
+			return nil, store.explain(err, toList)
 		}
 		if page.Segment == nil {
 			return nil, errors.New("the server's reply is not a list of blobs")
@@ -64,12 +63,4 @@ func listBlobs(ctx context.Context, config backends.Config, prefix string) ([]*c
 		}
 	}
 	return blobs, nil
-}
-
-func explainListing(err error, credential string) error {
-	if errors.Is(err, backends.ErrDenied) && fault.AdviceOf(err) == nil {
-		return fault.Hint(err,
-			"used "+credential+"; listing needs the Storage Blob Data Reader role, or a SAS with the list permission (l)")
-	}
-	return err
 }

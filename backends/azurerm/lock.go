@@ -24,7 +24,7 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 
 	found, err := store.NewBlobClient(blobName(config)).GetProperties(ctx, &blob.GetPropertiesOptions{CPKInfo: key})
 	if err != nil {
-		return backends.Lock{}, store.explain(err)
+		return backends.Lock{}, store.explain(err, toRead)
 	}
 	if found.LeaseStatus == nil || *found.LeaseStatus != lease.StatusTypeLocked {
 		return backends.Lock{}, nil

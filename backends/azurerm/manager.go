@@ -1,20 +1,16 @@
 package azurerm
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"os/exec"
 	"strings"
-
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
+	"github.com/tfout/tfout/internal/connect/azureauth"
 	"github.com/tfout/tfout/internal/fault"
 )
 
@@ -22,7 +18,7 @@ import (
 type resourceManager struct {
 	config backends.Config
 	client *http.Client
-	who    identity
+	who    azureauth.Identity
 }
 
 type accountReply struct {
@@ -57,13 +53,12 @@ func (m resourceManager) blobEndpoint(ctx context.Context) (string, error) {
 
 // call gets the account, or posts one of its actions.
 func (m resourceManager) call(ctx context.Context, action string) (accountReply, error) {
-	token, err := sharedTokens{m.who, m.client}.GetToken(ctx,
-		policy.TokenRequestOptions{Scopes: []string{m.who.cloud.managerAudience + "/.default"}})
+	token, err := m.who.Tokens(m.config).For(ctx, m.who.Cloud.ManagerAudience)
 	if err != nil {
 		return accountReply{}, err
 	}
 
-	subscription, err := m.subscription(ctx)
+	subscription, err := m.who.Subscription(ctx, m.config)
 	if err != nil {
 		return accountReply{}, err
 	}
@@ -71,10 +66,10 @@ func (m resourceManager) call(ctx context.Context, action string) (accountReply,
 	group := m.config.Text("resource_group_name")
 	address := fmt.Sprintf(
 		"%s/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Storage/storageAccounts/%s%s?api-version=2023-01-01",
-		m.who.cloud.manager, url.PathEscape(subscription), url.PathEscape(group), m.config.Text("storage_account_name"),
+		m.who.Cloud.Manager, url.PathEscape(subscription), url.PathEscape(group), m.config.Text("storage_account_name"),
 		action)
 	reply, err := connect.Once(ctx, connect.Key("azure account", m.who, address), func() (reply accountReply, err error) {
-		caller := connect.Caller{Client: m.client, Header: connect.Bearer(token.Token)}
+		caller := connect.Caller{Client: m.client, Header: connect.Bearer(token)}
 		if action == "" {
 			err = caller.GetJSON(ctx, address, &reply)
 		} else {
@@ -91,41 +86,8 @@ func (m resourceManager) call(ctx context.Context, action string) (accountReply,
 	case err != nil:
 		err = fmt.Errorf("asking Resource Manager about the account: %w", err)
 		if errors.Is(err, backends.ErrDenied) {
-			err = fault.Hint(err, "used "+m.who.kind+"; without the right to list keys, set use_azuread_auth=true")
+			err = fault.Hint(err, "used "+m.who.String()+"; without the right to list keys, set use_azuread_auth=true")
 		}
 	}
 	return reply, err
-}
-
-func (m resourceManager) subscription(ctx context.Context) (string, error) {
-	id := m.config.Text("subscription_id")
-	if id == "" && m.who.kind == viaCLI {
-		id = cliSubscription(ctx)
-	}
-	id = cmp.Or(id, m.config.Getenv("AZURE_SUBSCRIPTION_ID"))
-
-	switch {
-	case id != "":
-		return id, nil
-	case m.who.kind == viaCLI:
-		return "", fault.Hint(fault.New(backends.ErrDenied, "`az account show` names no subscription"),
-			"run `az login`, or set subscription_id")
-	}
-	return "", fault.Hint(fault.Usage("resource_group_name needs subscription_id"),
-		"set ARM_SUBSCRIPTION_ID, or use_azuread_auth=true")
-}
-
-// cliSubscription is empty if the Azure CLI is absent, or nobody is signed in to it.
-func cliSubscription(ctx context.Context) string {
-	id, _ := connect.Once(ctx, "azure subscription", func() (string, error) {
-		printed, err := exec.CommandContext(ctx, "az", "account", "show", "--output", "json").Output()
-		if err != nil {
-			return "", ctx.Err()
-		}
-
-		var account struct{ ID string }
-		_ = json.Unmarshal(printed, &account)
-		return account.ID, nil
-	})
-	return id
 }

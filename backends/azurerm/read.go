@@ -12,13 +12,13 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
+	"github.com/tfout/tfout/internal/connect/azureauth"
 	"github.com/tfout/tfout/internal/fault"
 )
 
@@ -40,7 +40,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 
 	download, err := store.NewBlobClient(blobName(config)).DownloadStream(ctx, &blob.DownloadStreamOptions{CPKInfo: key})
 	if err != nil {
-		return nil, store.explain(err)
+		return nil, store.explain(err, toRead)
 	}
 
 	stream := &backends.Stream{ReadCloser: connect.Body(download.Body), Credential: store.credential}
@@ -68,38 +68,6 @@ func customerKey(config backends.Config) (*blob.CPKInfo, error) {
 	}, nil
 }
 
-func (c connection) explain(sdkErr error) error {
-	err := classify(sdkErr)
-	switch {
-	case errors.Is(err, backends.ErrNotFound):
-		return fault.Hint(err, "check the container, the key and the workspace")
-	case errors.Is(err, backends.ErrDenied) && fault.AdviceOf(err) == nil:
-		return fault.Hint(err, "used "+c.credential+"; an Entra ID identity needs the Storage Blob Data Reader role")
-	}
-	return err
-}
-
-func classify(err error) error {
-	if failed, ok := errors.AsType[*azcore.ResponseError](err); ok {
-		// This one comes with a 400.
-		if failed.ErrorCode == "InvalidAuthenticationInfo" {
-			return fault.New(backends.ErrDenied, "access denied (%s)", failed.ErrorCode)
-		}
-		return connect.NewStatusError(failed.RawResponse, failed.ErrorCode)
-	}
-
-	if fault.AdviceOf(err) != nil {
-		// From signing in, and already worded.
-		return err
-	}
-	return connect.NetworkError(err)
-}
-
-// clientOptions turns the SDK's retries off, since the caller retries whole reads.
-func clientOptions(client *http.Client) azcore.ClientOptions {
-	return azcore.ClientOptions{Transport: client, Retry: policy.RetryOptions{MaxRetries: -1}}
-}
-
 // dial takes the first way in that is configured, in Terraform's order.
 func dial(ctx context.Context, config backends.Config) (connection, error) {
 	account := config.Text("storage_account_name")
@@ -113,11 +81,11 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 	if err != nil {
 		return connection{}, err
 	}
-	cloud, err := findEnvironment(ctx, client, config)
+	cloud, err := azureauth.FindCloud(ctx, client, config)
 	if err != nil {
 		return connection{}, err
 	}
-	endpoint := cmp.Or(config.Text("blob_endpoint"), "https://"+account+".blob."+cloud.storageSuffix)
+	endpoint := cmp.Or(config.Text("blob_endpoint"), "https://"+account+".blob."+cloud.StorageSuffix)
 	route := route{config: config, client: client, endpoint: endpoint}
 
 	// A SAS in the source's own URL is not overruled by a key that happens to be in the environment.
@@ -126,15 +94,15 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 	hasSecret := useSAS || config.Has("access_key")
 	lookUp := config.Bool("lookup_blob_endpoint") && !config.Has("blob_endpoint")
 
-	var who identity
+	var who azureauth.Identity
 	if !hasSecret || lookUp {
-		who, err = findIdentity(ctx, config, cloud)
+		who, err = azureauth.FindIdentity(ctx, config, cloud)
 		if err != nil {
 			return connection{}, err
 		}
 	}
 
-	terraformHasAWay := hasSecret || who.fromTerraform || config.Bool("use_azuread_auth")
+	terraformHasAWay := hasSecret || who.FromTerraform || config.Bool("use_azuread_auth")
 	if text := connectionStringFor(config, account); text != "" && !terraformHasAWay {
 		return route.withConnectionString(text)
 	}
@@ -153,14 +121,23 @@ func dial(ctx context.Context, config backends.Config) (connection, error) {
 	case hasSecret:
 		return route.withKey(config.Text("access_key"), "access key")
 	case config.Bool("use_azuread_auth") || !config.Has("resource_group_name"):
-		store, err := container.NewClient(route.url(), sharedTokens{who, client}, route.options())
-		return connection{store, "Entra ID through " + who.kind}, err
+		store, err := container.NewClient(route.url(), who.Tokens(config), route.options())
+		return connection{store, "Entra ID through " + who.String()}, err
 	}
+
 	key, err := manager.accountKey(ctx)
 	if err != nil {
 		return connection{}, err
 	}
-	return route.withKey(key, "account key from Resource Manager, through "+who.kind)
+	if !config.Has("blob_endpoint") {
+		// Terraform asks for the account's own host here. OpenTofu does not, so its identity may lack the right.
+		own, err := manager.blobEndpoint(ctx)
+		if errors.Is(err, backends.ErrTemporary) {
+			return connection{}, err
+		}
+		route.endpoint = cmp.Or(own, route.endpoint)
+	}
+	return route.withKey(key, "account key from Resource Manager, through "+who.String())
 }
 
 type route struct {
@@ -174,7 +151,21 @@ func (r route) url() string {
 }
 
 func (r route) options() *container.ClientOptions {
-	return &container.ClientOptions{ClientOptions: clientOptions(r.client)}
+	options := azureauth.ClientOptions(r.client)
+	options.PerCallPolicies = []policy.Policy{pinnedVersion{}}
+	return &container.ClientOptions{ClientOptions: options}
+}
+
+// apiVersion is the one that Terraform sends. The SDK's own moves with each release, ahead of some regions and of
+// Azurite.
+const apiVersion = "2023-11-03"
+
+type pinnedVersion struct{}
+
+func (pinnedVersion) Do(request *policy.Request) (*http.Response, error) {
+	// The SDK spells the name this way, and Header.Set would add a second one.
+	request.Raw().Header["x-ms-version"] = []string{apiVersion} //nolint:staticcheck // See above.
+	return request.Next()
 }
 
 func (r route) withKey(key, kind string) (connection, error) {

@@ -28,7 +28,7 @@ const (
 type Options struct {
 	CA, Certificate, Key string
 	ServerName           string
-	Insecure             bool
+	Insecure, NoProxy    bool
 	// Socket is a Unix socket to dial in place of the URL's host.
 	Socket string
 }
@@ -43,6 +43,9 @@ func Client(ctx context.Context, config backends.Config, options Options) (*http
 
 		transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure}
 		Tune(ctx, transport)
+		if options.NoProxy {
+			transport.Proxy = nil
+		}
 		if dial := transport.DialContext; options.Socket != "" {
 			transport.Proxy = nil
 			transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {

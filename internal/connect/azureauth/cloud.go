@@ -1,4 +1,4 @@
-package azurerm
+package azureauth
 
 import (
 	"cmp"
@@ -13,30 +13,32 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 )
 
-// environment is where one Azure cloud keeps its services.
-type environment struct {
-	storageSuffix, login, manager, managerAudience, oidcAudience string
+// Cloud is where one Azure cloud keeps its services.
+type Cloud struct {
+	StorageSuffix, Manager, ManagerAudience string
+	login, oidcAudience                     string
 }
 
 const publicOIDCAudience = "api://AzureADTokenExchange"
 
-func knownEnvironments() map[string]environment {
-	cloud := func(storage, login, manager, audienceSuffix string) environment {
-		return environment{
-			storage, "https://" + login, "https://" + manager, "https://" + manager, publicOIDCAudience + audienceSuffix,
+func knownEnvironments() map[string]Cloud {
+	cloud := func(storage, login, manager, audienceSuffix string) Cloud {
+		return Cloud{
+			StorageSuffix: storage, Manager: "https://" + manager, ManagerAudience: "https://" + manager,
+			login: "https://" + login, oidcAudience: publicOIDCAudience + audienceSuffix,
 		}
 	}
-	return map[string]environment{
+	return map[string]Cloud{
 		"public":       cloud("core.windows.net", "login.microsoftonline.com", "management.azure.com", ""),
 		"usgovernment": cloud("core.usgovcloudapi.net", "login.microsoftonline.us", "management.usgovcloudapi.net", "USGov"),
 		"china":        cloud("core.chinacloudapi.cn", "login.chinacloudapi.cn", "management.chinacloudapi.cn", "China"),
 	}
 }
 
-// environmentOfHost names the cloud that a blob host belongs to, or returns "" for any other host.
-func environmentOfHost(host string) string {
+// EnvironmentOfHost names the cloud that a blob host belongs to, or returns "" for any other host.
+func EnvironmentOfHost(host string) string {
 	for name, known := range knownEnvironments() {
-		if strings.HasSuffix(host, ".blob."+known.storageSuffix) {
+		if strings.HasSuffix(host, ".blob."+known.StorageSuffix) {
 			return name
 		}
 	}
@@ -46,9 +48,10 @@ func environmentOfHost(host string) string {
 	return ""
 }
 
-func findEnvironment(ctx context.Context, client *http.Client, config backends.Config) (environment, error) {
+// FindCloud returns the cloud that the settings name.
+func FindCloud(ctx context.Context, client *http.Client, config backends.Config) (Cloud, error) {
 	if host := config.Text("metadata_host"); host != "" {
-		return connect.Once(ctx, connect.Key("azure cloud", host), func() (environment, error) {
+		return connect.Once(ctx, connect.Key("azure cloud", host), func() (Cloud, error) {
 			return describeCloud(ctx, client, host)
 		})
 	}
@@ -70,7 +73,7 @@ func findEnvironment(ctx context.Context, client *http.Client, config backends.C
 	return found, nil
 }
 
-func describeCloud(ctx context.Context, client *http.Client, host string) (environment, error) {
+func describeCloud(ctx context.Context, client *http.Client, host string) (Cloud, error) {
 	var reply struct {
 		ResourceManager string
 		Suffixes        struct{ Storage string }
@@ -88,11 +91,11 @@ func describeCloud(ctx context.Context, client *http.Client, host string) (envir
 	}
 
 	if err != nil {
-		return environment{}, fmt.Errorf("metadata_host %s: %w", host, err)
+		return Cloud{}, fmt.Errorf("metadata_host %s: %w", host, err)
 	}
 	audience := append(reply.Authentication.Audiences, reply.ResourceManager)[0]
-	return environment{
-		storageSuffix: reply.Suffixes.Storage, login: reply.Authentication.LoginEndpoint, oidcAudience: publicOIDCAudience,
-		manager: strings.TrimSuffix(reply.ResourceManager, "/"), managerAudience: strings.TrimSuffix(audience, "/"),
+	return Cloud{
+		StorageSuffix: reply.Suffixes.Storage, login: reply.Authentication.LoginEndpoint, oidcAudience: publicOIDCAudience,
+		Manager: strings.TrimSuffix(reply.ResourceManager, "/"), ManagerAudience: strings.TrimSuffix(audience, "/"),
 	}, nil
 }
