@@ -69,8 +69,8 @@ func TestGoogleCredentials(t *testing.T) {
 	front := serve(t, "http", google)
 	b := newBox(t).with("GOOGLE_STORAGE_CUSTOM_ENDPOINT=" + front.URL + "/storage/v1/")
 	b.with("GOOGLE_APPLICATION_CREDENTIALS=absent").tfout("vars", source).fails(4, "no Google credentials").promptly()
-
-	b.with("GCE_METADATA_HOST="+silentListener(t)).tfout("vars", source).fails(4, "no Google credentials").promptly()
+	b.with("GCE_METADATA_HOST="+serve(t, "http", http.NotFound).Address).tfout("vars", source).
+		fails(4, "no Google credentials").promptly()
 
 	// fake-gcs-server does not implement customer keys, so this checks only what is sent.
 	raw := []byte(strings.Repeat("k", 32))

@@ -11,10 +11,12 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
+	"github.com/tfout/tfout/internal/connect/googleauth"
 	"github.com/tfout/tfout/internal/fault"
 )
 
@@ -24,21 +26,11 @@ const suffix = ".tfstate"
 func Driver() backends.Driver {
 	return backends.Driver{
 		Name: "gcs",
-		Settings: append([]backends.Setting{
+		Settings: slices.Concat([]backends.Setting{
 			{Name: "bucket", Required: true, Help: "The bucket."},
 			{Name: "prefix", Help: "Each workspace is at `PREFIX/WORKSPACE.tfstate`."},
 			{Name: "object", Help: "tfout's own: the exact object, in place of `prefix`. Other workspaces are beside it."},
-			{
-				Name: "access_token", Env: []string{"GOOGLE_OAUTH_ACCESS_TOKEN"}, Secret: true,
-				Help: "An OAuth token; beats `credentials`.",
-			},
-			{Name: "credentials", Env: []string{"GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"}, Secret: true,
-				Help: "A key file's path or its JSON; the default is application default credentials."},
-			{
-				Name: "impersonate_service_account",
-				Env:  []string{"GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"},
-				Help: "A service account to act as."},
-			{Name: "impersonate_service_account_delegates", Type: backends.List, Help: "The accounts in between."},
+		}, googleauth.Settings("GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"), []backends.Setting{
 			{
 				Name: "encryption_key", Env: []string{"GOOGLE_ENCRYPTION_KEY"}, Secret: true,
 				Help: "A customer-supplied key in base64, or a file of it.",
@@ -51,7 +43,7 @@ func Driver() backends.Driver {
 				Name: "universe_domain", Server: true, Env: []string{"GOOGLE_BACKEND_UNIVERSE_DOMAIN"},
 				Help: "Default `googleapis.com`.",
 			},
-		}, backends.Ignored("kms_encryption_key")...),
+		}, backends.Ignored("kms_encryption_key")),
 		Locate:     func(config backends.Config) string { return "gs://" + config.Text("bucket") + "/" + objectName(config) },
 		Open:       open,
 		Workspaces: workspaces,
@@ -89,12 +81,31 @@ func objectName(config backends.Config) string {
 	return folder(config) + cmp.Or(config.Workspace, "default") + suffix
 }
 
-func universe(config backends.Config) string {
-	return cmp.Or(config.Text("universe_domain"), "googleapis.com")
+// emulatorURL is empty unless the variable that Google's own client obeys is set, and no setting beats it.
+func emulatorURL(config backends.Config) string {
+	host := config.Getenv("STORAGE_EMULATOR_HOST")
+	if host == "" || config.Has("storage_custom_endpoint") {
+		return ""
+	}
+	if !strings.Contains(host, "://") {
+		host = "http://" + host
+	}
+	return strings.TrimSuffix(host, "/") + "/storage/v1/"
+}
+
+// dial also returns the kind of credential.
+func dial(ctx context.Context, config backends.Config) (connect.Caller, string, error) {
+	if emulatorURL(config) == "" {
+		return googleauth.Dial(ctx, config, "https://www.googleapis.com/auth/devstorage.read_only")
+	}
+
+	client, err := connect.Client(ctx, config, connect.Options{})
+	return connect.Caller{Client: client, Header: http.Header{}}, "none, since STORAGE_EMULATOR_HOST is set", err
 }
 
 func objectsURL(config backends.Config) string {
-	endpoint := cmp.Or(config.Text("storage_custom_endpoint"), "https://storage."+universe(config)+"/storage/v1/")
+	endpoint := cmp.Or(config.Text("storage_custom_endpoint"), emulatorURL(config),
+		"https://storage."+googleauth.Universe(config)+"/storage/v1/")
 	return strings.TrimSuffix(endpoint, "/") + "/b/" + url.PathEscape(config.Text("bucket")) + "/o"
 }
 
@@ -133,7 +144,7 @@ func addCustomerKey(header http.Header, config backends.Config) error {
 	if !config.Has("encryption_key") {
 		return nil
 	}
-	encoded := strings.TrimSpace(string(pathOrContents(config, "encryption_key")))
+	encoded := strings.TrimSpace(string(googleauth.PathOrContents(config, "encryption_key")))
 	key, err := connect.CustomerKey("encryption_key, or the file that it names,", encoded)
 	if err != nil {
 		return err

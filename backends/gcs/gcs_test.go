@@ -92,3 +92,14 @@ func TestOpen(t *testing.T) {
 		testkit.Refuses(t, Driver(), source(testkit.Object{"object": "o"}), fault.ErrUsage, "beside an exact object")
 	})
 }
+
+func TestTheEmulatorGetsNoCredential(t *testing.T) {
+	emulator := testkit.Serve(t, "http", testkit.Text("the state"))
+	source := backends.Source{Settings: testkit.Object{"bucket": "acme", "access_token": testkit.Canary}}
+
+	for _, host := range []string{emulator.Address, emulator.URL} {
+		source.Env = map[string]string{"STORAGE_EMULATOR_HOST": host}
+		testkit.Reads(t, Driver(), source, "the state", "STORAGE_EMULATOR_HOST")
+		testkit.Equal(t, emulator.Last("/storage/v1/b/acme/o/default.tfstate").Header.Values("Authorization"), []string(nil))
+	}
+}

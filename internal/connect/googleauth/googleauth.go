@@ -1,9 +1,13 @@
-package gcs
+// Package googleauth turns Terraform's Google settings into an authorised client, for the gcs backend and the gcp_kms
+// key provider alike.
+package googleauth
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -11,6 +15,7 @@ import (
 
 	"cloud.google.com/go/auth"
 	"cloud.google.com/go/auth/credentials"
+	"cloud.google.com/go/compute/metadata"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
@@ -20,7 +25,6 @@ import (
 )
 
 const (
-	readScope     = "https://www.googleapis.com/auth/devstorage.read_only"
 	platformScope = "https://www.googleapis.com/auth/cloud-platform"
 	// detectionTime is the wait for a metadata service that, off Google Cloud, never answers.
 	detectionTime = 2 * time.Second
@@ -31,23 +35,46 @@ var errNoCredentials = fault.Hint(
 		"GOOGLE_APPLICATION_CREDENTIALS, gcloud's default credentials and the metadata service"),
 	"run `gcloud auth application-default login`, or check the key file")
 
+// Settings declares what Dial reads. The variables are those that stand in for `credentials`.
+func Settings(credentialVariables ...string) []backends.Setting {
+	return []backends.Setting{
+		{
+			Name: "access_token", Env: []string{"GOOGLE_OAUTH_ACCESS_TOKEN"}, Secret: true,
+			Help: "An OAuth token; beats `credentials`.",
+		},
+		{Name: "credentials", Env: credentialVariables, Secret: true,
+			Help: "A key file's path or its JSON; the default is application default credentials."},
+		{
+			Name: "impersonate_service_account",
+			Env:  []string{"GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"},
+			Help: "A service account to act as."},
+		{Name: "impersonate_service_account_delegates", Type: backends.List, Help: "The accounts in between."},
+	}
+}
+
+// Universe returns the domain of Google's APIs.
+func Universe(config backends.Config) string {
+	return cmp.Or(config.Text("universe_domain"), "googleapis.com")
+}
+
 // identity is who reads. States with equal identities share a token.
 type identity struct {
-	accessToken, keyFile, universe string
-	impersonated                   string
-	delegates                      []string
+	accessToken, keyFile, universe, scope string
+	impersonated                          string
+	delegates                             []string
 }
 
 type grant struct{ token, quotaProject, kind string }
 
-func dial(ctx context.Context, config backends.Config) (connect.Caller, string, error) {
+// Dial returns a caller with a token for one scope, and the kind of credential.
+func Dial(ctx context.Context, config backends.Config, scope string) (connect.Caller, string, error) {
 	client, err := connect.Client(ctx, config, connect.Options{})
 	if err != nil {
 		return connect.Caller{}, "", err
 	}
 	who := identity{
-		accessToken: config.Text("access_token"), keyFile: string(pathOrContents(config, "credentials")),
-		universe:     universe(config),
+		accessToken: config.Text("access_token"), keyFile: string(PathOrContents(config, "credentials")),
+		universe: Universe(config), scope: scope,
 		impersonated: config.Text("impersonate_service_account"),
 		delegates:    config.List("impersonate_service_account_delegates"),
 	}
@@ -65,8 +92,8 @@ func (g grant) caller(client *http.Client) connect.Caller {
 	return connect.Caller{Client: client, Header: header}
 }
 
-// pathOrContents returns the file that a setting names, or else the setting itself.
-func pathOrContents(config backends.Config, name string) []byte {
+// PathOrContents returns the file that a setting names, or else the setting itself.
+func PathOrContents(config backends.Config, name string) []byte {
 	if contents, err := fileio.ReadText(config.Path(config.Text(name))); err == nil {
 		return contents
 	}
@@ -106,7 +133,7 @@ func (who identity) signIn(ctx context.Context, client *http.Client) (grant, err
 }
 
 func (who identity) find(client *http.Client) (*auth.Credentials, string, error) {
-	options := &credentials.DetectOptions{Scopes: []string{readScope}, Client: client, UniverseDomain: who.universe,
+	options := &credentials.DetectOptions{Scopes: []string{who.scope}, Client: client, UniverseDomain: who.universe,
 		Logger: slog.New(slog.DiscardHandler)}
 	if who.impersonated != "" {
 		options.Scopes = []string{platformScope}
@@ -145,18 +172,23 @@ func detectDefault(options *credentials.DetectOptions) (*auth.Credentials, error
 	return nil, errNoCredentials
 }
 
-// fetchToken takes a metadata service that gives none, the last resort, to mean that there are no credentials.
+// fetchToken gives a metadata service that was detected all the time that it needs, as in a new GKE pod. One that then
+// has no token to give, the last resort, means that there are no credentials.
 func fetchToken(ctx context.Context, found *auth.Credentials) (*auth.Token, error) {
-	if len(found.JSON()) > 0 {
-		return found.Token(ctx)
-	}
-	ctx, cancel := context.WithTimeout(ctx, detectionTime)
-	defer cancel()
 	token, err := found.Token(ctx)
-	if err != nil {
-		return nil, errNoCredentials
+	if err == nil || len(found.JSON()) > 0 {
+		return token, err
 	}
-	return token, nil
+
+	refusal, isRefusal := errors.AsType[*metadata.Error](err)
+	exchange, isExchange := errors.AsType[*url.Error](err)
+	switch {
+	case isRefusal && errors.Is(connect.StatusError{Status: refusal.Code}, backends.ErrTemporary):
+		return nil, connect.Busy(fmt.Sprint("the metadata service, HTTP ", refusal.Code))
+	case isExchange && exchange.Timeout():
+		return nil, connect.Busy("the metadata service is slow to answer")
+	}
+	return nil, errNoCredentials
 }
 
 // impersonate makes its one request itself, since the library's package for it links gRPC and adds 15 MB.
@@ -170,7 +202,7 @@ func (who identity) impersonate(ctx context.Context, caller connect.Caller, kind
 	var reply struct{ AccessToken string }
 	address := "https://iamcredentials." + who.universe + "/v1/" + accounts + url.PathEscape(who.impersonated) +
 		":generateAccessToken"
-	request := jsonvalue.Encode(map[string]any{"scope": []string{readScope}, "delegates": delegates})
+	request := jsonvalue.Encode(map[string]any{"scope": []string{who.scope}, "delegates": delegates})
 	if err := caller.PostJSON(ctx, address, request, &reply); err != nil {
 		return grant{}, fault.Hint(connect.CredentialError("impersonating "+who.impersonated, err),
 			"used "+kind+"; it needs roles/iam.serviceAccountTokenCreator")
