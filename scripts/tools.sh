@@ -62,6 +62,7 @@ install_test_tools() {
   conda_env shells bash=5.2.37 zsh=5.9 fish=4.6.0 powershell=7.5.4 openssh=10.2p1 docker-compose=5.1.4
   conda_env moto moto=5.1.22 flask flask-cors python=3.13
   conda_env stores postgresql=18.6 consul=1.7.3 kubernetes-server=1.34.3 etcd=3.4.16
+  conda_env vault vault=2.0.1
   once gcs fake-gcs-server@v1.56.1 env GOBIN="$root/gcs/bin" go install github.com/fsouza/fake-gcs-server@v1.56.1
   install_release_tools
   if grep -qs '^ID=debian' /etc/os-release; then

@@ -30,6 +30,7 @@ const (
 	azureAccount             = testkit.AzureAccount
 	consulToken              = "11111111-2222-3333-4444-555555555555"
 	kubeToken                = "labtoken"
+	vaultToken               = "lab-vault-token"
 	pgPassword               = "labpassword"
 )
 
@@ -177,6 +178,23 @@ func consul(t testing.TB) string {
 		return launch(dir, daemon(program, "agent", "-dev", "-bind", "127.0.0.1", "-client", "127.0.0.1", "-log-level",
 			"warn", "-hcl", settings),
 			answers("GET", "http://127.0.0.1:"+port+"/v1/acl/token/self", "X-Consul-Token", consulToken))
+	})
+}
+
+// vault has a transit engine with the key "state".
+func vault(t testing.TB) string {
+	program := tool(t, "vault/bin/vault")
+	return shared(t, "vault", func(dir, port string) error {
+		api := "http://127.0.0.1:" + port + "/v1/"
+		command := daemon(program, "server", "-dev", "-dev-no-store-token", "-dev-root-token-id", vaultToken,
+			"-dev-listen-address", "127.0.0.1:"+port)
+		if err := launch(dir, command, answers("GET", api+"sys/mounts/secret", "X-Vault-Token", vaultToken)); err != nil {
+			return err
+		}
+
+		call("POST", api+"sys/mounts/transit", `{"type": "transit"}`, "X-Vault-Token", vaultToken)
+		call("POST", api+"transit/keys/state", "", "X-Vault-Token", vaultToken)
+		return nil
 	})
 }
 

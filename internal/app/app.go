@@ -14,6 +14,9 @@ import (
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/connect/awsauth"
 	"github.com/tfout/tfout/internal/connect/awskms"
+	"github.com/tfout/tfout/internal/connect/azurevault"
+	"github.com/tfout/tfout/internal/connect/gcpkms"
+	"github.com/tfout/tfout/internal/connect/openbao"
 	"github.com/tfout/tfout/internal/deadline"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
@@ -38,12 +41,14 @@ type App struct {
 func New(env environ.Env) App {
 	return App{
 		Loader: load.Loader{
-			Drivers:      all.Drivers(),
-			KeyProviders: encryption.KeyProviders{awskms.Name: awskms.Key},
-			AccountID:    awsauth.AccountID,
-			Env:          env,
-			Warn:         func(string) {},
-			Trace:        func(string) {},
+			Drivers: all.Drivers(),
+			KeyProviders: encryption.KeyProviders{
+				awskms.Name: awskms.Key, azurevault.Name: azurevault.Key, gcpkms.Name: gcpkms.Key, openbao.Name: openbao.Key,
+			},
+			AccountID: awsauth.AccountID,
+			Env:       env,
+			Warn:      func(string) {},
+			Trace:     func(string) {},
 		},
 		started: time.Now(),
 	}

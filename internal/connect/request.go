@@ -43,7 +43,7 @@ func (c Caller) GetJSON(ctx context.Context, url string, reply any) error {
 	return c.callJSON(ctx, http.MethodGet, url, nil, reply)
 }
 
-// PostJSON decodes the reply to a POST. It is for token services; no store is ever sent one.
+// PostJSON decodes the reply to a POST. It is for token and key services; no store is ever sent one.
 func (c Caller) PostJSON(ctx context.Context, url string, body []byte, reply any) error {
 	return c.callJSON(ctx, http.MethodPost, url, body, reply)
 }

@@ -73,7 +73,8 @@ func NewAzure(t testing.TB) *Server {
 	})
 	mux.HandleFunc("POST "+account+"/listKeys", func(w http.ResponseWriter, r *http.Request) {
 		claims, _ := base64.RawURLEncoding.DecodeString(strings.Split(r.Header.Get("Authorization")+"..", ".")[1])
-		if !strings.Contains(string(claims), `"aud":"https://`+r.Host+`"`) {
+		isFor := func(host string) bool { return strings.Contains(string(claims), `"aud":"https://`+host) }
+		if !isFor(r.Host+`"`) && !isFor("management.core.windows.net") {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}

@@ -38,7 +38,7 @@ var Certificate = sync.OnceValue(func() KeyPair {
 			"*.blob.core.chinacloudapi.cn",
 			"login.microsoftonline.com", "login.microsoftonline.us", "login.chinacloudapi.cn",
 			"management.azure.com", "management.usgovcloudapi.net", "management.chinacloudapi.cn", "*.googleapis.com",
-			"kms.us-east-1.amazonaws.com",
+			"kms.us-east-1.amazonaws.com", "*.vault.azure.net", "*.z1.blob.storage.azure.net",
 		},
 	}
 	signed := Must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))

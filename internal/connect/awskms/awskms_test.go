@@ -40,3 +40,16 @@ func TestKey(t *testing.T) {
 		testkit.Fails(t, err, nil, "damaged")
 	})
 }
+
+func TestTheInstanceRoleIsUsedAsOpenTofuUsesIt(t *testing.T) {
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "")
+	kms, instance := testkit.Serve(t, "http", testkit.Text(`{"Plaintext": "a2V5"}`)), testkit.NewAWSIdentity(t)
+	settings := testkit.Object{
+		"kms_key_id": "k", "region": "us-east-1", "skip_metadata_api_check": true,
+		"ec2_metadata_service_endpoint": instance.URL,
+	}
+
+	key, err := Key(t.Context(), settings, []byte(`{"ciphertext_blob": "YmxvYg=="}`),
+		environ.Env{"AWS_ENDPOINT_URL_KMS": kms.URL})
+	testkit.Equal(t, string(testkit.Must(key, err)), "key")
+}
