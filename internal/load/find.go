@@ -136,7 +136,7 @@ func (l Loader) findFile(spec Spec, path string) (target, error) {
 func (l Loader) findBySettings(spec Spec, source backends.Source) (target, error) {
 	driver, err := l.Drivers.Find(source.Backend)
 	if err != nil {
-		return target{}, err
+		return target{}, workdir.WithS3Route(err, source.Backend, nil, spec.Workspace.Asked)
 	}
 	settings, err := workdir.Settings(spec.Overrides, driver, l.Env)
 	if err != nil {

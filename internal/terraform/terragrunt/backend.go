@@ -96,7 +96,9 @@ func (r remoteState) settings(u *unit) (overrides []workdir.Override, err error)
 	}
 	driver, err := u.query.Drivers.Find(r.backend)
 	if err != nil {
-		return nil, err
+		config, _ := r.member("config").value(nil)
+		known, _ := hcleval.Plain(config).(map[string]any)
+		return nil, workdir.WithS3Route(err, r.backend, known, u.query.Workspace)
 	}
 	names, err := r.member("config").names()
 	if err != nil {

@@ -24,7 +24,7 @@ func (q Query) combine(dir directory) (Found, error) {
 
 	driver, err := q.Drivers.Find(backend)
 	if err != nil {
-		return Found{}, err
+		return Found{}, WithS3Route(err, backend, dir.knownSettings(), dir.workspace.name)
 	}
 	given, err := evaluateOverrides(overrides, driver, dir.config, dir.path)
 	if err != nil {
