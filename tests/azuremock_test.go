@@ -41,11 +41,12 @@ func (b *box) afterAzLogin(cloud azureCloud) *box {
 	b.write("az-bin/az", fmt.Sprintf(`#!/bin/sh
 echo "$*" >> %s
 case "$*" in
-  "account show"*) echo '{"id": "sub-1"}'; exit ;;
+  version*) echo '{"azure-cli": "2.70.0"}'; exit ;;
+  "account show"*) echo '{"id": "sub-1", "tenantId": "tenant", "user": {"type": "user"}}'; exit ;;
   *storage.azure.com*) token=%s ;;
   *) token=%s ;;
 esac
-echo "{\"accessToken\": \"$token\", \"expires_on\": %d}"
+echo "{\"accessToken\": \"$token\", \"tokenType\": \"Bearer\", \"expires_on\": %d}"
 `, b.path("az.log"), testkit.AzureToken("https://storage.azure.com"),
 		testkit.AzureToken("https://management.azure.com"), time.Now().Unix()+3600))
 	return b.onPath(b.path("az-bin")).with("HTTPS_PROXY=" + cloud.proxy.URL)

@@ -199,6 +199,9 @@ func TestHCPTokenLookup(t *testing.T) {
 	b.write(".terraform.d/credentials.tfrc.json",
 		encode(object{"credentials": object{"my-tfe.example.test": object{"token": hcpToken}}}))
 	uses(b, "credentials.tfrc.json")
+	broken := b.with("TF_CLI_CONFIG_FILE=" + b.write(".terraform.d/broken.tfrc", "\ntoken = "+canary))
+	uses(b, "credentials.tfrc.json")
+	broken.tfout("vars", "remote://my-tfe.example.test/acme/app").fails(1, "broken.tfrc:2: this is not valid")
 	uses(b.with("TF_CLI_CONFIG_FILE="+b.path(".terraformrc")), ".terraformrc")
 	uses(b.with("TF_TOKEN_my__tfe_example_test="+hcpToken), "TF_TOKEN_my__tfe_example_test")
 }
@@ -339,5 +342,6 @@ func TestKubernetesConnections(t *testing.T) {
 		"KUBERNETES_SERVICE_PORT="+strings.Split(s.address, ":")[1])
 	pod.withNamespaces().
 		sh(`unshare -rm sh -ec 'mount -t tmpfs none /var/run; d=/var/run/secrets/kubernetes.io/serviceaccount; mkdir -p $d
-		printf readertoken > $d/token; cp ` + certFile + ` $d/ca.crt; tfout get one.a'`).prints("b")
+		printf readertoken > $d/token; cp ` + certFile + ` $d/ca.crt; tfout get one.a
+		unset KUBE_IN_CLUSTER_CONFIG; tfout get one.a'`).prints("bb")
 }

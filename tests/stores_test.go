@@ -273,8 +273,14 @@ func kubeStore(t testing.TB) store {
 			}
 		},
 		put: func(key, content string) {
-			kube(address, "POST", secrets,
-				object{"metadata": object{"name": "tfstate-default-" + key}, "data": object{"tfstate": []byte(gzipped(content))}})
+			labels := object{
+				"tfstate": "true", "tfstateSecretSuffix": key, "tfstateWorkspace": "default",
+				"app.kubernetes.io/managed-by": "terraform",
+			}
+			kube(address, "POST", secrets, object{
+				"metadata": object{"name": "tfstate-default-" + key, "labels": labels},
+				"data":     object{"tfstate": []byte(gzipped(content))},
+			})
 		},
 		snapshot: func() string {
 			return encode(decodeObject(kube(address, "GET", secrets, nil))["items"]) +
