@@ -60,6 +60,9 @@ type document struct {
 	maybeSOPS    bool
 	// hasEnoughResources is set once Options.Passed has said so.
 	hasEnoughResources bool
+	// heldAttributes is reused for those of each resource's instances.
+	heldAttributes []byte
+	shown          shown
 }
 
 func (d *document) readMember(name string) error {
@@ -80,6 +83,8 @@ func (d *document) readMember(name string) error {
 		err = d.in.list(d.readResourceV4)
 	case isList && name == "modules":
 		err = d.in.list(d.readModuleV3)
+	case name == "values" && d.in.peek() == '{' && d.isShown():
+		err = d.readShownValues()
 	case isList:
 		err = d.skip()
 	default:

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -266,4 +267,39 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("read back as %v: %v", again, err)
 		}
 	})
+}
+
+func TestShownModules(t *testing.T) {
+	const (
+		version = `"format_version": "1.0"`
+		// The second is as Terraform 0.12 wrote it.
+		values = `"values": {"root_module": {"child_modules": [
+			{"resources": [{"address": "module.a[\"x].y\"].module.b[0].t.n", "type": "t", "name": "n", "values": {"v": 1}}],
+				"address": "module.a[\"x].y\"].module.b[0]"},
+			{"resources": [{"address": "t.n", "type": "t", "name": "n", "index": 0, "values": {"v": 2}},
+				{"address": "t.n", "type": "t", "name": "n", "index": 1, "values": {"v": 3}}], "address": "module.old"}]}}`
+	)
+
+	for _, input := range []string{"{" + version + "," + values + "}", "{" + values + "," + version + "}"} {
+		var events []string
+		_, err := outputs.Read(strings.NewReader(input), outputs.Options{
+			Visit: func(r outputs.Resource) error {
+				events = append(events, r.Address+string(r.Attributes))
+				return nil
+			},
+			Passed: func(address string) bool {
+				events = append(events, "passed "+address)
+				return false
+			},
+		})
+
+		const nested = `module.a["x].y"].module.b[0].t.n`
+		want := []string{
+			nested + `{"v": 1}`, "passed " + nested,
+			`module.old.t.n[0]{"v": 2}`, `module.old.t.n[1]{"v": 3}`, "passed module.old.t.n",
+		}
+		if err != nil || !slices.Equal(events, want) {
+			t.Errorf("got %q, %v", events, err)
+		}
+	}
 }

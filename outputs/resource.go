@@ -46,12 +46,23 @@ func (r Resource) Values() json.RawMessage {
 	if r.wrapping == neverWrapped || !mayHoldWrapper(r.Attributes) {
 		return r.Attributes
 	}
+	return unwrapMembers(r.Attributes, r.topWrapping())
+}
 
+// ValueOf does the same for one member of Attributes, which saves a pass over the others.
+func (r Resource) ValueOf(attribute json.RawMessage) json.RawMessage {
+	if r.wrapping == neverWrapped {
+		return attribute
+	}
+	return unwrap(attribute, r.topWrapping())
+}
+
+func (r Resource) topWrapping() wrapping {
 	// Apart from an ID or a name, these two have no attribute of a fixed type.
 	if r.Type == "terraform_data" || r.Type == "terraform_remote_state" {
-		return unwrapMembers(r.Attributes, eitherOrder)
+		return eitherOrder
 	}
-	return unwrapMembers(r.Attributes, r.wrapping)
+	return r.wrapping
 }
 
 func mayHoldWrapper(raw []byte) bool { return bytes.Contains(raw, []byte(`"value"`)) }
@@ -152,8 +163,8 @@ func (d *document) wants(resourceType, name string) bool {
 }
 
 // pass tells the caller that a resource has no further instance.
-func (d *document) pass(resource Resource) {
-	if d.options.Passed != nil && d.options.Passed(resource.resourceAddress()) {
+func (d *document) pass(address string) {
+	if d.options.Passed != nil && d.options.Passed(address) {
 		d.hasEnoughResources = true
 	}
 }

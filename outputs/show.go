@@ -2,12 +2,16 @@ package outputs
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -16,53 +20,63 @@ import (
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
-// showJSON reads what `terraform show -json` prints. terraform-json checks the format and reads the resources.
-// The outputs have the same entries as a raw state, and take the same checks.
+// This file reads what `terraform show -json` prints, one resource at a time. terraform-json checks the format and
+// each resource. The outputs have the same entries as a raw state, and take the same checks.
+
+var errShownShape = errors.New("damaged `show -json` output: a value has the wrong type")
+
+// shown is what has been read of "values".
+type shown struct {
+	outputs []byte
+	// damage waits for the end of the input, which may prove to be something else, such as a file under SOPS.
+	damage error
+}
+
+// isShown is true once the input is known not to be `output -json`, where an output may be called "values".
+func (d *document) isShown() bool { return bytes.HasPrefix(d.members["format_version"], []byte(`"`)) }
+
 func (d *document) showJSON() (*State, error) {
-	var rawOutputs []byte
-	values := map[string]json.RawMessage{}
-	for name, value := range jsonvalue.Members(d.members["values"]) {
-		switch {
-		case string(name) == "outputs":
-			rawOutputs = value
-		case string(name) == "root_module":
-			d.hasResources = bytes.Contains(value, []byte(`"resources"`))
-			if d.options.Visit != nil {
-				values["root_module"] = value
-			}
-		}
-	}
-
-	if int64(len(rawOutputs)) > fileio.MaxOutputs.Bytes {
-		return nil, fileio.MaxOutputs.Exceeded()
-	}
-	var shown tfjson.State
-	shown.UseJSONNumber(true)
-	err := shown.UnmarshalJSON(jsonvalue.Object(map[string]json.RawMessage{
-		"format_version": d.members["format_version"],
-		"values":         jsonvalue.Object(values),
-	}))
+	var header tfjson.State
+	version := map[string]json.RawMessage{"format_version": d.members["format_version"]}
+	err := header.UnmarshalJSON(jsonvalue.Object(version))
 	if _, isShape := errors.AsType[*json.UnmarshalTypeError](err); isShape {
-		return nil, errors.New("damaged `show -json` output: a value has the wrong type")
+		return nil, errShownShape
 	}
-
 	if err != nil {
 		return nil, fault.Hint(fmt.Errorf("cannot read this `show -json` output: %w", err), pullHint)
 	}
-	entries, err := splitOutputs(rawOutputs)
-	if err != nil {
+
+	if kept := d.members["values"]; isObject(kept) {
+		// It came before the version, so it could not be streamed.
+		d.in, err = newScanner(bytes.NewReader(kept))
+		if err == nil {
+			err = d.readShownValues()
+		}
+	}
+	if err := cmp.Or(err, d.shown.damage); err != nil {
 		return nil, err
 	}
 
+	entries, err := splitOutputs(d.shown.outputs)
+	if err != nil {
+		return nil, err
+	}
 	found, err := parseOutputs(entries, parseShownOutput)
-	if err != nil {
-		return nil, err
-	}
-
-	if shown.Values != nil {
-		err = d.visitModule(shown.Values.RootModule)
-	}
 	return &State{Outputs: found, HasResources: d.hasResources}, err
+}
+
+func (d *document) readShownValues() error {
+	return d.in.object(func(name string) error {
+		switch name {
+		case "outputs":
+			value, err := d.in.value(fileio.MaxOutputs)
+			d.shown.outputs = bytes.Clone(value)
+			return err
+		case "root_module":
+			return d.readShownModule(&shownModule{isRoot: true})
+		}
+		return d.skip()
+	})
 }
 
 // parseShownOutput allows for `show -json` leaving out a null value.
@@ -74,53 +88,125 @@ func parseShownOutput(entry []byte) (Output, error) {
 	return parseOutputV4(jsonvalue.Object(members))
 }
 
-func (d *document) visitModule(module *tfjson.StateModule) error {
-	if module == nil {
-		return nil
+// shownModule is one module, as far as it has been read. Its address follows its resources.
+type shownModule struct {
+	isRoot  bool
+	address string
+	// held are the instances whose own address does not say the module's, as in Terraform 0.12.
+	held      []Resource
+	heldBytes int64
+	// resources has each one once, in order, by its address within the module.
+	resources []string
+	seen      map[string]bool
+}
+
+func (d *document) readShownModule(module *shownModule) error {
+	module.seen = map[string]bool{}
+	err := d.in.object(func(name string) error {
+		switch name {
+		case "address":
+			value, err := d.in.value(fileio.MaxOutputs)
+			module.address, _ = jsonvalue.String(value)
+			return err
+		case "resources":
+			return d.in.list(func() error { return d.readShownResource(module) })
+		case "child_modules":
+			return d.in.list(func() error { return d.readShownModule(&shownModule{}) })
+		}
+		return d.skip()
+	})
+	if err != nil {
+		return err
 	}
 
-	var distinct []Resource
-	seen := map[string]bool{}
-	for _, shown := range module.Resources {
-		if shown == nil {
-			continue
-		}
-		// Terraform 0.12 left the module and the index out of the address that it printed.
-		resource := Resource{
-			Module: module.Address, Data: shown.Mode == tfjson.DataResourceMode, Type: shown.Type, Name: shown.Name,
-		}
-		if !seen[resource.resourceAddress()] {
-			seen[resource.resourceAddress()], distinct = true, append(distinct, resource)
-		}
-
-		if d.wants(shown.Type, shown.Name) {
-			if err := d.options.Visit(shownInstance(resource, shown)); err != nil {
-				return err
-			}
-		}
-	}
-	for _, resource := range distinct {
-		d.pass(resource)
-	}
-
-	for _, child := range module.ChildModules {
-		if err := d.visitModule(child); err != nil {
+	for _, instance := range module.held {
+		instance.Module = module.address
+		if err := d.options.Visit(instance.withKey(instance.Key)); err != nil {
 			return err
 		}
+	}
+	for _, address := range module.resources {
+		d.pass(strings.TrimPrefix(module.address+"."+address, "."))
 	}
 	return nil
 }
 
-func shownInstance(resource Resource, shown *tfjson.StateResource) Resource {
-	resource = resource.withKey(jsonvalue.Encode(shown.Index))
-	resource.Deposed = shown.DeposedKey != ""
+var moduleInAddress = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(module\.[^.\[]+(\[("(\\.|[^"\\])*"|\d+)\])?\.)+`)
+})
 
-	marks, _ := jsonvalue.Decode(shown.SensitiveValues)
-	resource.Sensitive, resource.PredatesMarks = markedPaths(marks, nil, nil), shown.SensitiveValues == nil
+func (d *document) readShownResource(module *shownModule) error {
+	d.hasResources = true
+	if d.options.Visit == nil || d.shown.damage != nil || d.in.peek() == 'n' {
+		return d.skip()
+	}
+
+	entry, attributes, err := d.readShownEntry()
+	if err != nil || d.shown.damage != nil {
+		return err
+	}
+
+	resource := Resource{Data: entry.Mode == tfjson.DataResourceMode, Type: entry.Type, Name: entry.Name}
+	if address := resource.resourceAddress(); !module.seen[address] {
+		module.seen[address], module.resources = true, append(module.resources, address)
+	}
+	if !d.wants(entry.Type, entry.Name) {
+		return nil
+	}
+
+	if !module.isRoot {
+		resource.Module = strings.TrimSuffix(moduleInAddress().FindString(entry.Address), ".")
+	}
+	resource = shownInstance(resource, entry, attributes)
+	if module.isRoot || resource.Module != "" {
+		return d.options.Visit(resource)
+	}
+
+	resource.Attributes = bytes.Clone(resource.Attributes)
+	module.held, module.heldBytes = append(module.held, resource), module.heldBytes+int64(len(attributes))
+	if module.heldBytes > fileio.MaxBuffered.Bytes {
+		return fileio.MaxBuffered.Exceeded()
+	}
+	return nil
+}
+
+// readShownEntry keeps the attributes from terraform-json, which would decode every one of them.
+func (d *document) readShownEntry() (entry tfjson.StateResource, attributes []byte, err error) {
+	members := map[string]json.RawMessage{}
+	err = d.in.object(func(name string) error {
+		value, err := d.in.value(fileio.MaxOutputs)
+		if name == "values" && isObject(value) {
+			d.heldAttributes = append(d.heldAttributes[:0], value...)
+			attributes = d.heldAttributes
+		} else if slices.Contains(shownMembers, name) {
+			members[name] = bytes.Clone(value)
+		}
+		return err
+	})
+	if err != nil {
+		return entry, nil, err
+	}
+
+	decoder := json.NewDecoder(bytes.NewReader(jsonvalue.Object(members)))
+	decoder.UseNumber()
+	if decoder.Decode(&entry) != nil {
+		d.shown.damage = errShownShape
+	}
+	return entry, attributes, nil
+}
+
+var shownMembers = []string{"address", "mode", "type", "name", "index", "deposed_key", "values", "sensitive_values"}
+
+func shownInstance(resource Resource, entry tfjson.StateResource, attributes []byte) Resource {
+	resource = resource.withKey(jsonvalue.Encode(entry.Index))
+	resource.Deposed = entry.DeposedKey != ""
+
+	marks, _ := jsonvalue.Decode(entry.SensitiveValues)
+	resource.Sensitive, resource.PredatesMarks = markedPaths(marks, nil, nil), entry.SensitiveValues == nil
 
 	resource.Attributes = json.RawMessage("{}")
-	if shown.AttributeValues != nil {
-		resource.Attributes = jsonvalue.Encode(shown.AttributeValues)
+	if attributes != nil {
+		resource.Attributes = attributes
 	}
 	return resource
 }

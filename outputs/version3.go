@@ -85,7 +85,7 @@ func (d *document) readModuleV3() error {
 	for _, key := range keys {
 		if resource := identityV3(path, key); !passed[resource.resourceAddress()] {
 			passed[resource.resourceAddress()] = true
-			d.pass(resource)
+			d.pass(resource.resourceAddress())
 		}
 	}
 	return d.stopIfDone()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
@@ -43,6 +44,7 @@ func (d *document) readResourceV4() error {
 	}
 
 	var resource resourceV4
+	d.heldAttributes = d.heldAttributes[:0]
 	if err := d.in.object(func(name string) error { return d.readResourceMemberV4(&resource, name) }); err != nil {
 		return err
 	}
@@ -52,7 +54,7 @@ func (d *document) readResourceV4() error {
 		}
 	}
 
-	d.pass(resource.identity())
+	d.pass(resource.identity().resourceAddress())
 	return d.stopIfDone()
 }
 
@@ -122,7 +124,9 @@ func (d *document) readInstanceV4() (instance instanceV4, size int64, err error)
 		case "deposed":
 			instance.deposed = bytes.Clone(value)
 		case "attributes":
-			instance.attributes = bytes.Clone(value)
+			start := len(d.heldAttributes)
+			d.heldAttributes = append(d.heldAttributes, value...)
+			instance.attributes = slices.Clip(d.heldAttributes[start:])
 		case "attributes_flat":
 			instance.flatAttributes = bytes.Clone(value)
 		case "sensitive_attributes":
@@ -144,7 +148,7 @@ func (d *document) visitHeldV4(resource *resourceV4) error {
 		}
 	}
 
-	resource.held, resource.heldBytes = nil, 0
+	resource.held, resource.heldBytes, d.heldAttributes = nil, 0, d.heldAttributes[:0]
 	return nil
 }
 
