@@ -1,10 +1,12 @@
 package ansible
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
@@ -78,24 +80,44 @@ func (i Inventory) checkNames() error {
 }
 
 func (i Inventory) render(appendVars func(Vars, []byte) ([]byte, error)) ([]byte, error) {
-	if err := i.checkNames(); err != nil {
+	// In a large inventory, sorting the groups' hosts takes about as long as writing the variables.
+	var groups []byte
+	var namesErr, groupsErr error
+	var side sync.WaitGroup
+	side.Go(func() {
+		namesErr = i.checkNames()
+		groups, groupsErr = i.renderGroups(appendVars)
+	})
+
+	text, hostsErr := i.renderHosts(appendVars)
+	side.Wait()
+	if err := cmp.Or(namesErr, hostsErr, groupsErr); err != nil {
 		return nil, err
 	}
+	return escapeLineBreaks(append(append(text, groups...), '}')), nil
+}
 
-	const usualHostSize = 512
-	text := append(make([]byte, 0, usualHostSize*len(i.Hosts)), `{"_meta":{"hostvars":{`...)
-	var err error
-	for at, name := range slices.Sorted(maps.Keys(i.Hosts)) {
+// renderHosts leaves the outermost object open.
+func (i Inventory) renderHosts(appendVars func(Vars, []byte) ([]byte, error)) (text []byte, err error) {
+	const usualHostSize = 384
+	text = append(make([]byte, 0, usualHostSize*len(i.Hosts)), `{"_meta":{"hostvars":{`...)
+	names := slices.AppendSeq(make([]string, 0, len(i.Hosts)), maps.Keys(i.Hosts))
+	slices.Sort(names)
+
+	for at, name := range names {
 		if at > 0 {
 			text = append(text, ',')
 		}
-		text, err = appendVars(i.Hosts[name], append(append(text, jsonvalue.Quote(name)...), ':'))
+		text, err = appendVars(i.Hosts[name], append(jsonvalue.AppendQuoted(text, name), ':'))
 		if err != nil {
 			return nil, fmt.Errorf("host %s: %w", name, err)
 		}
 		text = withTemplates(text, i.Templates[name])
 	}
-	text = append(text, "}}"...)
+	return append(text, "}}"...), nil
+}
+
+func (i Inventory) renderGroups(appendVars func(Vars, []byte) ([]byte, error)) (text []byte, err error) {
 	for _, name := range slices.Sorted(maps.Keys(i.Groups)) {
 		group := i.Groups[name]
 		// "hosts" is always there: Ansible takes a group without any of these keys for a host.
@@ -112,16 +134,18 @@ func (i Inventory) render(appendVars func(Vars, []byte) ([]byte, error)) ([]byte
 		}
 		text = append(text, '}')
 	}
-	return escapeLineBreaks(append(text, '}')), nil
+	return text, nil
 }
 
 func appendNames(text []byte, names []string) []byte {
 	text = append(text, '[')
-	for at, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	names = slices.Clone(names)
+	slices.Sort(names)
+	for at, name := range slices.Compact(names) {
 		if at > 0 {
 			text = append(text, ',')
 		}
-		text = append(text, jsonvalue.Quote(name)...)
+		text = jsonvalue.AppendQuoted(text, name)
 	}
 	return append(text, ']')
 }

@@ -193,7 +193,8 @@ func isTemplate(text []byte) bool {
 // refuseMarkers fails on a map key that Ansible would take for its own, and so collapse, decrypt or drop. Object is
 // the variables' JSON, and marker the start of such a key with its quote.
 func (v Vars) refuseMarkers(object []byte, marker string) error {
-	if !bytes.Contains(object, []byte(marker)) {
+	// Without its quote, which is so common that the search would be slow.
+	if !bytes.Contains(object, []byte(marker[1:])) {
 		return nil
 	}
 

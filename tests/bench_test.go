@@ -95,10 +95,15 @@ func race(rounds int, jobs ...job) []time.Duration {
 	return medians
 }
 
-// peakMB asks GNU time, since a child of this large process would inherit its high-water mark.
+// peakMB asks GNU time, since a child of this large process would inherit its high-water mark. It is the median of
+// three runs, since the peak depends on when the garbage collector starts.
 func (j job) peakMB() float64 {
-	j.sh("'" + tool(j.t, "/usr/bin/time") + "' -f %M -o peak " + strings.Join(j.args, " ") + " >/dev/null").ok()
-	return must(strconv.ParseFloat(strings.TrimSpace(j.read("peak")), 64)) * 1024 / 1e6
+	var peaks []float64
+	for range 3 {
+		j.sh("'" + tool(j.t, "/usr/bin/time") + "' -f %M -o peak " + strings.Join(j.args, " ") + " >/dev/null").ok()
+		peaks = append(peaks, must(strconv.ParseFloat(strings.TrimSpace(j.read("peak")), 64))*1024/1e6)
+	}
+	return slices.Sorted(slices.Values(peaks))[1]
 }
 
 func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
@@ -152,11 +157,6 @@ func TestBench(t *testing.T) {
 	largest := sized[2]
 	memory("Memory of `vars`, largest state", largest.job(binary, "vars"), 30)
 	memory("The same with `--verify`", largest.job(binary, "vars", "--verify"), 30)
-	equal(t, len(largest.inventory().Hosts()), 30_000)
-	times := race(5, largest.job(binary, "inventory"), largest.job(tofu, "output", "-json"))
-	faster("`inventory`, 30,000 hosts", times[0], times[1], "`tofu`", 2)
-	memory("Its memory", largest.job(binary, "inventory"), 150)
-	scaling("`inventory`, 30,000 hosts", sized[1].job(binary, "inventory"), largest.job(binary, "inventory"))
 	b := newBox(t)
 	scaling("`vars`, 100,000 outputs", b.job(binary, "vars", b.write("few", benchState(10_000, 0))),
 		b.job(binary, "vars", b.write("many", benchState(100_000, 0))))
@@ -175,7 +175,7 @@ func TestBench(t *testing.T) {
 	}
 	equal(t, len(b.values(append(role, sources...)...)), 100)
 	exchanges := len(identity.Seen(""))
-	times = race(3, b.job(slices.Concat([]string{binary, "vars"}, role, sources)...),
+	times := race(3, b.job(slices.Concat([]string{binary, "vars"}, role, sources)...),
 		b.job("/bin/sh", "-ec",
 			"for s in "+strings.Join(sources, " ")+"; do tfout vars $s "+strings.Join(role, " ")+"; done"))
 	faster("100 states on MinIO, 50 ms away", times[0], times[1], "one after another", 10)

@@ -191,3 +191,24 @@ func TestAConfigUnderVault(t *testing.T) {
 		b.sh("ansible-inventory -i by-value.yml --list").has("--ask-vault-pass", "value.yml:5")
 	})
 }
+
+func TestALargeInventoryIsTheSameOnAnyNumberOfCores(t *testing.T) {
+	t.Parallel()
+	var machines []testkit.Instance
+	for i := range 5000 {
+		machines = append(machines, resource(fmt.Sprint("aws_instance.n", i),
+			fmt.Sprintf(`{"id":"i-%d","private_ip":"10.0.%d.%d","tags":{"Name":"n%d","Keep":"%d"}}`, i, i/250, i%250, i/2, i%3)))
+	}
+	b := newBox(t)
+	b.write("s", stateIn("4", machines...))
+	b.write("tfout.yml", `source: s
+group_by: [tags.Keep]
+hosts:
+  - {resources: aws_instance, where: {tags.Keep: [0, 1]}}
+  - {resources: aws_instance, where: {tags.Keep: 1}, set: {one: true}}`)
+
+	equal(t, len(b.inventory().Hosts()), 3334)
+	for _, command := range []string{"tfout inventory", "tfout inventory --explain"} {
+		equal(t, b.sh("GOMAXPROCS=1 "+command).ok().stdout == b.sh("GOMAXPROCS=8 "+command).ok().stdout, true)
+	}
+}

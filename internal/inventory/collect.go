@@ -14,12 +14,12 @@ import (
 type Resources struct {
 	// types lists every type that the state has, needed or not.
 	types        []string
-	machines     []machine
+	machines     []*machine
 	declarations []declaration
 	// joined holds, by type, the resources that can give a machine its address or tags.
 	joined     map[string][]query.Attributes
 	passedOver []PassedOver
-	lookups    pathLookups
+	lookups    []pathLookups
 	lookalikes []Lookalike
 }
 
@@ -34,6 +34,7 @@ type Collector struct {
 	released  []string
 	needs     map[string]*needs
 	collected Resources
+	machines  *machineReader
 }
 
 // needs is what one resource type is wanted for.
@@ -69,11 +70,12 @@ func (s attributeSet) addFields(fields hostrule.Fields, joins []*hostrule.Join) 
 func (p Plan) NewCollector(stateName string, policy query.Policy) *Collector {
 	c := &Collector{
 		plan: p, releasesSecrets: policy.Sensitive, needs: map[string]*needs{},
-		collected: Resources{joined: map[string][]query.Attributes{}, lookups: pathLookups{}},
+		collected: Resources{joined: map[string][]query.Attributes{}},
 	}
 	if !policy.IgnoresRelease {
 		c.released = policy.Release
 	}
+	c.machines = newMachineReader(p.GroupBy, c.released)
 
 	for _, rule := range p.Rules {
 		if rule.Resources != "" && (rule.State == "" || rule.State == stateName) {
@@ -84,7 +86,16 @@ func (p Plan) NewCollector(stateName string, policy query.Policy) *Collector {
 }
 
 // Resources returns what has been collected.
-func (c *Collector) Resources() Resources { return c.collected }
+func (c *Collector) Resources() Resources {
+	all := c.collected
+	all.passedOver = slices.Clone(all.passedOver)
+	for _, done := range c.machines.finish() {
+		all.machines = append(all.machines, done.machines...)
+		all.passedOver = append(all.passedOver, done.passedOver...)
+		all.lookups = append(all.lookups, done.lookups)
+	}
+	return all
+}
 
 // DeclaredVariables lists the variables that the Ansible providers' resources set, withheld or not.
 func (c *Collector) DeclaredVariables() []string {
@@ -169,7 +180,7 @@ func (c *Collector) Visit(resource outputs.Resource) error {
 		kept.declarations = append(kept.declarations, declared)
 		return err
 	case hasRule:
-		c.addMachines(resource, n)
+		c.machines.add(resource, n)
 	case n.isKnown:
 		c.passOverKnown(resource)
 	case n.mayBeMachine:
@@ -218,25 +229,4 @@ func (c *Collector) passOverKnown(resource outputs.Resource) {
 		Origin: resource.Address, Missed: true, NeedsAllMachines: true,
 		Reason: "its type is not a default one; `machines: all` or --machines all includes it",
 	})
-}
-
-func (c *Collector) addMachines(resource outputs.Resource, n *needs) {
-	attributes := query.ProjectPublic(resource, n.attributes)
-	searched := searchedIn{attributes, func() []string { return query.AttributeNames(resource) }, &resource.Module}
-
-	for _, kind := range n.machines {
-		if !covers(kind.rule, resource) {
-			continue
-		}
-		if isUnwantedTemplate(kind, attributes) {
-			c.passOver(resource, "a template, which never runs")
-			continue
-		}
-
-		found := newMachine(kind, resource.Address, attributes, c.released)
-		c.collected.lookups.noteRule(kind.rule, searched)
-		found.ownValues = ownGroupValues(c.plan.GroupBy, searched, c.collected.lookups)
-		found.conditionValues = ownConditionValues(kind.rule, searched, c.collected.lookups)
-		c.collected.machines = append(c.collected.machines, found)
-	}
 }

@@ -5,22 +5,26 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/query"
 )
 
-// machine is a host from a resource, waiting for its joins. It keeps none of the resource's attributes.
+// machine is a host from a resource, waiting for its joins. It keeps none of the resource's attributes, and has no map
+// of variables until it needs one, since that would double what a large state holds while it is read.
 type machine struct {
 	host
 	kind *machineType
 	// own and tags are the resource's, until its joins have added theirs.
 	own addresses
 	// named is what the rule's own address path gave.
-	named string
-	tags  json.RawMessage
+	named  string
+	tags   json.RawMessage
+	fields plainFields
 	// keys holds, for each of the type's joins, the values to look for.
 	keys [][]string
 }
@@ -29,7 +33,7 @@ var tagsPath = jsonvalue.KeyPath("tags")
 
 func newMachine(kind *machineType, address string, attributes query.Attributes, released []string) machine {
 	m := machine{
-		host:  host{origin: address, distinct: true, vars: ansible.Vars{}},
+		host:  host{origin: address, distinct: true},
 		kind:  kind,
 		named: namedAddress(attributes.Texts(kind.fields[hostrule.Address]...)),
 		tags:  tagsOf(attributes.Find(kind.fields[hostrule.Tags]...)),
@@ -49,36 +53,74 @@ func newMachine(kind *machineType, address string, attributes query.Attributes, 
 	if attributes.Hides(kind.fields[hostrule.Address]...) {
 		m.own.hidden = append(m.own.hidden, hostrule.Address)
 	}
-	m.setFields(attributes, kind.fields)
-	m.setRuleVars(attributes, kind.rule.Vars, released)
+	m.fields = m.readFields(attributes, kind.fields)
+	if len(kind.rule.Vars) > 0 {
+		m.vars = ansible.Vars{}
+		m.setFields(m.fields)
+		m.setRuleVars(attributes, kind.rule.Vars, released)
+	}
 
 	for i, join := range kind.joins {
-		m.keys[i] = joinKeys(attributes, join.Equals)
+		if i > 0 && slices.EqualFunc(join.Equals, kind.joins[i-1].Equals, slices.Equal) {
+			m.keys[i] = m.keys[i-1]
+		} else {
+			m.keys[i] = joinKeys(attributes, join.Equals)
+		}
 	}
 	return m
 }
 
-// fromMachines joins each of a state's machines to its addresses, and chooses one. The hosts take over the machines'
-// maps of variables, since copying 30,000 of them shows in the time.
+// fromMachines joins each of a state's machines to its addresses, and chooses one.
 func fromMachines(plan Plan, state *query.State, resources Resources, joins *joinIndex) (findings, error) {
+	const leastPerWorker = 1000
+	parts := splitByResource(resources.machines, min(len(resources.machines)/leastPerWorker+1, maxWorkers))
+
+	// Each part fills its own stretch of one list, so joining them needs no new one.
+	hosts := make([]host, len(resources.machines))
+	found, failures := make([]findings, len(parts)), make([]error, len(parts))
+	var workers sync.WaitGroup
+	for i, part := range parts {
+		found[i].hosts, hosts = hosts[:0], hosts[len(part):]
+		workers.Go(func() {
+			defer fault.Recover(&failures[i])
+			failures[i] = found[i].addMachines(plan, state, part, joins)
+		})
+	}
+	workers.Wait()
+
+	return combine(findings{lookups: resources.lookups}, combine(found...)), cmp.Or(failures...)
+}
+
+// splitByResource cuts a list into about count parts, and never between two definitions of one instance.
+func splitByResource(machines []*machine, count int) (parts [][]*machine) {
+	for ; len(machines) > 0; count = max(count-1, 1) {
+		end := max(len(machines)/count, 1)
+		for end < len(machines) && machines[end].origin == machines[end-1].origin {
+			end++
+		}
+		parts, machines = append(parts, machines[:end]), machines[end:]
+	}
+	return parts
+}
+
+// addMachines takes over the machines' maps of variables, since copying them shows in the time.
+func (f *findings) addMachines(plan Plan, state *query.State, machines []*machine, joins *joinIndex) error {
 	lookups := pathLookups{}
-	found := findings{hosts: make([]host, 0, len(resources.machines)), lookups: []pathLookups{resources.lookups, lookups}}
+	f.lookups = append(f.lookups, lookups)
 	groups := map[*machineType][]string{}
 
 	var selected []machine
-	for definitions := range byResource(resources.machines) {
+	for definitions := range byResource(machines) {
 		selected = selected[:0]
 		var ruleJump *string
-		for _, m := range definitions {
-			if groups[m.kind] == nil {
-				groups[m.kind] = originGroups(state, m.kind.rule, m.kind.resourceType)
+		for _, collected := range definitions {
+			if groups[collected.kind] == nil {
+				groups[collected.kind] = originGroups(state, collected.kind.rule, collected.kind.resourceType)
 			}
-			m.place(state, m.kind.rule, groups[m.kind])
-			m.own, m.tags = joins.complete(m)
-			m.setKnown(m.own, m.tags)
+			m := collected.completed(state, groups[collected.kind], joins)
 
 			if reason := unmetCondition(m.kind.rule, m.host, lookups); reason != "" {
-				found.passedOver = append(found.passedOver, unselected(state, m.origin, m.kind.rule, reason))
+				f.passedOver = append(f.passedOver, unselected(state, m.origin, m.kind.rule, reason))
 				continue
 			}
 			selected, ruleJump = append(selected, m), cmp.Or(m.ruleJump, ruleJump)
@@ -87,17 +129,30 @@ func fromMachines(plan Plan, state *query.State, resources Resources, joins *joi
 		for _, m := range selected {
 			// The jump that holds in the end decides the address under every rule.
 			m.ruleJump = ruleJump
-			if err := found.addMachine(m, cmp.Or(m.kind.rule.Prefer, plan.preference(m.host))); err != nil {
-				return findings{}, err
+			if err := f.addMachine(m, cmp.Or(m.kind.rule.Prefer, plan.preference(m.host))); err != nil {
+				return err
 			}
 		}
 	}
-	return found, nil
+	return nil
+}
+
+// completed returns the machine with its variables, and with what its joins add.
+func (m machine) completed(state *query.State, groups []string, joins *joinIndex) machine {
+	if m.vars == nil {
+		m.vars = ansible.Vars{}
+		m.setFields(m.fields)
+	}
+
+	m.place(state, m.kind.rule, groups)
+	m.own, m.tags = joins.complete(m)
+	m.setKnown(m.own, m.tags)
+	return m
 }
 
 // byResource yields together the definitions that several rules made of one instance.
-func byResource(machines []machine) iter.Seq[[]machine] {
-	return func(yield func([]machine) bool) {
+func byResource(machines []*machine) iter.Seq[[]*machine] {
+	return func(yield func([]*machine) bool) {
 		for len(machines) > 0 {
 			count := 1
 			for count < len(machines) && machines[count].origin == machines[0].origin {

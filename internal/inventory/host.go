@@ -81,11 +81,16 @@ func (h *host) setKnown(known addresses, tags json.RawMessage) {
 	}
 }
 
-// setFields sets the variables that come straight from a field.
-func (h *host) setFields(attributes query.Attributes, fields hostrule.Fields) {
-	for _, field := range []string{hostrule.User, hostrule.Zone, hostrule.ID} {
-		text, hidden := attributes.TextOrHidden(fields[field]...)
-		h.set(commonVariables[field], text)
+// plainFields holds the text of each of plainFieldNames, whose variables come straight from the field.
+type plainFields [len(plainFieldNames)]string
+
+var plainFieldNames = [...]string{hostrule.User, hostrule.Zone, hostrule.ID}
+
+// readFields also notes which fields are withheld.
+func (h *host) readFields(attributes query.Attributes, fields hostrule.Fields) (texts plainFields) {
+	for i, field := range plainFieldNames {
+		var hidden bool
+		texts[i], hidden = attributes.TextOrHidden(fields[field]...)
 		if hidden {
 			h.withheld = append(h.withheld, commonVariables[field])
 		}
@@ -93,6 +98,13 @@ func (h *host) setFields(attributes query.Attributes, fields hostrule.Fields) {
 
 	if attributes.Hides(fields[hostrule.Tags]...) {
 		h.withheld = append(h.withheld, commonVariables[hostrule.Tags])
+	}
+	return texts
+}
+
+func (h *host) setFields(texts plainFields) {
+	for i, field := range plainFieldNames {
+		h.set(commonVariables[field], texts[i])
 	}
 }
 
@@ -133,7 +145,12 @@ func (h *host) place(state *query.State, rule *hostrule.Rule, groups []string) {
 	h.state, h.constants, h.ruleJump = state, rule.Set, rule.Jump
 	h.set(varResource, h.origin)
 	h.set(varState, state.Label())
-	h.groups = append(h.groups, groups...)
+	if h.groups == nil {
+		// Shared among the rule's hosts, so it has no room to be added to.
+		h.groups = slices.Clip(groups)
+	} else {
+		h.groups = append(h.groups, groups...)
+	}
 }
 
 // originGroups returns the groups of every host that a rule takes from a state. An output has no resource type.
@@ -187,7 +204,7 @@ func tagsOf(values []any) json.RawMessage {
 
 	switch {
 	case len(merged) > 0:
-		return slices.Clone(jsonvalue.Object(merged))
+		return jsonvalue.Object(merged)
 	case len(names) > 0:
 		slices.Sort(names)
 		return jsonvalue.Encode(slices.Compact(names))

@@ -29,6 +29,9 @@ func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, e
 	for i := range definitions {
 		definitions[i].ownName = definitions[i].name
 	}
+	if hasDistinctNames(definitions, groups) {
+		return definitions, nil
+	}
 
 	type machineKey struct {
 		name, origin string
@@ -61,6 +64,24 @@ func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, e
 	}
 	renameAll(hosts, clashes, withHash)
 	return mergeBy(hosts, func(h host) string { return h.name })
+}
+
+// hasDistinctNames is the usual case, in which there is nothing to settle.
+func hasDistinctNames(hosts []host, groups map[string]ansible.Group) bool {
+	seen := make(map[string]struct{}, len(hosts))
+	for i := range hosts {
+		seen[hosts[i].name] = struct{}{}
+		if isTaken(hosts[i].name, groups) {
+			return false
+		}
+	}
+	return len(seen) == len(hosts)
+}
+
+// isTaken is true for a name that a group has, or that Ansible gives a meaning.
+func isTaken(name string, groups map[string]ansible.Group) bool {
+	_, isGroup := groups[name]
+	return isGroup || name == groupUngrouped || name == "localhost"
 }
 
 // findAcrossGroups returns the hosts whose name is used in several of the states' groups. They are never merged, even
@@ -129,9 +150,8 @@ func findClashes(hosts []host, groups map[string]ansible.Group) (clashes [][]int
 			continue
 		}
 
-		_, isGroup := groups[name]
 		isOther := func(other int) bool { return !isSameMachine(hosts[i], hosts[other]) }
-		if isGroup || name == groupUngrouped || name == "localhost" || slices.ContainsFunc(sharing[1:], isOther) {
+		if isTaken(name, groups) || slices.ContainsFunc(sharing[1:], isOther) {
 			clashes = append(clashes, sharing)
 		}
 	}

@@ -100,7 +100,7 @@ func (r objectReader) readObject(h host, e entry, object map[string]any) (host, 
 	var known addresses
 	known.read(attributes, r.fields)
 	h.setKnown(known, tagsOf(attributes.Find(r.fields[hostrule.Tags]...)))
-	h.setFields(attributes, r.fields)
+	h.setFields(h.readFields(attributes, r.fields))
 	h.setRuleVars(attributes, r.rule.Vars, nil)
 
 	for _, text := range attributes.Texts(groupPaths...) {

@@ -18,7 +18,15 @@ func newInventory(hosts []host, defined map[string]ansible.Group) ansible.Invent
 		Hosts:  make(map[string]ansible.Vars, len(hosts)),
 		Groups: make(map[string]*ansible.Group, len(defined)),
 	}
+
+	sizes := map[string]int{}
+	for i := range hosts {
+		for _, name := range hosts[i].groups {
+			sizes[name]++
+		}
+	}
 	for name, group := range defined {
+		group.Hosts = slices.Grow(group.Hosts, sizes[name])
 		inventory.Groups[name] = &group
 	}
 

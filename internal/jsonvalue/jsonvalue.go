@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -42,10 +41,13 @@ func Canonical(raw []byte) (json.RawMessage, error) {
 func IsValid(raw []byte) bool { return json.Valid(raw) }
 
 // Quote returns text as a JSON string.
-func Quote(text string) json.RawMessage {
+func Quote(text string) json.RawMessage { return AppendQuoted(make([]byte, 0, len(text)+2), text) }
+
+// AppendQuoted appends what Quote returns.
+func AppendQuoted(dst []byte, text string) []byte {
 	// The only error is invalid UTF-8, for which the result holds U+FFFD.
-	quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(text)+2), text)
-	return quoted
+	dst, _ = jsontext.AppendQuote(dst, text)
+	return dst
 }
 
 // String returns the text of raw, if it is a JSON string.
@@ -70,13 +72,21 @@ func Text(raw []byte) string {
 
 // Object returns the canonical object that has these canonical members.
 func Object(members map[string]json.RawMessage) json.RawMessage {
-	return AppendObject(nil, members)
+	size := len("{}")
+	for name, value := range members {
+		size += len(`"":,`) + len(name) + len(value)
+	}
+	return AppendObject(make([]byte, 0, size), members)
 }
 
 // AppendObject appends what Object returns.
 func AppendObject(dst []byte, members map[string]json.RawMessage) []byte {
-	// Sized in advance, since an inventory does this for each host.
-	names := slices.AppendSeq(make([]string, 0, len(members)), maps.Keys(members))
+	// An inventory does this for each host, and this many names need no allocation.
+	const usualCount = 16
+	names := make([]string, 0, usualCount)
+	for name := range members {
+		names = append(names, name)
+	}
 	slices.Sort(names)
 
 	dst = append(dst, '{')
@@ -84,8 +94,7 @@ func AppendObject(dst []byte, members map[string]json.RawMessage) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst, _ = jsontext.AppendQuote(dst, name)
-		dst = append(dst, ':')
+		dst = append(AppendQuoted(dst, name), ':')
 		dst = append(dst, members[name]...)
 	}
 	return append(dst, '}')

@@ -110,22 +110,23 @@ func (p Path) String() string {
 }
 
 // Find returns every value that the path reaches, nulls included. Where it leads nowhere there is none.
-func (p Path) Find(value any) []any { return p.find(value, nil) }
+func (p Path) Find(value any) []any { return p.AppendFound(nil, value) }
 
-func (p Path) find(value any, found []any) []any {
+// AppendFound appends what Find returns.
+func (p Path) AppendFound(found []any, value any) []any {
 	if len(p) == 0 {
 		return append(found, value)
 	}
 	if !p[0].Each {
 		if next, ok := child(value, p[0].Key); ok {
-			return p[1:].find(next, found)
+			return p[1:].AppendFound(found, next)
 		}
 		return found
 	}
 
 	for _, element := range Elements(value) {
 		if p[0].keeps(element) {
-			found = p[1:].find(element, found)
+			found = p[1:].AppendFound(found, element)
 		}
 	}
 	return found

@@ -21,10 +21,17 @@ func Fields(object map[string]any) Attributes { return Attributes{values: object
 
 // Project decodes only the attributes that are needed, which in a large state is a small part. Nothing is hidden.
 func Project(resource outputs.Resource, needed map[string]bool) Attributes {
-	values := make(map[string]any, len(needed))
-	for name, raw := range jsonvalue.Members(resource.Values()) {
-		if needed[string(name)] {
-			values[string(name)], _ = jsonvalue.Decode(raw)
+	values := map[string]any{}
+	for name, raw := range jsonvalue.Members(resource.Attributes) {
+		if !needed[string(name)] {
+			continue
+		}
+
+		// Most are strings, which need no decoder.
+		if text, isText := jsonvalue.String(raw); isText {
+			values[string(name)] = text
+		} else {
+			values[string(name)], _ = jsonvalue.Decode(resource.ValueOf(raw))
 		}
 	}
 	return Attributes{values: values}
@@ -49,14 +56,19 @@ func (a Attributes) Whole() Attributes {
 // Find returns every value that any of the paths reaches, nulls included.
 func (a Attributes) Find(paths ...jsonvalue.Path) (found []any) {
 	for _, path := range paths {
-		found = append(found, path.Find(a.values)...)
+		found = path.AppendFound(found, a.values)
 	}
 	return found
 }
 
 // Texts returns every scalar at or under the paths that is not blank.
 func (a Attributes) Texts(paths ...jsonvalue.Path) []string {
-	return jsonvalue.Leaves(a.Find(paths...)...)
+	// Room for the usual few, so that they need no allocation.
+	found := make([]any, 0, 4)
+	for _, path := range paths {
+		found = path.AppendFound(found, a.values)
+	}
+	return jsonvalue.Leaves(found...)
 }
 
 // Text returns the first of Texts, or "".
