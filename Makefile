@@ -18,12 +18,14 @@ generate:
 bench:
 	TFOUT_TEST_TOOLS=$$(scripts/tools.sh test bench) go test -tags bench -count=1 -timeout 60m -run '^TestBench' -v ./tests
 
+FUZZ = FuzzRead:outputs FuzzExcerpts:internal/terraform/hcleval FuzzUnit:internal/terraform/terragrunt \
+	FuzzSource:internal/config FuzzConfig:internal/config FuzzPattern:internal/load FuzzAddress:internal/query \
+	FuzzExpect:internal/query
+
 fuzz:
-	go test -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./outputs
-	go test -run '^$$' -fuzz FuzzExcerpts -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./internal/terraform/hcleval
-	go test -run '^$$' -fuzz FuzzSource -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./internal/config
-	go test -run '^$$' -fuzz FuzzConfig -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./internal/config
-	go test -run '^$$' -fuzz FuzzAddress -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./internal/query
+	for target in $(FUZZ); do \
+		go test -run '^$$' -fuzz "$${target%%:*}" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s "./$${target#*:}" || exit; \
+	done
 
 dist:
 	tools=$$(scripts/tools.sh release) && PATH="$$tools/release/bin:$$tools/ansible-2.20/bin:$$PATH" \

@@ -49,6 +49,9 @@ func FuzzConfig(f *testing.F) {
 		"source: a=b\nhosts:\n  - {output: a.b, zip: {x: y}, group: [g]}\n  - resources: '*'\n    vars: [a]\n" +
 			"    joins: [{resources: r, key: k, equals: 'e[?f]'}]\n",
 		"states: [&a {object: k, s3_bucket: b}, {<<: *a, name: n}]\ngroup_by: 'tags[\"a\"], zone'\ntimeout: 1e3",
+		"source: a\nif_locked: wait\nexpect: {a.b: 'list(any)'}\nattributes: [c=t.n.id]\nbackend_config: {k: !vault x}",
+		"states: [{source: '*', group: g, optional: yes, jump: b}]\nmachines: all\nrelease: a\nworkspace: {{ w }}",
+		"hosts: [{resources: 'module.a.*', where: {tags.A: [b, null]}, set: {c: [1]}}]",
 		"a: &a [*a]", "---\n---\n", "? [a]\n: b",
 	} {
 		f.Add([]byte(seed))

@@ -1,8 +1,13 @@
 package load
 
 import (
+	"strings"
 	"testing"
+	"unicode/utf8"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/testkit"
 )
 
@@ -24,5 +29,31 @@ func TestNamesOfMatches(t *testing.T) {
 
 	t.Run("* stays in its segment", func(t *testing.T) {
 		testkit.Equal(t, testkit.Must(compilePattern("prod/*/state")).match("prod/a/b/state"), []string(nil))
+	})
+}
+
+func FuzzPattern(f *testing.F) {
+	for _, seed := range []string{"live/*/db", "s3://b/**/x*y.tfstate", "**", "a**", "[a]\\*/?"} {
+		f.Add(seed, "10-eu")
+	}
+
+	f.Fuzz(func(t *testing.T, text, segment string) {
+		compiled, err := compilePattern(text)
+		if err != nil {
+			testkit.Fails(t, err, fault.ErrUsage)
+			return
+		}
+		if segment == "" || strings.ContainsAny(segment, "/*") || !utf8.ValidString(segment) {
+			return
+		}
+
+		path := strings.ReplaceAll(strings.ReplaceAll(text, "**", "*"), "*", segment)
+		wildcards := compiled.match(path)
+		if wildcards == nil {
+			t.Fatalf("%q does not match %q", text, path)
+		}
+		if name := nameOf(wildcards...); name != "" && !hclsyntax.ValidIdentifier(name) {
+			t.Errorf("%q gives the name %q", path, name)
+		}
 	})
 }

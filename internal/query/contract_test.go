@@ -150,3 +150,25 @@ func TestWhatIsNotAPlan(t *testing.T) {
 		testkit.Fails(t, err, nil, want)
 	}
 }
+
+// FuzzExpect also holds each value to the contract that is printed for it.
+func FuzzExpect(f *testing.F) {
+	f.Add("x", "object({a=optional(list(tuple([number, any])))})", `{"a": [[1, null]], "for": {"b c": true}}`)
+	f.Add("x.a", "map(set(bool))", `{"format_version": "1.2", "planned_values": {}, "output_changes": {"x": {"after": 1}}}`)
+
+	f.Fuzz(func(t *testing.T, name, constraint, value string) {
+		plan, _ := ParsePlan([]byte(value))
+		read, err := outputs.Read(strings.NewReader(`{"x": {"sensitive": false, "value": `+value+`}}`), outputs.Options{})
+		if err != nil || len(read.Outputs) != 1 || read.Outputs[0].Name != "x" || !jsonvalue.IsValid([]byte(value)) {
+			return
+		}
+		state := &State{Outputs: read.Outputs}
+
+		if expected, err := ParseExpectation(name, constraint); err == nil {
+			breachesOf(Filter{Expect: []Expectation{expected}}, state, plan.Apply(*state))
+		}
+
+		printed := strings.TrimPrefix(testkit.Must(Select([]*State{state}, Filter{})).Contract(), "expect:\n  x: ")
+		testkit.Equal(t, breachesOf(expecting("x", printed), state), "")
+	})
+}

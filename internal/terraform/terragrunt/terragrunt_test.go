@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/backends/azurerm"
@@ -266,4 +268,53 @@ func TestLockSettingsAreComputedOnlyForTheLock(t *testing.T) {
 	testkit.Equal(t, find(`upper("locks")`, withLock).Source.Settings["dynamodb_table"], "LOCKS")
 	testkit.Check(find(`get_env("UNSET")`, testQuery).LockErr)
 	testkit.Fails(t, find(`get_env("UNSET")`, withLock).LockErr, nil, "cannot compute dynamodb_table", "UNSET")
+}
+
+func FuzzUnit(f *testing.F) {
+	for _, seed := range []string{
+		`include "root" { path = find_in_parent_folders("root.hcl") }`,
+		`locals { env = read_terragrunt_config("../root.hcl").locals }
+remote_state {
+  backend = "s3"
+  config  = merge({ for k in ["bucket", "key"] : k => "${local.env.name}/%{if true}x%{endif}" }, { region = null })
+}`,
+		`dependency "net" { config_path = "../net" }
+generate "backend" {
+  path      = "backend.tf"
+  if_exists = "overwrite"
+  contents  = "terraform {\n backend \"gcs\" { bucket = \"${dependency.net.outputs.secret}\" }\n}"
+}`,
+		`include {
+  path           = "../root.hcl"
+  expose         = true
+  merge_strategy = "deep"
+}
+iam_role = include.locals.name
+inputs   = { a = jsondecode(format("[%d]", length(range(3)))) }`,
+	} {
+		f.Add(seed)
+	}
+
+	root := f.TempDir()
+	testkit.Write(root+"/root.hcl", `locals { name = "acme" }
+remote_state {
+  backend  = "s3"
+  generate = { path = "backend.tf", if_exists = "overwrite" }
+  config   = { bucket = local.name, key = "${path_relative_to_include()}/terraform.tfstate" }
+}`)
+
+	f.Fuzz(func(t *testing.T, text string) {
+		testkit.Write(root+"/unit/terragrunt.hcl", text)
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+		defer cancel()
+
+		found, err := newRun().Find(ctx, testQuery, root+"/unit")
+		shown := fmt.Sprint(err)
+		if err == nil {
+			shown = testQuery.Describe(found)
+		}
+		if strings.Contains(shown, testkit.Canary) || strings.Contains(shown, "panic") && !strings.Contains(text, "panic") {
+			t.Errorf("it shows: %s", shown)
+		}
+	})
 }
