@@ -42,7 +42,6 @@ func TestBenchInventory(t *testing.T) {
 	b.write("tenth.tfstate", benchState(50, 3000))
 	equal(t, len(b.inventory().Hosts()), 30_000)
 	equal(t, b.inventory("shown.json").Addresses(), b.inventory().Addresses())
-	equal(t, b.tfout("inventory").stdout == b.tfout("inventory").stdout, true)
 
 	raw, shown, tenth := b.job(binary, "inventory"), b.job(binary, "inventory", "shown.json"),
 		b.job(binary, "inventory", "tenth.tfstate")

@@ -109,9 +109,9 @@ func listens(port string) func() error {
 	}
 }
 
-func answers(method, url string, header ...string) func() error {
+func answers(url string, header ...string) func() error {
 	return func() error {
-		request := must(http.NewRequest(method, url, nil))
+		request := must(http.NewRequest(http.MethodGet, url, nil))
 		if header != nil {
 			request.Header.Set(header[0], header[1])
 		}
@@ -138,7 +138,7 @@ func minio(t testing.TB, secure bool) string {
 		command := daemon(program, "server", "data", "--address", "127.0.0.1:"+port, "--certs-dir", certs)
 		command.Env = append(command.Env, "MINIO_ROOT_USER="+minioUser, "MINIO_ROOT_PASSWORD="+minioPassword,
 			"MINIO_BROWSER=off")
-		return launch(dir, command, answers("GET", scheme+"://127.0.0.1:"+port+"/minio/health/cluster"))
+		return launch(dir, command, answers(scheme+"://127.0.0.1:"+port+"/minio/health/cluster"))
 	})
 }
 
@@ -177,7 +177,7 @@ func consul(t testing.TB) string {
 			freePort(), freePort(), consulToken)
 		return launch(dir, daemon(program, "agent", "-dev", "-bind", "127.0.0.1", "-client", "127.0.0.1", "-log-level",
 			"warn", "-hcl", settings),
-			answers("GET", "http://127.0.0.1:"+port+"/v1/acl/token/self", "X-Consul-Token", consulToken))
+			answers("http://127.0.0.1:"+port+"/v1/acl/token/self", "X-Consul-Token", consulToken))
 	})
 }
 
@@ -188,7 +188,7 @@ func vault(t testing.TB) string {
 		api := "http://127.0.0.1:" + port + "/v1/"
 		command := daemon(program, "server", "-dev", "-dev-no-store-token", "-dev-root-token-id", vaultToken,
 			"-dev-listen-address", "127.0.0.1:"+port)
-		if err := launch(dir, command, answers("GET", api+"sys/mounts/secret", "X-Vault-Token", vaultToken)); err != nil {
+		if err := launch(dir, command, answers(api+"sys/mounts/secret", "X-Vault-Token", vaultToken)); err != nil {
 			return err
 		}
 
@@ -255,7 +255,7 @@ func kubeAPI(t testing.TB) string {
 		flags = append(flags, "--tls-cert-file", certFile, "--tls-private-key-file", keyFile, "--client-ca-file", certFile,
 			"--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile)
 		return launch(dir, daemon(program, flags...),
-			answers("GET", "https://127.0.0.1:"+port+"/readyz", "Authorization", "Bearer "+kubeToken))
+			answers("https://127.0.0.1:"+port+"/readyz", "Authorization", "Bearer "+kubeToken))
 	})
 }
 

@@ -164,7 +164,7 @@ type pinnedVersion struct{}
 
 func (pinnedVersion) Do(request *policy.Request) (*http.Response, error) {
 	// The SDK spells the name this way, and Header.Set would add a second one.
-	request.Raw().Header["x-ms-version"] = []string{apiVersion} //nolint:staticcheck // See above.
+	request.Raw().Header["x-ms-version"] = []string{apiVersion}
 	return request.Next()
 }
 

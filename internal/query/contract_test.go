@@ -154,7 +154,8 @@ func TestWhatIsNotAPlan(t *testing.T) {
 // FuzzExpect also holds each value to the contract that is printed for it.
 func FuzzExpect(f *testing.F) {
 	f.Add("x", "object({a=optional(list(tuple([number, any])))})", `{"a": [[1, null]], "for": {"b c": true}}`)
-	f.Add("x.a", "map(set(bool))", `{"format_version": "1.2", "planned_values": {}, "output_changes": {"x": {"after": 1}}}`)
+	f.Add("x.a", "map(set(bool))",
+		`{"format_version": "1.2", "planned_values": {}, "output_changes": {"x": {"after": 1}}}`)
 
 	f.Fuzz(func(t *testing.T, name, constraint, value string) {
 		plan, _ := ParsePlan([]byte(value))
