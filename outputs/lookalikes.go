@@ -54,9 +54,9 @@ func refuseNonJSON(head []byte) error {
 		return fault.Mark(ErrNotState, lookalike("a binary plan or another zip archive, not a state", planHint))
 	case starts("<?xml") && !bytes.Contains(bytes.ToLower(text), []byte("<html")):
 		return lookalike("an XML document, probably a storage service's error, not a state",
-			"check the address and the credentials")
+			"check the URL and the credentials")
 	case starts("<"):
-		return lookalike("an HTML page, probably a login or error page, not a state", "check the address and the credentials")
+		return lookalike("an HTML page, probably a login or error page, not a state", "check the URL and the credentials")
 	case starts("# This file is maintained automatically"), starts(`provider "registry.`):
 		return fault.Mark(ErrNotState, lookalike("a dependency lock file, not a state", "pass its directory instead"))
 	case slices.ContainsFunc(configStarts, starts):

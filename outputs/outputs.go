@@ -77,5 +77,5 @@ type PointerError struct {
 }
 
 func (*PointerError) Error() string {
-	return "this is a backend pointer written by `terraform init`, not a state"
+	return "this is the record of the backend that `terraform init` writes, not a state"
 }

@@ -137,13 +137,13 @@ func TestStalePointers(t *testing.T) {
 			for setting, value := range (object{"key": "edited", "workspace_key_prefix": nil, "profile": "added"}) {
 				block(object{setting: value})
 				b.sh(name + " output").has("initialization required")
-				b.tfout("list").fails(1, "is stale")
+				b.tfout("list").fails(1, "is out of date")
 			}
 
 			block(object{"key": "from-init"})
 			b.sh(name + " init -reconfigure -backend-config=bucket=" + s.name).ok()
 			block(object{"key": "from-init", "workspace_key_prefix": nil})
-			b.tfout("list").fails(1, "is stale: workspace_key_prefix changed at main.tf:2")
+			b.tfout("list").fails(1, "is out of date: workspace_key_prefix changed at main.tf:2")
 		})
 	}
 }
@@ -174,7 +174,7 @@ output "stage" { value = var.stage }`)
 
 	agree(b, "default-value")
 	b = b.with("TF_VAR_stage=from-env")
-	b.tfout("get", "stage").fails(1, "is stale: path changed")
+	b.tfout("get", "stage").fails(1, "is out of date: path changed")
 	agree(b, "from-env")
 	b.write("terraform.tfvars", `stage = "from-tfvars"`)
 	agree(b, "from-tfvars")

@@ -101,5 +101,6 @@ func TestPointerFromAStoreIsRefused(t *testing.T) {
 	t.Parallel()
 	s := httpStore(t)
 	s.put("state", fixture("tofu-dot-terraform-s3.json"))
-	newBox(t).tfout(append([]string{"vars"}, s.flags("state")...)...).fails(1, "backend pointer", "only as a local file")
+	newBox(t).tfout(append([]string{"vars"}, s.flags("state")...)...).
+		fails(1, "record of the backend", "only as a local file")
 }

@@ -78,7 +78,7 @@ func (s service) wholeState(ctx context.Context, workspaceID string) (io.ReadClo
 
 	download, err := s.base.Parse(version.Attributes.DownloadURL)
 	if err != nil || download.Scheme != "https" {
-		return nil, written, errors.New("the host gave a download address that is not https")
+		return nil, written, errors.New("the host gave a download URL that is not https")
 	}
 	body, err := s.Get(ctx, download.String())
 	return body, written, err

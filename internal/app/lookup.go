@@ -33,7 +33,7 @@ type Found struct {
 
 // ErrLooksLikeAddress marks a missing output that was probably meant as a resource. Each front end has its own way to
 // ask for one.
-var ErrLooksLikeAddress = errors.New("looks like a resource's address")
+var ErrLooksLikeAddress = errors.New("looks like a reference to a resource")
 
 // Lookup returns the value at each path, with one read for all.
 func (a App) Lookup(ctx context.Context, c config.Config, terms Terms) (Found, error) {

@@ -213,7 +213,7 @@ func TestSeveralStates(t *testing.T) {
 		isDefaulted              bool
 	}{
 		{"[a, b]", "aws_vpc.main.id", "is in both a and b", false},
-		{"[net=a]", "aws_vpc.main.id", "STATE.ADDRESS", false},
+		{"[net=a]", "aws_vpc.main.id", "STATE.REFERENCE", false},
 		{"[printed]", "aws_vpc.main.id", "has outputs, and no resources", false},
 		{"[absent]", "aws_vpc.main.id", "no such file", false},
 		{"[c, a, c]", "aws_vpc.main[0]", "takes no key", true},

@@ -21,14 +21,14 @@ func getCommand(env environ.Env) *cobra.Command {
 		Short: "Print one output or one value of a resource, sensitive or not",
 		Long: `Print one output, sensitive or not: a string exactly as it is, with no newline
 added unless on a terminal, and any other value as JSON. NAME may be a path.
-With --resource, NAME is a resource's address, and may end in a path.`,
+With --resource, NAME is a reference to a resource, and may end in a path.`,
 		Example: `  tfout get vpc_id
   tfout get 'db.hosts[0]' infra
   tfout get --resource 'module.app["eu"].aws_instance.web[0].private_ip'
   tfout get ssh_key -o id_ed25519`,
 	}
 
-	isAddress := command.Flags().Bool("resource", false, "take NAME for a resource's address, as Terraform writes it")
+	isAddress := command.Flags().Bool("resource", false, "take NAME for a reference to a resource, as Terraform writes it")
 	asJSON := command.Flags().Bool("json", false, "print a string as JSON too")
 	out := newDestination(command)
 	r := newReader(command, env, config.Flag)
@@ -92,7 +92,7 @@ func explainGetFailure(err error, args []string) error {
 	case len(args) > 1 && isSource(args[0]) && !isSource(last):
 		return fault.Hint(err, "the arguments look reversed: the name comes first, as in `tfout get NAME SOURCE`")
 	case errors.Is(err, app.ErrLooksLikeAddress):
-		return fault.HintFirst(err, "for a resource's address, add --resource")
+		return fault.HintFirst(err, "for a value in a resource, add --resource")
 	}
 	return err
 }

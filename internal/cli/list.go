@@ -26,7 +26,7 @@ The layout is for people and may change. Only --sensitive unmasks secrets.`,
 		Example: "  tfout list\n  tfout list infra --workspace prod\n  tfout list s3://acme-state/app --resources",
 	}
 
-	resources := command.Flags().Bool("resources", false, "print each resource instance's address, one a line")
+	resources := command.Flags().Bool("resources", false, "print a reference to each resource instance, one a line")
 	r := newReader(command, env, config.Flag)
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		a, c, err := r.configure(sources, withholding)

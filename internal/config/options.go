@@ -146,7 +146,7 @@ func sourceOptions() []Option {
 func selectionOptions() []Option {
 	return []Option{
 		{
-			Name: "attributes", FlagName: "attribute", Kind: Repeated, Scope: everywhere, Value: "NAME=ADDRESS",
+			Name: "attributes", FlagName: "attribute", Kind: Repeated, Scope: everywhere, Value: "NAME=REFERENCE",
 			Help: "Take a value from a resource, such as cidr=aws_vpc.main.cidr_block, as an output of that name.",
 			read: (*Layer).readAttributes,
 		},

@@ -285,7 +285,7 @@ func (l *Layer) readExpect(node document.Node) error {
 }
 
 func (l *Layer) readAttributes(node document.Node) error {
-	return eachPair(node, "NAME=ADDRESS, as in cidr=aws_vpc.main.cidr_block", l.addAttribute)
+	return eachPair(node, "NAME=REFERENCE, as in cidr=aws_vpc.main.cidr_block", l.addAttribute)
 }
 
 func (l *Layer) addAttribute(node document.Node, name, address string) error {

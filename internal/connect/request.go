@@ -76,7 +76,7 @@ func (c Caller) send(ctx context.Context, method, url string, body []byte) (*htt
 	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
 	if err != nil {
 		// The parser's error would quote the URL.
-		return nil, errors.New("the address is not a valid URL")
+		return nil, errors.New("the URL is not valid")
 	}
 
 	for name, values := range c.Header {

@@ -173,7 +173,7 @@ func (l Loader) locate(spec Spec, found workdir.Found) (target, error) {
 // could send this user's credentials to an endpoint of their choice.
 func (l Loader) follow(from target, pointer *outputs.PointerError) (target, error) {
 	if !from.isFile || from.spec.Source == Stdin {
-		return target{}, fault.Hint(pointer, "a pointer is followed only as a local file; name the state itself")
+		return target{}, fault.Hint(pointer, "such a record is followed only as a local file; name the state itself")
 	}
 
 	found, err := l.query(from.spec).Pointer(from.location, pointer.Backend)

@@ -18,7 +18,7 @@ import (
 func (s *Server) outputLookup(ctx context.Context, call ansible.Call) ([]byte, error) {
 	reply, err := s.lookup(ctx, call, "output", s.app.Lookup)
 	if errors.Is(err, app.ErrLooksLikeAddress) {
-		err = fault.HintFirst(err, "for a resource's address, use the lookup tfout.state.resource")
+		err = fault.HintFirst(err, "for a value in a resource, use the lookup tfout.state.resource")
 	}
 	return reply, err
 }

@@ -97,7 +97,7 @@ func FindAddress(states []*State, text string) (Output, error) {
 	}
 	return Output{}, fault.Hint(
 		fault.New(ErrClash, "%s is in both %s and %s", text, found[0].From.Location, found[1].From.Location),
-		"name the states, as in net=SOURCE app=SOURCE, and write net.ADDRESS")
+		"name the states, as in net=SOURCE app=SOURCE, and write net.REFERENCE")
 }
 
 // nearerMiss prefers a state that could not be searched, and then one that has the resource, to one that lacks it.
@@ -116,7 +116,7 @@ func noStateNamed(states []*State, text string) error {
 
 	name, _, _ := strings.Cut(text, ".")
 	return fault.Hint(fault.New(errNoState, "no state is named %q", name),
-		strings.TrimSuffix("a named state's resources are written STATE.ADDRESS; "+fault.Suggest(name, names), "; "))
+		strings.TrimSuffix("a named state's resources are written STATE.REFERENCE; "+fault.Suggest(name, names), "; "))
 }
 
 var errNoState = fault.New(outputs.ErrNoOutput, "no such state")

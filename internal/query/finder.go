@@ -219,6 +219,6 @@ func (f *Finder) missingResource(wanted *search) error {
 		case len(ofType) > 0:
 			return "those of that type are " + fault.List(ofType)
 		}
-		return "`tfout list --resources` shows the addresses"
+		return "`tfout list --resources` shows what there is"
 	})
 }

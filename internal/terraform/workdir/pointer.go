@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
@@ -59,14 +58,14 @@ func parsePointer(path string, backend []byte) (*pointer, error) {
 	decoder.UseNumber()
 	found := &pointer{path: path}
 	if decoder.Decode(found) != nil {
-		return nil, fault.Hint(errors.New("the backend pointer is damaged"), "run `terraform init -reconfigure`")
+		return nil, fault.Hint(errors.New("init's record of the backend is damaged"), "run `terraform init -reconfigure`")
 	}
 	return found, nil
 }
 
 func (p *pointer) stale(format string, args ...any) error {
 	return fault.HintWith(
-		fmt.Errorf("the pointer in %s is stale: %s", filepath.Dir(p.path), fmt.Sprintf(format, args...)),
+		fmt.Errorf("%s, init's record of the backend, is out of date: %s", p.path, fmt.Sprintf(format, args...)),
 		"run `terraform init` there, or say which is right with %s or the state's URL",
 		fault.BackendSetting("KEY", "VALUE"))
 }

@@ -1,4 +1,4 @@
-"""Looks up values in resources by their address."""
+"""Looks up values in resources by a reference."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ DOCUMENTATION = """
 name: resource
 short_description: Look up a resource's attributes in a Terraform or OpenTofu state
 description:
-  - Returns the value at each address, sensitive or not, with one read for each call.
-  - An address gives an attribute, an instance, or all the instances of a count (a list) or a for_each (a map).
+  - Returns the value of each reference, sensitive or not, with one read for each call.
+  - A reference gives an attribute, an instance, or all the instances of a count (a list) or a for_each (a map).
   - Relative paths start at the playbook's directory.
 notes:
   - Ansible evaluates a lookup in each worker, each time it is used. For many hosts, give the action plugin
@@ -22,7 +22,7 @@ notes:
 author: The tfout authors
 options:
   _terms:
-    description: Addresses as Terraform writes them, such as aws_vpc.main.cidr_block. A named state's name comes first.
+    description: References as Terraform writes them, such as aws_vpc.main.cidr_block. A named state's name comes first.
     required: true
 extends_documentation_fragment: tfout.state.options.lookup
 """
@@ -34,7 +34,7 @@ ips: "{{ lookup('tfout.state.resource', 'aws_instance.web[*].private_ip', source
 
 RETURN = """
 _raw:
-  description: One value for each address.
+  description: One value for each reference.
   type: list
 """
 
