@@ -9,7 +9,6 @@ import (
 
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
-	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/query"
@@ -59,12 +58,12 @@ func newReader(command *cobra.Command, env environ.Env, scope config.Scope, with
 		} else {
 			flags.Var(flag, declared.Flag(), help)
 		}
+		if declared.Choices != nil {
+			complete(command, declared.Flag(), func() []string { return declared.Choices })
+		}
 	}
 
 	flags.BoolVar(&r.verbose, "verbose", false, "say on stderr what chose each state, and which credential read it")
-	complete(command, "address", hostrule.Preferences)
-	complete(command, "if-locked", config.LockActions)
-	complete(command, "machines", func() []string { return []string{"all", "default"} })
 	complete(command, "backend", func() (names []string) {
 		for _, driver := range app.New(env).Drivers {
 			names = append(names, driver.Name)

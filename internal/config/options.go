@@ -56,7 +56,9 @@ type Option struct {
 	// Value names the flag's value in --help.
 	Value string
 	Help  string
-	read  func(*Layer, document.Node) error
+	// Choices, if set, are the only values.
+	Choices []string
+	read    func(*Layer, document.Node) error
 }
 
 // Flag is the option's spelling on the command line, without the dashes in front.
@@ -127,8 +129,8 @@ func sourceOptions() []Option {
 		},
 		{
 			Name: "if_locked", Kind: Text, Scope: everywhere, Value: "ACTION",
-			Help: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait.",
-			read: (*Layer).readIfLocked,
+			Help:    "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait.",
+			Choices: lockActions, read: (*Layer).readIfLocked,
 		},
 		{
 			Name: "allow_commands", Kind: Bool, Scope: Flag | arguments,
@@ -213,8 +215,8 @@ func inventoryOptions() []Option {
 	options := []Option{
 		{
 			Name: "plugin", Kind: Text, Scope: File,
-			Help: "Always " + InventoryPlugin + ". Without it, Ansible hides a failure of this file.",
-			read: checkPluginName,
+			Help:    "Always " + InventoryPlugin + ". Without it, Ansible hides a failure of this file.",
+			Choices: []string{InventoryPlugin}, read: checkPluginName,
 		},
 		{
 			Name: "hosts", Kind: Repeated, Scope: File,
@@ -229,8 +231,8 @@ func inventoryOptions() []Option {
 		},
 		{
 			Name: "machines", Kind: Text, Scope: InventoryFlag | File, Value: "SET",
-			Help: "With all, take every machine type that tfout knows, and not only those of the set default.",
-			read: (*Layer).readMachines,
+			Help:    "With all, take every machine type that tfout knows, and not only those of the set default.",
+			Choices: []string{"all", "default"}, read: (*Layer).readMachines,
 		},
 		{
 			Name: "jump", Kind: Text, Scope: InventoryFlag | File | Entry, Value: "HOST",
@@ -242,8 +244,8 @@ func inventoryOptions() []Option {
 		},
 		{
 			Name: "address", Kind: Text, Scope: InventoryFlag | File, Value: "KIND",
-			Help: "The kind of address to prefer: public (the default), private or ipv6.",
-			read: (*Layer).readAddress,
+			Help:    "The kind of address to prefer: public (the default), private or ipv6.",
+			Choices: hostrule.Preferences(), read: (*Layer).readAddress,
 		},
 		{
 			Name: "group_by", Kind: List, Scope: InventoryFlag | File, Value: "PATHS",

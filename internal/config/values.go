@@ -196,16 +196,16 @@ func (l *Layer) readTimeout(node document.Node) error {
 	return nil
 }
 
-// LockActions are the values of if_locked, in the order of load's constants.
-func LockActions() []string { return []string{"ignore", "warn", "fail", "wait"} }
+// lockActions are the values of if_locked, in the order of load's constants.
+var lockActions = []string{"ignore", "warn", "fail", "wait"}
 
 func (l *Layer) readIfLocked(node document.Node) error {
 	text, err := node.Text()
-	if err == nil && !slices.Contains(LockActions(), text) {
-		return node.Errorf("expected one of %s", strings.Join(LockActions(), ", "))
+	if err == nil && !slices.Contains(lockActions, text) {
+		return node.Errorf("expected one of %s", strings.Join(lockActions, ", "))
 	}
 
-	l.ifLocked = load.IfLocked(slices.Index(LockActions(), text))
+	l.ifLocked = load.IfLocked(slices.Index(lockActions, text))
 	return err
 }
 

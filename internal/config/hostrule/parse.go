@@ -10,12 +10,13 @@ import (
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
+// The keys of a rule, and of a join.
 var (
-	ruleKeys = []string{
+	RuleKeys = []string{
 		"output", "resources", "state", "group", "optional", "vars", "joins", "shape", "zip", "where", "set", "jump",
 		Name, Address, PublicIP, PrivateIP, IPv6, Tags, Zone, User, ID,
 	}
-	joinKeys = []string{"resources", "key", "equals", "prefer", "any_state", "joins", PublicIP, PrivateIP, IPv6, Tags}
+	JoinKeys = []string{"resources", "key", "equals", "prefer", "any_state", "joins", PublicIP, PrivateIP, IPv6, Tags}
 )
 
 // ParseShort reads a rule that is written OUTPUT or OUTPUT=GROUP.
@@ -56,7 +57,7 @@ func ParseRules(list document.Node) ([]*Rule, error) {
 
 func parseRule(node document.Node) (*Rule, error) {
 	rule := &Rule{Position: node.Position(), Fields: Fields{}}
-	if err := node.Each(ruleKeys, rule.set); err != nil {
+	if err := node.Each(RuleKeys, rule.set); err != nil {
 		return nil, err
 	}
 
@@ -169,7 +170,7 @@ func parseConditions(node document.Node) (conditions []Condition, err error) {
 func parseJoins(list document.Node) (joins []*Join, err error) {
 	for _, item := range list.Items() {
 		join := &Join{Fields: Fields{}}
-		if err := item.Each(joinKeys, join.set); err != nil {
+		if err := item.Each(JoinKeys, join.set); err != nil {
 			return nil, err
 		}
 		if join.Resources == "" || join.Key == nil || join.Equals == nil {
