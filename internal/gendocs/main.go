@@ -1,7 +1,9 @@
 // Command gendocs rewrites the files that come from tfout's declarations. Run it from the root with `make generate`.
+// With -man, it writes the man pages instead.
 package main
 
 import (
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -19,6 +21,15 @@ import (
 const notice = "Written by `make generate`; edit the declarations instead."
 
 func main() {
+	manFolder := flag.String("man", "", "write the man pages into this folder")
+	flag.Parse()
+	if *manFolder != "" {
+		if err := writeManPages(*manFolder); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+
 	for path, content := range files() {
 		if err := os.WriteFile(path, []byte(content), 0o644); err != nil { //nolint:gosec // Source files.
 			log.Fatal(err)
@@ -28,8 +39,9 @@ func main() {
 
 func files() map[string]string {
 	return map[string]string{
-		"docs/reference.md": reference(),
-		"docs/settings.md":  settings(),
+		"docs/reference.md":      reference(),
+		"docs/settings.md":       settings(),
+		"docs/tfout.schema.json": schema(),
 		"ansible/collection/plugins/doc_fragments/options.py": docFragments(),
 	}
 }
@@ -122,12 +134,18 @@ func settingRows(page *strings.Builder, parent string, declared []backends.Setti
 
 func docFragments() string {
 	var source strings.Builder
-	source.WriteString(`"""` + notice + `"""` + "\n\n\nclass ModuleDocFragment:")
+	source.WriteString(`"""` + notice + `"""` + "\n\nfrom __future__ import annotations\n\n\nclass ModuleDocFragment:")
 	for i, scope := range []config.Scope{config.Action, config.Lookup, config.File} {
 		fmt.Fprintf(&source, "\n    %s = r\"\"\"\noptions:\n", []string{"ACTION", "LOOKUP", "INVENTORY"}[i])
 		for _, declared := range slices.DeleteFunc(config.In(scope), config.Option.BelongsToAnsible) {
 			fmt.Fprintf(&source, "  %s:\n    description: %s\n    type: %s\n", declared.Name, jsonvalue.Quote(declared.Help),
 				declared.Kind)
+			if declared.Kind == config.List {
+				source.WriteString("    elements: str\n")
+			}
+			if declared.Choices != nil {
+				fmt.Fprintf(&source, "    choices: [%s]\n", strings.Join(declared.Choices, ", "))
+			}
 			if declared.Alias != "" {
 				fmt.Fprintf(&source, "    aliases: [%s]\n", declared.Alias)
 			}

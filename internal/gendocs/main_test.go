@@ -36,3 +36,9 @@ func TestCollectionMatchesTheBinary(t *testing.T) {
 		}
 	}
 }
+
+func TestCollectionHasTheLicence(t *testing.T) {
+	if read(t, "ansible/collection/LICENSE") != read(t, "LICENSE") {
+		t.Error("ansible/collection/LICENSE differs from LICENSE")
+	}
+}

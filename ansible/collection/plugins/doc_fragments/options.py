@@ -1,5 +1,7 @@
 """Written by `make generate`; edit the declarations instead."""
 
+from __future__ import annotations
+
 
 class ModuleDocFragment:
     ACTION = r"""
@@ -34,6 +36,7 @@ options:
   if_locked:
     description: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait."
     type: str
+    choices: [ignore, warn, fail, wait]
   allow_commands:
     description: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can."
     type: bool
@@ -49,12 +52,15 @@ options:
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
     type: list
+    elements: str
   exclude:
     description: "Leave out these outputs, by name or glob."
     type: list
+    elements: str
   release:
     description: "Release these sensitive outputs or host variables, by their exact names. It selects nothing."
     type: list
+    elements: str
   prefix:
     description: "Put this before each name. For a shell it replaces TF_OUT_."
     type: str
@@ -138,6 +144,7 @@ options:
   if_locked:
     description: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait."
     type: str
+    choices: [ignore, warn, fail, wait]
   allow_commands:
     description: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can."
     type: bool
@@ -153,12 +160,15 @@ options:
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
     type: list
+    elements: str
   exclude:
     description: "Leave out these outputs, by name or glob."
     type: list
+    elements: str
   release:
     description: "Release these sensitive outputs or host variables, by their exact names. It selects nothing."
     type: list
+    elements: str
   default:
     description: "The value for a name that the state lacks. A state that is missing is still an error."
     type: raw
@@ -230,6 +240,7 @@ options:
   if_locked:
     description: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait."
     type: str
+    choices: [ignore, warn, fail, wait]
   timeout:
     description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str
@@ -242,12 +253,15 @@ options:
   only:
     description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
     type: list
+    elements: str
   exclude:
     description: "Leave out these outputs, by name or glob."
     type: list
+    elements: str
   release:
     description: "Release these sensitive outputs or host variables, by their exact names. It selects nothing."
     type: list
+    elements: str
   prefix:
     description: "Put this before each name. For a shell it replaces TF_OUT_."
     type: str
@@ -263,19 +277,23 @@ options:
   plugin:
     description: "Always tfout.state.inventory. Without it, Ansible hides a failure of this file."
     type: str
+    choices: [tfout.state.inventory]
   hosts:
     description: "Rules that say which outputs and resources are hosts. Leave it out for the defaults; [] gives variables only."
     type: raw
   machines:
     description: "With all, take every machine type that tfout knows, and not only those of the set default."
     type: str
+    choices: [all, default]
   jump:
     description: "Reach the other hosts through this host of the inventory. In a config file, null turns that off."
     type: str
   address:
     description: "The kind of address to prefer: public (the default), private or ipv6."
     type: str
+    choices: [public, private, ipv6]
   group_by:
     description: "Make a group for each value at these paths, such as tags.Role, zone or module."
     type: list
+    elements: str
 """
