@@ -248,7 +248,7 @@ func TestCollectionBuildsInstallsAndDocuments(t *testing.T) {
 		b.sh(`sed -i 's/^PROTOCOL = .*/PROTOCOL = "0"/' `+
 			`$HOME/.ansible/collections/ansible_collections/tfout/state/plugins/plugin_utils/binary.py; `+load).
 			has("do not match tfout "+version.Number, "tfout install")
-		b.tfout("install").fails(1, "is not as tfout wrote it")
+		b.tfout("install").fails(1, "binary.py exists, and is not as tfout wrote it")
 
 		b.write("ansible.cfg", "[defaults]\ncollections_path = ./own")
 		b.sh("tfout install; "+load).ok().has("/own/ansible_collections/tfout/state/galaxy.yml", `"a": "b"`)

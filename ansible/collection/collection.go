@@ -6,7 +6,7 @@ import (
 	"io/fs"
 )
 
-//go:embed galaxy.yml README.md meta/runtime.yml plugins/*/*.py
+//go:embed galaxy.yml LICENSE README.md meta/runtime.yml plugins/*/*.py
 var files embed.FS
 
 // Files returns the collection's source tree.

@@ -28,7 +28,11 @@ type Bundle struct {
 
 // Write brings the folder up to date, and says what it changed. If any file there is not tfout's, it changes nothing.
 func (b Bundle) Write() (changes []string, err error) {
-	ours := b.readManifest()
+	if found, isEnough := b.galaxyVersion(); isEnough {
+		return []string{"kept " + b.Dir + ": ansible-galaxy installed version " + found + ", which carries its binary"}, nil
+	}
+
+	ours := append(b.readManifest(), b.galaxyEntries()...)
 	outdated, err := b.findOutdated(ours)
 	if err != nil {
 		return nil, err

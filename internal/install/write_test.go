@@ -3,10 +3,12 @@ package install
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/testkit"
+	"github.com/tfout/tfout/internal/version"
 )
 
 func TestWrite(t *testing.T) {
@@ -40,4 +42,34 @@ func TestWrite(t *testing.T) {
 		testkit.Must(bundle(dir, newer).Write())
 		testkit.Equal(t, fileio.Exists(path), true)
 	})
+}
+
+func TestACopyFromGalaxy(t *testing.T) {
+	binary := "bin/tfout-" + runtime.GOOS + "-" + runtime.GOARCH
+	for name, c := range map[string]struct {
+		version, binary string
+		isKept          bool
+	}{
+		"the same version":    {version.Number, binary, true},
+		"a newer one":         {"10.0.0", binary, true},
+		"an older one":        {"0.1.9", binary, false},
+		"for another machine": {version.Number, "bin/tfout-plan9-mips", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			var listed []testkit.Object
+			for _, file := range []string{"plugin", c.binary} {
+				testkit.Write(filepath.Join(dir, file), "old")
+				listed = append(listed, testkit.Object{"name": file, "chksum_sha256": entry(file, []byte("old"))[:64]})
+			}
+			testkit.Write(filepath.Join(dir, galaxyFiles), testkit.Encode(testkit.Object{"files": listed}))
+			testkit.Write(filepath.Join(dir, galaxyManifest), `{"collection_info": {"version": "`+c.version+`"}}`)
+
+			testkit.Must(Bundle{Dir: dir, files: map[string][]byte{"plugin": []byte("new")}, mode: 0o600}.Write())
+			testkit.Equal(t, string(testkit.Must(os.ReadFile(filepath.Join(dir, "plugin")))) == "old", c.isKept)
+			for _, file := range []string{c.binary, galaxyManifest} {
+				testkit.Equal(t, fileio.Exists(filepath.Join(dir, file)), c.isKept)
+			}
+		})
+	}
 }

@@ -1,1 +1,2 @@
+---
 requires_ansible: ">=2.14.0"

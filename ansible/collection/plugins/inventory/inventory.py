@@ -1,7 +1,5 @@
 """Gives tfout's inventory to Ansible, and applies Ansible's own constructed options to it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -19,7 +17,7 @@ description:
   - Reads tfout's config file, whose name must end in .yml or .yaml. The outputs become variables of the group all,
     or of their state's own group.
   - Set any_unparsed_is_failed in ansible.cfg, or Ansible carries on after an inventory fails.
-author: The tfout authors
+author: The tfout authors (@tfout)
 extends_documentation_fragment:
   - tfout.state.options.inventory
   - ansible.builtin.constructed

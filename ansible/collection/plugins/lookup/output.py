@@ -1,13 +1,5 @@
 """Looks up outputs by name."""
 
-from __future__ import annotations
-
-from typing import Any
-
-from ansible.plugins.lookup import LookupBase
-
-from ..plugin_utils.binary import look_up
-
 DOCUMENTATION = """
 name: output
 short_description: Look up outputs in a Terraform or OpenTofu state
@@ -18,7 +10,7 @@ notes:
   - Ansible evaluates a lookup in each worker, each time it is used. For many hosts, use the action plugin
     tfout.state.load_terraform_vars or the inventory, which read once.
   - A lookup cannot hide what it returns. Put no_log on the tasks that use a secret.
-author: The tfout authors
+author: The tfout authors (@tfout)
 options:
   _terms:
     description: Output names, or paths such as db.hosts[0].
@@ -37,7 +29,13 @@ _raw:
   type: list
 """
 
+from typing import Any, Optional
+
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils.binary import look_up
+
 
 class LookupModule(LookupBase):
-    def run(self, terms: list[object], variables: dict[str, Any] | None = None, **options: object) -> list[object]:
+    def run(self, terms: list[object], variables: Optional[dict[str, Any]] = None, **options: object) -> list[object]:
         return look_up("lookup", terms, options, self._loader)

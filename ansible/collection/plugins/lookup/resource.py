@@ -1,13 +1,5 @@
 """Looks up values in resources by a reference."""
 
-from __future__ import annotations
-
-from typing import Any
-
-from ansible.plugins.lookup import LookupBase
-
-from ..plugin_utils.binary import look_up
-
 DOCUMENTATION = """
 name: resource
 short_description: Look up a resource's attributes in a Terraform or OpenTofu state
@@ -19,7 +11,7 @@ notes:
   - Ansible evaluates a lookup in each worker, each time it is used. For many hosts, give the action plugin
     tfout.state.load_terraform_vars or the inventory the option attributes, which reads once.
   - A lookup cannot hide what it returns. Put no_log on the tasks that use a secret.
-author: The tfout authors
+author: The tfout authors (@tfout)
 options:
   _terms:
     description: References as Terraform writes them, such as aws_vpc.main.cidr_block. A named state's name comes first.
@@ -38,7 +30,13 @@ _raw:
   type: list
 """
 
+from typing import Any, Optional
+
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils.binary import look_up
+
 
 class LookupModule(LookupBase):
-    def run(self, terms: list[object], variables: dict[str, Any] | None = None, **options: object) -> list[object]:
+    def run(self, terms: list[object], variables: Optional[dict[str, Any]] = None, **options: object) -> list[object]:
         return look_up("resource", terms, options, self._loader)

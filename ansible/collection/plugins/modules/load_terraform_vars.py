@@ -10,7 +10,7 @@ description:
   - Relative paths start at the playbook's directory. Check mode reads as usual.
 notes:
   - Before ansible-core 2.19 the task cannot have a loop. List several states under states.
-author: The tfout authors
+author: The tfout authors (@tfout)
 extends_documentation_fragment: tfout.state.options.action
 """
 

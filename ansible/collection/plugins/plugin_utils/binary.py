@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+import platform
 import resource
 import shutil
 import subprocess
+import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -32,14 +35,23 @@ TRUSTS_BY_DEFAULT = tuple(int(part) for part in ansible_version.split(".")[:2]) 
 _ADDRESS_SPACE_NEEDED = 2_000_000 << 10
 
 
+def _bundled_binary() -> str:
+    """Returns where the collection's tarball has the binary for this machine, whether or not it is there."""
+    machine = platform.machine()
+    architecture = {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
+    return str(Path(__file__).parents[2] / "bin" / f"tfout-{sys.platform}-{architecture}")
+
+
 def find_binary() -> str:
     chosen = os.environ.get("TFOUT_BINARY")
-    for candidate in [chosen] if chosen else [INSTALLED_BINARY, "tfout"]:
+    for candidate in [chosen] if chosen else [_bundled_binary(), INSTALLED_BINARY, "tfout"]:
         found = shutil.which(candidate)
         if found:
             return os.path.abspath(found)
     if chosen:
         raise AnsibleError(f"TFOUT_BINARY names {chosen}, which is not a program")
+    if os.path.exists(_bundled_binary()):
+        raise AnsibleError(f"{_bundled_binary()} cannot be run: it lacks its execute bit, or its disk is mounted noexec")
     raise AnsibleError("the tfout binary was not found: put it on PATH, set TFOUT_BINARY, or run `tfout install` again")
 
 

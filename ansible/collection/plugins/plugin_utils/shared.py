@@ -9,6 +9,7 @@ import contextlib
 import fcntl
 import hashlib
 import mmap
+import os
 import resource
 import struct
 import tempfile
@@ -26,7 +27,8 @@ class SharedReplies:
         self._index = mmap.mmap(-1, index_size)
         self._data = mmap.mmap(-1, data_size)
         # The file stays empty and has no name. Its locks, unlike a semaphore, are freed when their holder dies.
-        self._locks = tempfile.TemporaryFile()  # noqa: SIM115
+        with tempfile.TemporaryFile() as file:
+            self._locks = os.dup(file.fileno())
         # Some file systems have no locks, which is better learnt now than in a worker.
         with self._locked(0):
             pass
@@ -63,7 +65,7 @@ class SharedReplies:
         at = self._index.rfind(digest, _COUNTERS.size, self._counters()[0])
         if at < 0:
             return None
-        _, start, end = _RECORD.unpack_from(self._index, at)
+        start, end = _RECORD.unpack_from(self._index, at)[1:]
         return start, end
 
     def _store(self, digest: bytes, reader: str, reply: bytes) -> None:

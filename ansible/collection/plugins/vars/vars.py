@@ -1,9 +1,7 @@
 """Gives each group the outputs of the config file that is named after it."""
 
-from __future__ import annotations
-
 import os
-from typing import Any
+from typing import Any, Optional, Union
 
 from ansible.errors import AnsibleError
 from ansible.inventory.group import Group
@@ -21,7 +19,7 @@ description:
   - Reads terraform_vars/GROUP.yml beside the inventory or the playbook, once a run. Each is one of tfout's config
     files, and gives that group its states' outputs, sensitive ones included.
   - The variables rank as group_vars do, and can feed a connection.
-author: The tfout authors
+author: The tfout authors (@tfout)
 options:
   stage:
     description: When Ansible runs the plugin. It cannot be changed, so that no export of the inventory has a secret.
@@ -41,9 +39,9 @@ class Folder:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self._results: dict[str, dict[str, Any] | str] = {}
+        self._results: dict[str, Union[dict[str, Any], str]] = {}
         # None until the folder is listed. After that, the files that were for no group.
-        self._unread: list[str] | None = None if os.path.isdir(path) else []
+        self._unread: Optional[list[str]] = None if os.path.isdir(path) else []
 
     def variables(self, group: Any, loader: Any) -> dict[str, Any]:
         if self._unread is None or group.name in self._unread:
