@@ -4,7 +4,7 @@ package version
 import "runtime/debug"
 
 // Number is the version of the binary and of the collection. The Makefile reads it from this line.
-const Number = "0.1.0"
+const Number = "0.2.0"
 
 // Full is Number, with the commit where the Go toolchain recorded one.
 func Full() string {
