@@ -28,5 +28,6 @@ fuzz:
 	done
 
 dist:
-	tools=$$(scripts/tools.sh release) && PATH="$$tools/release/bin:$$tools/ansible-2.20/bin:$$PATH" \
-		TFOUT_VERSION=$(VERSION) goreleaser release --snapshot --clean
+	tools=$$(scripts/tools.sh release) && export TFOUT_VERSION=$(VERSION) && \
+		export PATH="$$tools/release/bin:$$tools/go-licenses/bin:$$tools/ansible-2.20/bin:$$PATH" && \
+		scripts/package-files.sh && goreleaser release --snapshot --clean && scripts/collection.sh

@@ -64,6 +64,9 @@ install_test_tools() {
   conda_env stores postgresql=18.6 consul=1.7.3 kubernetes-server=1.34.3 etcd=3.4.16
   conda_env vault vault=2.0.1
   once gcs fake-gcs-server@v1.56.1 env GOBIN="$root/gcs/bin" go install github.com/fsouza/fake-gcs-server@v1.56.1
+  # ansible-test would fetch its checkers with pip.
+  conda_env sanity ansible-core=2.20.3 ansible-lint=26.3.0 pycodestyle=2.14.0 pylint=4.0.7 yamllint=1.38.0 \
+    voluptuous=0.16.0 python=3.13
   install_release_tools
   if grep -qs '^ID=debian' /etc/os-release; then
     once ansible-newest "unstable in $(date +%Y-%m), on $(cat "$root/ansible-2.20.pins")" unpack_newest_ansible
@@ -73,6 +76,7 @@ install_test_tools() {
 install_release_tools() {
   conda_env ansible-2.20 ansible-core=2.20.3 python=3.13
   conda_env release goreleaser=2.11.2 actionlint=1.7.12
+  once go-licenses v2.0.1 env GOBIN="$root/go-licenses/bin" go install github.com/google/go-licenses/v2@v2.0.1
 }
 
 install_bench_tools() {

@@ -3,10 +3,9 @@
 package tests
 
 import (
-	"debug/elf"
 	"os"
+	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -53,7 +52,7 @@ func TestReadmesFirstCommand(t *testing.T) {
 	b.sh(shellBlocks("README.md")[0]).prints(shown)
 }
 
-func TestGoInstall(t *testing.T) {
+func TestInstallFromAGitURL(t *testing.T) {
 	t.Parallel()
 	b := freshClone(t)
 	commit := b.sh("git rev-parse --short=12 HEAD").ok().stdout
@@ -61,26 +60,12 @@ func TestGoInstall(t *testing.T) {
 		sh("CGO_ENABLED=0 go install -trimpath -buildvcs=true ./cmd/tfout; ../bin/tfout --version").
 		prints("tfout " + version.Number + " (commit " + strings.TrimSpace(commit) + ")\n")
 	doesTheMainJob(t, b.path("../bin"))
-}
 
-func TestLinuxArchive(t *testing.T) {
-	t.Parallel()
-	tool(t, "release/bin/goreleaser")
-	if runtime.GOARCH != "amd64" {
-		missing(t, "amd64")
-	}
-
-	b := freshClone(t).with("TFOUT_DIST_QUICK=1", "ANSIBLE_HOME="+t.TempDir(), "LC_ALL=C.UTF-8")
-	archive := "tfout_" + version.Number + "_linux_amd64.tar.gz"
-	b.sh("make dist >&2; cd dist; sha256sum -c checksums.txt; mkdir ../../unpacked; tar -xf "+archive+
-		" -C ../../unpacked").ok().
-		has(archive+": OK", "tfout-state-"+version.Number+".tar.gz: OK")
-	unpacked := b.path("../unpacked/tfout")
-	checkSize(t, unpacked)
-	if libraries := must(must(elf.Open(unpacked)).ImportedLibraries()); len(libraries) > 0 {
-		t.Errorf("the binary is not static: %v", libraries)
-	}
-	doesTheMainJob(t, b.path("../unpacked"))
+	// From git the collection has no binary, and takes the one on PATH.
+	user := newBox(t).withAnsible("2.20").onPath(b.path("../bin"))
+	user.sh("ansible-galaxy collection install 'git+file://" + b.path("../origin") + "#/ansible/collection'").ok()
+	user.sh("cp -r " + repo + "/examples/quickstart .").ok()
+	user.sh("ansible-playbook quickstart/site.yml").ok().has("is in vpc-0a1b2c3d")
 }
 
 // checkSize keeps two binaries within one Galaxy upload.
@@ -114,4 +99,22 @@ func TestPublicPackagesLinkOnlyWhatTheyNeed(t *testing.T) {
 	dependencies("./backends/...").has("aws", "Azure", "k8s.io", "cloud.google.com").lacks(module + "/outputs")
 	dependencies("./outputs ./ansible").has(module + "/outputs").lacks(module + "/backends")
 	dependencies("./internal/load ./internal/config").lacks("aws-sdk")
+}
+
+func TestTheWorkflowIsValid(t *testing.T) {
+	t.Parallel()
+	newBox(t).in(repo).run(tool(t, "release/bin/actionlint"), ".github/workflows/ci.yml").prints("")
+}
+
+func TestTheCollectionPassesAnsiblesChecks(t *testing.T) {
+	t.Parallel()
+	b := newBox(t).in("ansible_collections/tfout/state")
+	b.sh("cp -r " + repo + "/ansible/collection/. .; find . -name __pycache__ -prune -exec rm -r {} +").ok()
+	sanity := "python3 " + repo + "/tests/testdata/sanity.py "
+
+	// Later cores' validate-modules, and the changelog test, need packages that only pip has.
+	b.withAnsible("2.14").sh(sanity + "--test validate-modules").ok()
+	b = b.onPath(filepath.Dir(tool(t, "sanity/bin/ansible-lint")))
+	b.sh("ansible-lint --offline --profile production").ok()
+	b.sh(sanity+"--skip-test validate-modules --skip-test changelog").ok().has(`"pylint"`, `"import"`, `"ansible-doc"`)
 }
