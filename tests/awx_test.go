@@ -22,7 +22,7 @@ func TestThroughAnsibleRunner(t *testing.T) {
 		b = b.with("TF_BACKEND_CONFIG_FILE=" + b.write("credential", tfbackend(s.at("app"))))
 
 		namedFile := regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```")
-		recipes := namedFile.FindAllStringSubmatch(b.read(repo+"/docs/awx.md"), -1)
+		recipes := namedFile.FindAllStringSubmatch(b.read(repo+"/docs/guides/awx.md"), -1)
 		equal(t, len(recipes), 2)
 		project := b.in("project").withVarsPlugin()
 		for _, recipe := range recipes {
