@@ -11,14 +11,18 @@ import (
 	"github.com/tfout/tfout/internal/testkit"
 )
 
+func stateForAWX(secret string) string {
+	return stateOf(object{"region": "north", "secret": secret},
+		object{"mode": "managed", "type": "aws_instance", "name": "web", "instances": []object{{"attributes": object{
+			"id": "i-1", "private_ip": "10.0.0.1", "tags": object{"Name": "web1", "Role": "front"},
+		}}}})
+}
+
 // TestThroughAnsibleRunner runs the manual's inventory as AWX would: an export, and then a job.
 func TestThroughAnsibleRunner(t *testing.T) {
 	eachAnsible(t, "2.14 2.20", func(t *testing.T, b *box, _ string) {
 		runner, s := tool(t, "/usr/bin/ansible-runner"), s3Store(t)
-		s.put("app", stateOf(object{"region": "north", "secret": canary},
-			object{"mode": "managed", "type": "aws_instance", "name": "web", "instances": []object{{"attributes": object{
-				"id": "i-1", "private_ip": "10.0.0.1", "tags": object{"Name": "web1", "Role": "front"},
-			}}}}))
+		s.put("app", stateForAWX(canary))
 		b = b.with("TF_BACKEND_CONFIG_FILE=" + b.write("credential", tfbackend(s.at("app"))))
 
 		namedFile := regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```")

@@ -119,15 +119,20 @@ func TestDockerFormatInDockerCompose(t *testing.T) {
 
 // GitLab cannot run here. It splits each line at the first = and trims both sides, and its runner then expands the
 // value as os.Expand does.
+func parseGitLabReport(report string) map[string]string {
+	variables := map[string]string{}
+	for line := range strings.Lines(report) {
+		name, value, _ := strings.Cut(line, "=")
+		variables[name] = os.Expand(strings.Trim(value, " \t\n\v\f\r\x00"), func(string) string { return "expanded" })
+	}
+	return variables
+}
+
 func TestGitLabFormat(t *testing.T) {
 	t.Parallel()
 	file, values := carried(newBox(t), "gitlab", awkwardStrings(200))
 
-	variables := map[string]string{}
-	for line := range strings.Lines(file) {
-		name, value, _ := strings.Cut(line, "=")
-		variables[name] = os.Expand(strings.Trim(value, " \t\n\v\f\r\x00"), func(string) string { return "expanded" })
-	}
+	variables := parseGitLabReport(file)
 	sameEnvironment(t, variables, values)
 	equal(t, len(variables), len(values))
 
@@ -137,14 +142,9 @@ func TestGitLabFormat(t *testing.T) {
 
 // Azure's agent cannot run here. It ends a line at CR or LF, takes the first command in it, and undoes these escapes
 // one after another.
-func TestAzureFormat(t *testing.T) {
-	t.Parallel()
-	all := awkwardStrings(200)
-	all["forged"], all["escapes"] = "\n##vso[task.setvariable variable=OTHER]1", "%0A %3B %5D %AZP25"
-	file, values := carried(newBox(t), "azure", all)
-
+func parseAzureLog(log string) map[string]string {
 	variables := map[string]string{}
-	for _, line := range strings.FieldsFunc(file, func(r rune) bool { return r == '\r' || r == '\n' }) {
+	for _, line := range strings.FieldsFunc(log, func(r rune) bool { return r == '\r' || r == '\n' }) {
 		_, command, _ := strings.Cut(line, "##vso[task.setvariable variable=")
 		name, value, _ := strings.Cut(command, "]")
 		for _, escape := range [][2]string{{"%3B", ";"}, {"%0D", "\r"}, {"%0A", "\n"}, {"%5D", "]"}, {"%AZP25", "%"}} {
@@ -152,6 +152,16 @@ func TestAzureFormat(t *testing.T) {
 		}
 		variables[name] = value
 	}
+	return variables
+}
+
+func TestAzureFormat(t *testing.T) {
+	t.Parallel()
+	all := awkwardStrings(200)
+	all["forged"], all["escapes"] = "\n##vso[task.setvariable variable=OTHER]1", "%0A %3B %5D %AZP25"
+	file, values := carried(newBox(t), "azure", all)
+
+	variables := parseAzureLog(file)
 	sameEnvironment(t, variables, values)
 	equal(t, []any{len(variables), variables["TF_OUT_FORGED"]}, []any{len(values), all["forged"]})
 }

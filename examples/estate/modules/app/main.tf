@@ -1,0 +1,7 @@
+variable "hosts" {
+  type = map(string)
+}
+
+output "hosts" {
+  value = var.hosts
+}
