@@ -51,7 +51,7 @@ def find_binary() -> str:
     if chosen:
         raise AnsibleError(f"TFOUT_BINARY names {chosen}, which is not a program")
     if os.path.exists(_bundled_binary()):
-        raise AnsibleError(f"{_bundled_binary()} cannot be run: it lacks its execute bit, or its disk is mounted noexec")
+        raise AnsibleError(f"{_bundled_binary()} cannot be run: it lacks its execute bit, or its disk is noexec")
     raise AnsibleError("the tfout binary was not found: put it on PATH, set TFOUT_BINARY, or run `tfout install` again")
 
 
