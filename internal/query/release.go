@@ -23,8 +23,12 @@ func release(candidates []Output, names []string) []Output {
 	return released
 }
 
+// isAmong also takes the name with its group in front, which is how an inventory reports what it withheld.
 func (o Output) isAmong(names []string) bool {
-	return slices.Contains(names, o.Name) || slices.Contains(names, o.FullName())
+	if slices.Contains(names, o.Name) || slices.Contains(names, o.FullName()) {
+		return true
+	}
+	return o.From.Group != "" && slices.Contains(names, o.From.Group+"."+o.FullName())
 }
 
 // checkRelease fails for a name that neither an output nor a host variable has. An output that a filter leaves out
