@@ -68,12 +68,16 @@ func (a App) Configure(ctx context.Context, call config.Layer, defaults config.D
 	if err != nil {
 		return config.Config{}, err
 	}
+	if choice.PassedOver {
+		a.Trace(config.PassedOverAdvice)
+	}
 	file, err := a.readConfigFile(ctx, choice)
 	if err != nil {
 		return config.Config{}, err
 	}
 
 	resolved, err := config.Resolve(config.Layers{Call: call, File: file, Env: env}, defaults)
+	resolved.PassedOverFile = choice.PassedOver
 	for _, warning := range resolved.Warnings {
 		a.Warn(warning)
 	}

@@ -25,8 +25,11 @@ type PlanFile struct{ State, Path string }
 // Check holds the outputs to the contract: those that are stored, or for one state those that a plan would leave.
 func (a App) Check(ctx context.Context, c config.Config, file PlanFile) (query.Verdict, error) {
 	if !c.HasContract() {
-		return query.Verdict{}, fault.Hint(fault.Usage("there is nothing to check, since no `expect` is given"),
-			"`tfout check --print` writes one for the config file")
+		hint := "`tfout check --print` writes one for the config file"
+		if c.PassedOverFile {
+			hint = config.PassedOverAdvice
+		}
+		return query.Verdict{}, fault.Hint(fault.Usage("there is nothing to check, since no `expect` is given"), hint)
 	}
 
 	read, err := a.readUnfiltered(ctx, c, wanted{})

@@ -34,6 +34,13 @@ func explainInventory(built app.Inventory, c config.Config) string {
 		sections = append(sections,
 			"compose, groups and keyed_groups are applied by the inventory plugin, and are not shown here\n")
 	}
+	if c.PassedOverFile {
+		sections = append(sections, config.PassedOverAdvice+"\n")
+	}
+	if c.File != "" && !c.FileNamesPlugin {
+		sections = append(sections,
+			"before you give the config file to Ansible with -i, add the line `plugin: "+config.InventoryPlugin+"`\n")
+	}
 	return strings.Join(sections, "\n")
 }
 

@@ -56,9 +56,14 @@ func FromEnvironment(env environ.Env, defaults Defaults) (Layer, error) {
 	return layer, nil
 }
 
+// PassedOverAdvice is for a user who may think that ./tfout.yml applies.
+const PassedOverAdvice = "./" + defaultFile + " is not read when a source is given; add --config " + defaultFile
+
 // FileChoice is the config file to read, and what chose it. Path is empty if there is none.
 type FileChoice struct {
 	Path, Origin string
+	// PassedOver is true if ./tfout.yml is there, and is not read since something else names the state.
+	PassedOver bool
 	// Timeout limits the reading of the file, which cannot have its own say in that.
 	Timeout time.Duration
 }
@@ -73,7 +78,9 @@ func ChooseFile(call, env Layer, defaults Defaults, exists func(name string) boo
 	case env.has("config"):
 		choice.Path, choice.Origin = env.config, configVariable
 		return choice, env.firstMistake(func(string) bool { return true })
-	case !defaults.Ambient || call.namesState() || env.has("source"):
+	case !defaults.Ambient:
+	case call.namesState() || env.has("source"):
+		choice.PassedOver = exists(defaultFile)
 	case exists(defaultFile):
 		choice.Path, choice.Origin = defaultFile, "the working directory"
 	case exists("tfout.yaml"):

@@ -94,7 +94,7 @@ func sourceOptions() []Option {
 		},
 		{
 			Name: "config", Kind: Text, Scope: Flag | arguments, Value: "FILE",
-			Help: "A config file, which the other options override.",
+			Help: "A config file. Options given here beat those at its top level.",
 			read: readText(func(l *Layer) *string { return &l.config }),
 		},
 		{

@@ -32,8 +32,12 @@ type Config struct {
 	NeedsPlugin error
 
 	// File is the config file that was read, if any.
-	File     string
-	Warnings []string
+	File string
+	// FileNamesPlugin is true if it has the `plugin` line that Ansible looks for.
+	FileNamesPlugin bool
+	// PassedOverFile is FileChoice's PassedOver.
+	PassedOverFile bool
+	Warnings       []string
 }
 
 // State is one state to read, and what is wanted of it.
@@ -96,9 +100,10 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 			GroupBy:     layers.top("group_by").groupBy,
 			AllMachines: layers.top("machines").allMachines,
 		},
-		NeedsPlugin: layers.File.needsPlugin,
-		File:        layers.File.file,
-		Warnings:    slices.Clone(layers.File.warnings),
+		NeedsPlugin:     layers.File.needsPlugin,
+		File:            layers.File.file,
+		FileNamesPlugin: layers.File.has("plugin"),
+		Warnings:        slices.Clone(layers.File.warnings),
 	}
 	if from := layers.top("prefix"); from.has("prefix") {
 		config.Prefix = new(from.prefix)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
@@ -80,6 +81,9 @@ func explainUnmatched(in Input, rule *hostrule.Rule, passedOver []PassedOver) er
 		return fault.Hint(fault.New(outputs.ErrNoOutput, "%s: %s", rule.Position, fmt.Sprintf(format, name)), hint)
 	}
 	isMachine := func(resourceType string) bool { return in.Plan.machineTypeFor(rule, resourceType) != nil }
+	isUnknownAndNamed := func(resourceType string) bool {
+		return !isMachine(resourceType) && slices.Contains(strings.Split(rule.Resources, "."), resourceType)
+	}
 	isUnmet := func(passed PassedOver) bool { return passed.unmetRule == rule }
 	isNewer := func(passed PassedOver) bool { return passed.NeedsAllMachines }
 
@@ -96,6 +100,9 @@ func explainUnmatched(in Input, rule *hostrule.Rule, passedOver []PassedOver) er
 		return miss("no machine with an address matches %s", rule.Resources, "the machines are "+fault.List(machines))
 	case !rule.ByAddress() && slices.ContainsFunc(types, isMachine):
 		return miss("no live %s has an address that can be reached", rule.Resources, makeOptional)
+	case rule.ByAddress() && slices.ContainsFunc(types, isUnknownAndNamed):
+		return miss("no machine matches %s", rule.Resources,
+			"tfout does not know where that type has its address; give the rule `address: PATH` and `name: PATH`")
 	case len(types) == 0:
 		return miss("no %s resource, nor any other, was read", rule.Resources,
 			"`output -json` and an outputs-only token give no resources")

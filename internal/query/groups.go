@@ -48,7 +48,7 @@ func CheckNamesAcrossGroups(states []*State) error {
 		if first := firsts[state.Name]; first != nil && state.Name != "" {
 			return fault.Hint(
 				fault.Usage("two states are named %q, one in %s and one in %s", state.Name, describe(first), describe(state)),
-				"only an inventory keeps groups apart; give each pattern a name, as in prod=PATTERN")
+				"only an inventory keeps groups apart; pass one pattern as the source, or several as prod=PATTERN dev=PATTERN")
 		}
 		firsts[state.Name] = state
 	}

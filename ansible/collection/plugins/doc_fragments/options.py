@@ -13,7 +13,7 @@ options:
     description: "Several states, read at once. Each is a source, or a map of options for that state."
     type: raw
   config:
-    description: "A config file, which the other options override."
+    description: "A config file. Options given here beat those at its top level."
     type: str
   backend:
     description: "Name the state by a backend type and its settings alone."
@@ -121,7 +121,7 @@ options:
     description: "Several states, read at once. Each is a source, or a map of options for that state."
     type: raw
   config:
-    description: "A config file, which the other options override."
+    description: "A config file. Options given here beat those at its top level."
     type: str
   backend:
     description: "Name the state by a backend type and its settings alone."
