@@ -16,6 +16,14 @@ var mistakes = []string{
 	`echo '{"terraform":{"backend":{"local":{"path":"terraform.tfstate"}}}}' > backend.tf.json
 		tofu init; sed -i s/terraform.tfstate/other/ backend.tf.json; tfout list`,
 	`tfout list --workspace prod`,
+	`rm terraform.tfstate; tfout list`,
+	`echo 'states: [{name: a, source: ., group: g}, {name: a, source: ../windows, group: h}]' > tfout.yml; tfout list`,
+	`echo 'resource "terraform_data" "a" {
+			provisioner "local-exec" { command = "tfout list --if-locked fail" }
+		}' >> main.tf; tofu apply -auto-approve`,
+	`tfout vars --release password`,
+	`echo 'source: .' > tfout.yml; ansible-inventory -i tfout.yml --list`,
+	`cd ../windows; echo 'hosts: [resources: acme_server]' > tfout.yml; tfout inventory`,
 	`cp -r ../estate .; rm estate/states/prod/app.tfstate; tfout list 'estate/live/prod/*'`,
 	`tfout list 'nothing/*'`,
 	`cp -r ../estate .; sed -i 's/path_relative_to_include()/run_cmd("true")/' estate/live/root.hcl
