@@ -23,7 +23,7 @@ var mistakes = []string{
 		}' >> main.tf; tofu apply -auto-approve`,
 	`tfout vars --release password`,
 	`echo 'source: .' > tfout.yml; ansible-inventory -i tfout.yml --list`,
-	`cd ../windows; echo 'hosts: [resources: acme_server]' > tfout.yml; tfout inventory`,
+	`cd ../windows; echo 'hosts: [resources: aws_instance]' > tfout.yml; tfout inventory`,
 	`cp -r ../estate .; rm estate/states/prod/app.tfstate; tfout list 'estate/live/prod/*'`,
 	`tfout list 'nothing/*'`,
 	`cp -r ../estate .; sed -i 's/path_relative_to_include()/run_cmd("true")/' estate/live/root.hcl
