@@ -20,7 +20,7 @@ bench:
 
 FUZZ = FuzzRead:outputs FuzzExcerpts:internal/terraform/hcleval FuzzUnit:internal/terraform/terragrunt \
 	FuzzSource:internal/config FuzzConfig:internal/config FuzzPattern:internal/load FuzzAddress:internal/query \
-	FuzzExpect:internal/query
+	FuzzExpect:internal/query FuzzSplit:internal/jsonvalue
 
 fuzz:
 	for target in $(FUZZ); do \

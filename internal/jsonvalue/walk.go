@@ -41,52 +41,6 @@ func (w *walker) next(raw []byte) []byte {
 	return raw[end-len(value) : end : end]
 }
 
-// Members yields each name and value of an object, and nothing for another kind of value. The name is bytes, so
-// that passing over it costs nothing.
-func Members(object []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(name, value []byte) bool) {
-		w := newWalker(object)
-		defer w.release()
-		if token, _ := w.ReadToken(); token.Kind() != '{' {
-			return
-		}
-
-		for w.PeekKind() == '"' {
-			name, value := w.next(object), w.next(object)
-			if value == nil || !yield(unquote(name), value) {
-				return
-			}
-		}
-	}
-}
-
-// Items yields each element of a list, and nothing for another kind of value.
-func Items(list []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		w := newWalker(list)
-		defer w.release()
-		if token, _ := w.ReadToken(); token.Kind() != '[' {
-			return
-		}
-
-		for w.PeekKind() != ']' {
-			if element := w.next(list); element == nil || !yield(element) {
-				return
-			}
-		}
-	}
-}
-
-// unquote copies a string only if it holds an escape.
-func unquote(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	// The only error is invalid UTF-8, for which the result holds U+FFFD.
-	text, _ := jsontext.AppendUnquote(nil, quoted)
-	return text
-}
-
 // Literal is one string in a JSON value.
 type Literal struct {
 	// Quoted has its quotes and escapes, and Offset is where it starts.
