@@ -23,18 +23,32 @@ func Fields(object map[string]any) Attributes { return Attributes{values: object
 func Project(resource outputs.Resource, needed map[string]bool) Attributes {
 	values := map[string]any{}
 	for name, raw := range jsonvalue.Members(resource.Attributes) {
-		if !needed[string(name)] {
-			continue
-		}
-
-		// Most are strings, which need no decoder.
-		if text, isText := jsonvalue.String(raw); isText {
-			values[string(name)] = text
-		} else {
-			values[string(name)], _ = jsonvalue.Decode(resource.ValueOf(raw))
+		if needed[string(name)] {
+			values[string(name)] = decodeAttribute(resource.ValueOf(raw))
 		}
 	}
 	return Attributes{values: values}
+}
+
+// decodeAttribute needs no decoder for the usual ones, which are strings and maps of strings such as tags.
+func decodeAttribute(raw []byte) any {
+	if raw[0] != '{' {
+		return decodeValue(raw)
+	}
+
+	members := map[string]any{}
+	for name, value := range jsonvalue.Members(raw) {
+		members[string(name)] = decodeValue(value)
+	}
+	return members
+}
+
+func decodeValue(raw []byte) any {
+	if text, isText := jsonvalue.String(raw); isText {
+		return text
+	}
+	value, _ := jsonvalue.Decode(raw)
+	return value
 }
 
 // AttributeNames lists all of a resource's, needed or not.
