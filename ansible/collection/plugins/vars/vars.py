@@ -83,6 +83,13 @@ class VarsModule(BaseVarsPlugin):
     # From ansible-core 2.16, this spares Ansible a new instance for every call.
     is_stateless = True
 
+    # Ansible asks for the stage many times for each host and task, and its own way to answer is slow.
+    def has_option(self, option: str) -> bool:
+        return option == "stage"
+
+    def get_option(self, option: str, hostvars: Any = None) -> str:
+        return {"stage": "task"}[option]
+
     def get_vars(self, loader: Any, path: str, entities: list[Any], cache: bool = True) -> dict[str, Any]:
         variables: dict[str, Any] = {}
         for entity in entities:
