@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
@@ -82,7 +81,7 @@ func explainUnmatched(in Input, rule *hostrule.Rule, passedOver []PassedOver) er
 	}
 	isMachine := func(resourceType string) bool { return in.Plan.machineTypeFor(rule, resourceType) != nil }
 	isUnknownAndNamed := func(resourceType string) bool {
-		return !isMachine(resourceType) && slices.Contains(strings.Split(rule.Resources, "."), resourceType)
+		return rule.NamesType(resourceType) && !isMachine(resourceType)
 	}
 	isUnmet := func(passed PassedOver) bool { return passed.unmetRule == rule }
 	isNewer := func(passed PassedOver) bool { return passed.NeedsAllMachines }
