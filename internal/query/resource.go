@@ -24,18 +24,24 @@ func Project(resource outputs.Resource, needed map[string]bool) Attributes {
 	values := map[string]any{}
 	for name, raw := range jsonvalue.Members(resource.Attributes) {
 		if needed[string(name)] {
-			values[string(name)] = decodeAttribute(resource.ValueOf(raw))
+			values[string(name)] = decodeAttribute(resource, raw)
 		}
 	}
 	return Attributes{values: values}
 }
 
 // decodeAttribute needs no decoder for the usual ones, which are strings and maps of strings such as tags.
-func decodeAttribute(raw []byte) any {
+func decodeAttribute(resource outputs.Resource, raw []byte) any {
+	if text, isText := jsonvalue.String(raw); isText {
+		return text
+	}
+
+	raw = resource.ValueOf(raw)
 	if raw[0] != '{' {
 		return decodeValue(raw)
 	}
 
+	// Only one level is cut up, since each further one would scan the same bytes again.
 	members := map[string]any{}
 	for name, value := range jsonvalue.Members(raw) {
 		members[string(name)] = decodeValue(value)
