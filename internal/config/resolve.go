@@ -35,7 +35,7 @@ type Config struct {
 	File string
 	// FileNamesPlugin is true if it has the `plugin` line that Ansible looks for.
 	FileNamesPlugin bool
-	// PassedOverFile is FileChoice's PassedOver.
+	// PassedOverFile is true if ./tfout.yml is there and was not read. The caller of Resolve sets it.
 	PassedOverFile bool
 	Warnings       []string
 }

@@ -15,7 +15,11 @@ import (
 func Members(object []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
 		rest, isObject := bytes.CutPrefix(skipSeparators(object), []byte("{"))
-		for isObject {
+		if !isObject {
+			return
+		}
+
+		for {
 			var name, value []byte
 			name, rest = cutValue(rest)
 			value, rest = cutValue(rest)
@@ -30,7 +34,11 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 func Items(list []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		rest, isList := bytes.CutPrefix(skipSeparators(list), []byte("["))
-		for isList {
+		if !isList {
+			return
+		}
+
+		for {
 			var element []byte
 			element, rest = cutValue(rest)
 			if element == nil || !yield(element) {

@@ -88,7 +88,9 @@ class VarsModule(BaseVarsPlugin):
         return option == "stage"
 
     def get_option(self, option: str, hostvars: Any = None) -> str:
-        return {"stage": "task"}[option]
+        if not self.has_option(option):
+            raise KeyError(option)
+        return "task"
 
     def get_vars(self, loader: Any, path: str, entities: list[Any], cache: bool = True) -> dict[str, Any]:
         variables: dict[str, Any] = {}
