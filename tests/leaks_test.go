@@ -35,7 +35,7 @@ func TestAMistypedCredentialAppearsInNoMessage(t *testing.T) {
 	b.write("kubeconfig", "users: [{user: {token: "+canary+"}\n: "+canary)
 	b.write("terraformrc", `credentials "example.test" { token = `+canary+` }`)
 	for i, text := range []string{"*" + canary, "[" + canary, "{secret_key:" + canary + "}", "!vault " + canary,
-		"{secret_key: [" + canary + "]}"} {
+		"{secret_key: [" + canary + "]}", "!other " + canary} {
 		b.write(fmt.Sprintf("%d.yml", i), "source: s3://b/k\nbackend_config: "+text)
 	}
 	b.write("encrypted", fixture("tofu-encrypted-pbkdf2.tfstate"))
@@ -54,6 +54,7 @@ func TestAMistypedCredentialAppearsInNoMessage(t *testing.T) {
 		{"vars --config 2.yml", 2, "has no valid name"},
 		{"vars --config 3.yml", 2, "under Ansible Vault"},
 		{"vars --config 4.yml", 2, "must be of type string"},
+		{"vars --config 5.yml", 2, "a YAML tag other than !vault"},
 		{"vars s3://b/k --backend-config secret_kee=C", 2, `unknown setting "secret_kee"`},
 		{"vars s3://b/k --backend-config assume_role={external_id=C}", 2, "not an HCL value"},
 		{"vars --secret-key=C", 2, "unknown flag --secret-key"},
