@@ -11,8 +11,8 @@ import (
 	"github.com/tfout/tfout/internal/testkit"
 )
 
-func stateForAWX(secret string) string {
-	return stateOf(object{"region": "north", "secret": secret},
+func stateForAWX(outputs object) string {
+	return stateOf(outputs,
 		object{"mode": "managed", "type": "aws_instance", "name": "web", "instances": []object{{"attributes": object{
 			"id": "i-1", "private_ip": "10.0.0.1", "tags": object{"Name": "web1", "Role": "front"},
 		}}}})
@@ -22,11 +22,11 @@ func stateForAWX(secret string) string {
 func TestThroughAnsibleRunner(t *testing.T) {
 	eachAnsible(t, "2.14 2.20", func(t *testing.T, b *box, _ string) {
 		runner, s := tool(t, "/usr/bin/ansible-runner"), s3Store(t)
-		s.put("app", stateForAWX(canary))
+		s.put("app", stateForAWX(object{"region": "north", "secret": canary}))
 		b = b.with("TF_BACKEND_CONFIG_FILE=" + b.write("credential", tfbackend(s.at("app"))))
 
 		namedFile := regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```")
-		recipes := namedFile.FindAllStringSubmatch(b.read(repo+"/docs/guides/awx.md"), -1)
+		recipes := namedFile.FindAllStringSubmatch(page("guides/awx.md"), -1)
 		equal(t, len(recipes), 2)
 		project := b.in("project").withVarsPlugin()
 		for _, recipe := range recipes {

@@ -48,6 +48,12 @@ func (b *box) with(variables ...string) *box {
 	return &copied
 }
 
+func (b *box) withAll(variables map[string]string) *box {
+	copied := b.with()
+	maps.Copy(copied.env, variables)
+	return copied
+}
+
 // under returns a copy that reports to a subtest.
 func (b *box) under(t testing.TB) *box {
 	copied := *b

@@ -66,9 +66,7 @@ func TestPipelineExample(t *testing.T) {
 			if all.status != 0 {
 				break
 			}
-			for name, value := range parseGitHubEnv(b.read("github.env")) {
-				b = b.with(name + "=" + value)
-			}
+			b = b.withAll(parseGitHubEnv(b.read("github.env")))
 		}
 		return all
 	}

@@ -119,7 +119,7 @@ hosts:
 func TestComposeDecodesJSONInAVariable(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
 		const line = "compose: {disks: disks | from_json}"
-		testkit.Has(t, b.read(repo+"/docs/inventory.md"), line)
+		testkit.Has(t, page("inventory.md"), line)
 		b.write("s", b.read(repo+"/internal/inventory/testdata/json-in-host-variable.tfstate"))
 		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: s\n"+line)
 		b.sh("tfout install; ansible w1 -i tfout.yml -m debug -a 'msg={{ disks.data + 1 }}GB'").ok().has("21GB")

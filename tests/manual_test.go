@@ -54,7 +54,7 @@ func TestTheBastionGuide(t *testing.T) {
 func TestTheAWXGuide(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
 		s := s3Store(t)
-		s.put("app", strings.Replace(stateForAWX("not-a-real-password"), `"secret"`, `"db_password"`, 1))
+		s.put("app", stateForAWX(object{"db_password": "not-a-real-password"}))
 		b.tfout("install").ok()
 		b.with("TF_BACKEND_CONFIG_FILE=" + b.write("credential", tfbackend(s.at("app")))).follow(page("guides/awx.md"))
 	})
@@ -67,14 +67,6 @@ func TestTheCIGuide(t *testing.T) {
 	b.follow(page("guides/ci.md"))
 	b = b.in("my-ci")
 
-	having := func(variables map[string]string) *box {
-		later := b
-		for name, value := range variables {
-			later = later.with(name + "=" + value)
-		}
-		return later
-	}
-
 	var github struct {
 		Jobs struct {
 			Deploy struct{ Steps []struct{ Run string } }
@@ -82,7 +74,7 @@ func TestTheCIGuide(t *testing.T) {
 	}
 	check(yaml.Unmarshal([]byte(b.read(".github/workflows/deploy.yml")), &github))
 	b.with("GITHUB_ENV=github.env").sh(github.Jobs.Deploy.Steps[1].Run).ok()
-	having(parseGitHubEnv(b.read("github.env"))).sh(github.Jobs.Deploy.Steps[2].Run).prints(deployed)
+	b.withAll(parseGitHubEnv(b.read("github.env"))).sh(github.Jobs.Deploy.Steps[2].Run).prints(deployed)
 
 	var gitlab map[string]struct {
 		Script    []string
@@ -91,11 +83,11 @@ func TestTheCIGuide(t *testing.T) {
 	check(yaml.Unmarshal([]byte(b.read(".gitlab-ci.yml")), &gitlab))
 	b.sh(gitlab["outputs"].Script[0]).ok()
 	report := b.read(gitlab["outputs"].Artifacts.Reports.Dotenv)
-	having(parseGitLabReport(report)).sh(gitlab["deploy"].Script[0]).prints(deployed)
+	b.withAll(parseGitLabReport(report)).sh(gitlab["deploy"].Script[0]).prints(deployed)
 
 	var azure struct{ Steps []struct{ Bash string } }
 	check(yaml.Unmarshal([]byte(b.read("azure-pipelines.yml")), &azure))
-	having(parseAzureLog(b.sh(azure.Steps[0].Bash).ok().stdout)).sh(azure.Steps[1].Bash).prints(deployed)
+	b.withAll(parseAzureLog(b.sh(azure.Steps[0].Bash).ok().stdout)).sh(azure.Steps[1].Bash).prints(deployed)
 
 	var codeBuild struct {
 		Phases struct{ Build struct{ Commands []string } }

@@ -3,6 +3,7 @@
 package tests
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -55,7 +56,9 @@ func TestEveryMessageInTroubleshootingIsPrinted(t *testing.T) {
 	t.Parallel()
 	var printed []string
 	for _, mistake := range mistakes {
-		b := withoutTfout(t, "2.20").withTerraform().withExamples().in("examples/quickstart").onPath(scratch + "/bin")
+		// tfout is first on PATH and nowhere else, so that a mistake can take it off.
+		b := withoutTfout(t, "2.20").withTerraform().onPath(filepath.Dir(binary))
+		b = b.withExamples().in("examples/quickstart")
 		printed = append(printed, strings.Split(b.run("/bin/sh", "-c", "exec 2>&1; "+mistake).stdout, "\n")...)
 	}
 
