@@ -14,26 +14,22 @@ if [ "${CI:-}" = true ]; then
   export TFOUT_TEST_REQUIRE=1
 fi
 
-flags=(-count=1 -timeout 30m -v)
+flags=(-count=1 -timeout 40m)
 # The race detector needs a C compiler.
 if [ "$(go env CGO_ENABLED)" = 1 ]; then
   flags+=(-race)
 fi
 
-log=$(mktemp)
-trap 'rm -f "$log"' EXIT
+events=$(mktemp)
+trap 'rm -f "$events"' EXIT
+echo "building and running the tests; a dot is one that passed. With empty caches, the first dots take some minutes."
 status=0
-go test "${flags[@]}" ./... >"$log" 2>&1 || status=$?
+go tool gotestsum --format dots --hide-summary skipped --jsonfile "$events" -- "${flags[@]}" ./... || status=$?
 
-if [ $status -eq 0 ]; then
-  grep '^ok ' "$log"
-else
-  grep -vE '^(=== |\? | *--- (PASS|SKIP))' "$log"
-fi
-count() { grep -cE "^ *--- $1" "$log" || true; }
-if [ "$(count SKIP)" -gt 0 ]; then
+count() { grep -c "\"Action\":\"$1\",\"Package\":\"[^\"]*\",\"Test\"" "$events" || true; }
+if [ "$(count skip)" -gt 0 ]; then
   echo "skipped, for want of:"
-  sed -n 's/^.*_test\.go:[0-9]*: needs /  /p' "$log" | sort | uniq -c
+  sed -n 's/^.*_test\.go:[0-9]*: needs \(.*\)\\n".*$/  \1/p' "$events" | sort | uniq -c
 fi
-echo "$(count PASS) passed, $(count FAIL) failed, $(count SKIP) skipped"
+echo "$(count pass) passed, $(count fail) failed, $(count skip) skipped"
 exit $status

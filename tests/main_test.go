@@ -65,10 +65,12 @@ func setUp() (err error) {
 
 	atExit(func() { _ = os.RemoveAll(scratch) })
 	originalEnv, binary = os.Environ(), filepath.Join(scratch, "bin", "tfout")
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "./cmd/tfout")
-	build.Dir, build.Env = repo, append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("building tfout: %w\n%s", err, output)
+	// The tests run with no module proxy, and a release needs modules that only other systems link.
+	if err := runGo("mod", "download"); err != nil {
+		return err
+	}
+	if err := runGo("build", "-trimpath", "-ldflags=-s -w", "-o", binary, "./cmd/tfout"); err != nil {
+		return err
 	}
 
 	// Under nohup or in the background, children would inherit these as ignored. A handler is not inherited.
@@ -89,6 +91,15 @@ func setUp() (err error) {
 
 	for name, value := range guardedEnv(scratch, testkit.RefusingProxy()) {
 		_ = os.Setenv(name, value)
+	}
+	return nil
+}
+
+func runGo(args ...string) error {
+	command := exec.Command("go", args...)
+	command.Dir, command.Env = repo, append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("go %s: %w\n%s", args[0], err, output)
 	}
 	return nil
 }

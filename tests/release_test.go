@@ -16,7 +16,7 @@ import (
 func withGo(t *testing.T) *box {
 	b := newBox(t)
 	b.env = map[string]string{}
-	// Building the binary has already fetched every module.
+	// setUp has fetched every module.
 	return b.with(originalEnv...).with("GOPROXY=off")
 }
 
@@ -108,13 +108,24 @@ func TestTheWorkflowIsValid(t *testing.T) {
 
 func TestTheCollectionPassesAnsiblesChecks(t *testing.T) {
 	t.Parallel()
-	b := newBox(t).in("ansible_collections/tfout/state")
-	b.sh("cp -r " + repo + "/ansible/collection/. .; find . -name __pycache__ -prune -exec rm -r {} +").ok()
+	inCopy := func(t *testing.T) *box {
+		b := newBox(t).in("ansible_collections/tfout/state")
+		b.sh("cp -r " + repo + "/ansible/collection/. .; find . -name __pycache__ -prune -exec rm -r {} +").ok()
+		return b
+	}
 	sanity := "python3 " + repo + "/tests/testdata/sanity.py "
 
 	// Later cores' validate-modules, and the changelog test, need packages that only pip has.
-	b.withAnsible("2.14").sh(sanity + "--test validate-modules").ok()
-	b = b.onPath(filepath.Dir(tool(t, "sanity/bin/ansible-lint")))
-	b.sh("ansible-lint --offline --profile production").ok()
-	b.sh(sanity+"--skip-test validate-modules --skip-test changelog").ok().has(`"pylint"`, `"import"`, `"ansible-doc"`)
+	t.Run("validate-modules", func(t *testing.T) {
+		b := inCopy(t).withAnsible("2.14")
+		if b.sh("python3 -c 'import voluptuous'").status != 0 {
+			missing(t, "Debian's python3-voluptuous")
+		}
+		b.sh(sanity + "--test validate-modules").ok()
+	})
+	t.Run("the rest", func(t *testing.T) {
+		b := inCopy(t).onPath(filepath.Dir(tool(t, "sanity/bin/ansible-lint")))
+		b.sh("ansible-lint --offline --profile production").ok()
+		b.sh(sanity+"--skip-test validate-modules --skip-test changelog").ok().has(`"pylint"`, `"import"`, `"ansible-doc"`)
+	})
 }
