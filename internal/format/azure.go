@@ -13,12 +13,15 @@ func azure() Dialect {
 		return "##vso[task.setvariable variable=" + properties + "]" + escape.Replace(value)
 	}
 
-	return Dialect{
-		Name:        "azure",
-		set:         command,
-		setSecret:   func(name, value string) string { return command(name+";issecret=true", value) },
-		cannotCarry: azureCannotCarry,
+	setSecret := func(variable Variable) string {
+		var masks strings.Builder
+		for _, line := range linesOf(variable.inside) {
+			masks.WriteString("##vso[task.setsecret]" + escape.Replace(line) + "\n")
+		}
+		return masks.String() + command(variable.Name+";issecret=true", variable.Value)
 	}
+
+	return Dialect{Name: "azure", set: command, setSecret: setSecret, cannotCarry: azureCannotCarry}
 }
 
 func azureCannotCarry(variable Variable) string {

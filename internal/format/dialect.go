@@ -19,7 +19,7 @@ type Dialect struct {
 
 	set func(name, value string) string
 	// setSecret, if set, takes the place of set for a sensitive output.
-	setSecret func(name, value string) string
+	setSecret func(Variable) string
 	// cannotCarry, if set, says what about a variable its reader would change, or "" if nothing.
 	cannotCarry func(Variable) string
 	// unset and fail are nil for a dialect that is a file and not code.
@@ -84,7 +84,7 @@ func (d Dialect) statement(variable Variable) (string, error) {
 	}
 
 	if variable.Sensitive && d.setSecret != nil {
-		return d.setSecret(variable.Name, variable.Value), nil
+		return d.setSecret(variable), nil
 	}
 	return d.set(variable.Name, variable.Value), nil
 }

@@ -20,15 +20,12 @@ func github() Dialect {
 	}}
 }
 
-// GitHubMasks returns the workflow commands that hide each line of each secret from the log.
+// GitHubMasks returns the workflow commands that hide each secret from the log.
 func GitHubMasks(variables []Variable) string {
 	var commands strings.Builder
 	for _, variable := range variables {
-		if !variable.Sensitive {
-			continue
-		}
-		for _, line := range strings.FieldsFunc(variable.Value, func(r rune) bool { return r == '\n' || r == '\r' }) {
-			if strings.TrimSpace(line) != "" {
+		for _, line := range linesOf(append([]string{variable.Value}, variable.inside...)) {
+			if variable.Sensitive {
 				commands.WriteString("::add-mask::" + strings.ReplaceAll(line, "%", "%25") + "\n")
 			}
 		}

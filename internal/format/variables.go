@@ -24,6 +24,9 @@ type Variable struct {
 	Sensitive bool
 	// Withheld has no value, and must be taken out of the environment.
 	Withheld bool
+
+	// inside has the strings in a secret list or map. A later step may take one out, so each needs its own mask.
+	inside []string
 }
 
 var shellName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*$`) })
@@ -39,7 +42,7 @@ func Variables(merged query.Merged, prefix string) ([]Variable, error) {
 	for _, output := range merged.Delivered {
 		variables = append(variables, Variable{
 			Name: name(prefix, output), Value: value(prefix, output),
-			Output: output.FullName(), Sensitive: output.Sensitive,
+			Output: output.FullName(), Sensitive: output.Sensitive, inside: secretStringsInside(output),
 		})
 	}
 	for _, output := range merged.Withheld {
@@ -48,6 +51,30 @@ func Variables(merged query.Merged, prefix string) ([]Variable, error) {
 		})
 	}
 	return variables, checkVariables(variables)
+}
+
+func secretStringsInside(output outputs.Output) (texts []string) {
+	if !output.Sensitive || output.Value[0] == '"' {
+		return nil
+	}
+	for literal := range jsonvalue.Strings(output.Value) {
+		if !literal.IsKey {
+			texts = append(texts, jsonvalue.Text(literal.Quoted))
+		}
+	}
+	return texts
+}
+
+// linesOf returns the lines that are not blank, since a runner masks its log line by line.
+func linesOf(texts []string) (lines []string) {
+	for _, text := range texts {
+		for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			if strings.TrimSpace(line) != "" {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
 }
 
 func checkVariables(variables []Variable) error {
