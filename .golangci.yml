@@ -11,7 +11,7 @@ linters:
     depguard:
       rules:
         base:
-          files: ["**/internal/{fault,environ,jsonvalue,fileio,deadline,version,prefault}/**", "!$test"]
+          files: ["**/internal/{fault,environ,jsonvalue,fileio,deadline,version}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/tfout/tfout/internal/fault

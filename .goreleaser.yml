@@ -23,6 +23,7 @@ builds:
 archives:
   - allow_different_binary_count: true
     files:
+      - CHANGELOG.md
       - LICENSE
       - README.md
       - SECURITY.md

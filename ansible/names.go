@@ -6,15 +6,14 @@ import (
 )
 
 // ReservedNames returns the names that Ansible would hide or obey, beside those that start with ansible_ or
-// _ansible_. An output with such a name arrives as tf_NAME. The list is frozen: playbooks depend on both what is
-// in it and what is not.
+// _ansible_. An output with such a name arrives as tf_NAME. The list grows as Ansible takes further names.
 func ReservedNames() []string { return slices.Clone(reserved) }
 
 var reserved = []string{
 	// Ansible's magic variables.
 	"environment", "group_names", "groups", "hostvars", "inventory_dir", "inventory_file", "inventory_hostname",
 	"inventory_hostname_short", "item", "omit", "play_hosts", "playbook_dir", "role_name", "role_names", "role_path",
-	"role_uuid", "vars",
+	"role_uuid", "vars", "_task",
 	// Set by the template module.
 	"template_destpath", "template_fullpath", "template_host", "template_mtime", "template_path", "template_run_date",
 	"template_uid",

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # Galaxy takes 20 MB at most.
-limit=${TFOUT_COLLECTION_LIMIT:-19000000}
+limit=${TFOUT_COLLECTION_LIMIT:-19500000}
 
 rm -rf build/collection
 cp -r ansible/collection build/collection

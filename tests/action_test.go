@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/rogpeppe/go-internal/txtar"
 )
 
 // withFactCache makes Ansible keep all that it can on disk: a log, a fact cache and its temporary files.
@@ -27,17 +25,6 @@ func (b *box) filesWithCanary() string {
 		b.t.Fatalf("the search failed:\n%s", search)
 	}
 	return search.stdout
-}
-
-// withReleasedPlugins installs the plugins as 0.1.0 did. The binary that they name is gone, so they use PATH.
-func (b *box) withReleasedPlugins() *box {
-	for _, file := range must(txtar.ParseFile(repo + "/tests/testdata/released/plugins-0.1.0.txtar")).Files {
-		if strings.HasPrefix(file.Name, ".ansible/") {
-			file.Name = b.env["HOME"] + "/" + file.Name
-		}
-		b.write(file.Name, string(file.Data))
-	}
-	return b
 }
 
 func TestMainJobKeepsItsSecretOnEveryCore(t *testing.T) {
@@ -142,51 +129,12 @@ func TestActionPluginUnderAnAddressSpaceLimit(t *testing.T) {
 	})
 }
 
-func TestReleasedActionPluginWorksWhereItIsSafe(t *testing.T) {
-	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, version string) {
-		b = b.withReleasedPlugins().withFactCache()
-		b.write("s.tfstate", stateOf(object{"plain": "visible", "secret": canary}))
-		load := func(action, arguments string) result {
-			return b.play(fmt.Sprintf(`
-- hosts: localhost
-  tasks:
-    - %s: source=s.tfstate %s
-    - assert: {that: plain == 'visible'}`, action, arguments), "-v").lacks(canary)
-		}
-		actions := []string{"tfout.state.load_terraform_vars", "load_terraform_vars"}
+func TestPluginsOfAnotherProtocolSayToInstallAgain(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
+		b.write("s.tfstate", stateOf(object{"secret": canary}))
+		b.sh(`tfout install; sed -i 's/^PROTOCOL = .*/PROTOCOL = "2"/' ` + installedDir + "/plugins/plugin_utils/binary.py").ok()
 
-		for _, action := range actions {
-			load(action, "only=plain").ok()
-			if harm := map[string]string{"2.16.3": "under -v", "newest": "the fact cache"}[version]; harm == "" {
-				load(action, "").ok()
-			} else {
-				equal(t, load(action, "").has("the sensitive secret", harm, "run `tfout install` again").status, 2)
-			}
-		}
-		equal(t, b.filesWithCanary(), "")
-
-		b.sh("tfout install; tfout install --short-name").ok()
-		for _, action := range actions {
-			load(action, "").ok().lacks("tfout install")
-		}
-		equal(t, b.filesWithCanary(), "")
-	})
-}
-
-func TestReleasedLookupAndInventoryPluginsWork(t *testing.T) {
-	eachAnsible(t, everyAnsible, func(_ *testing.T, b *box, _ string) {
-		b = b.withReleasedPlugins()
-		b.write("s.tfstate", stateOf(object{"nodes": object{"a": object{"ip": "192.0.2.1", "role": "web"}}, "secret": "pw"}))
-		b.write("inventory.yml", "plugin: tfout.state.inventory\nsource: s.tfstate\nhosts: [output: nodes]\n"+
-			"keyed_groups: [{key: role, prefix: is}]")
-
-		b.play(`
-- hosts: is_web
-  tasks:
-    - assert:
-        that:
-          - ansible_host == '192.0.2.1'
-          - lookup('tfout.state.output', 'secret', source='s.tfstate') == 'pw'
-`, "-i", "inventory.yml").ok().has("All assertions passed").lacks("WARNING")
+		failed := b.play("- {hosts: localhost, tasks: [tfout.state.load_terraform_vars: {source: s.tfstate}]}", "-v")
+		equal(t, failed.has("run `tfout install` again").lacks(canary).status, 2)
 	})
 }

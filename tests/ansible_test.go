@@ -182,8 +182,7 @@ print(*get_reserved_names(), *DEFAULT_NAMESPACE, *constants.RESTRICTED_RESULT_KE
 		b.write("names.j2", before)
 		b.play("- hosts: all\n  roles: [show]", "-i", b.localHosts(1)).ok()
 		for name := range strings.FieldsSeq(b.read("names")) {
-			// ansible-core 2.21 took _task after the list was frozen, and the manual says so.
-			if ansible.VariableName(name) == name && name != "_task" {
+			if ansible.VariableName(name) == name {
 				t.Errorf("%s already means something", name)
 			}
 		}

@@ -196,25 +196,6 @@ func TestEnvNeverLeavesAShellThatCannotStartAProgram(t *testing.T) {
 	b.sh(load).fails(1, "the environment is too large")
 }
 
-func TestAClosedStdoutIsAnError(t *testing.T) {
-	t.Parallel()
-	b := newBox(t)
-	b.write("s", stateOf(object{"a": "b"}))
-
-	for _, shell := range []string{"/bin/dash", "/bin/bash"} {
-		for _, command := range []string{"tfout vars s", "tfout get a s", "timeout 60 tfout inventory s"} {
-			b.run(tool(t, shell), "-c", command+" >&-; exit").fails(1, "standard output: it is closed")
-			b.run(shell, "-c", command+" >/dev/null; exit").ok()
-		}
-		b.run(shell, "-c", "tfout vars s -o out.json >&-; exit").ok()
-	}
-
-	// Python discards output in the way that the Go runtime replaces a closed descriptor.
-	b.run(tool(t, "/usr/bin/python3"), "-c", `from subprocess import *
-run(["tfout", "vars", "s"], stdout=DEVNULL, check=True)
-run("tfout vars s; exit", shell=True, stdout=DEVNULL, check=True)`).ok()
-}
-
 // TestManyRulesAndStates allows a second of processor time for what takes a tenth, and would take many if quadratic.
 func TestManyRulesAndStates(t *testing.T) {
 	t.Parallel()

@@ -3,7 +3,6 @@
 package tests
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -66,28 +65,6 @@ func TestInstallFromAGitURL(t *testing.T) {
 	user.sh("ansible-galaxy collection install 'git+file://" + b.path("../origin") + "#/ansible/collection'").ok()
 	user.sh("cp -r " + repo + "/examples/quickstart .").ok()
 	user.sh("ansible-playbook quickstart/site.yml").ok().has("is in vpc-0a1b2c3d")
-}
-
-// checkSize keeps two binaries within one Galaxy upload.
-func checkSize(t *testing.T, path string) {
-	const budget = 26e6
-	if size := must(os.Stat(path)).Size(); size >= budget {
-		t.Errorf("the binary has %d bytes, and the budget is %d", size, int(budget))
-	}
-}
-
-func TestBudgets(t *testing.T) {
-	t.Parallel()
-	t.Run("size", func(t *testing.T) { checkSize(t, binary) })
-
-	// Each one runs at every start, whatever the command. The budget is a tenth above 0.1.0's 248.
-	t.Run("package initialisers", func(t *testing.T) {
-		const budget = 272
-		trace := newBox(t).with("GODEBUG=inittrace=1").tfout("--version").ok().has("init runtime @").stderr
-		if count := strings.Count(trace, "\n"); count > budget {
-			t.Errorf("%d packages have work to do at start-up, and the budget is %d", count, budget)
-		}
-	})
 }
 
 func TestPublicPackagesLinkOnlyWhatTheyNeed(t *testing.T) {

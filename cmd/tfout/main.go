@@ -12,7 +12,6 @@ import (
 
 	"github.com/tfout/tfout/internal/cli"
 	"github.com/tfout/tfout/internal/environ"
-	_ "github.com/tfout/tfout/internal/prefault"
 )
 
 // grace is how long an interrupted command has to tidy up.

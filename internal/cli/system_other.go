@@ -16,8 +16,5 @@ func environmentLimits() (maxEntry, maxTotal int) {
 	return math.MaxInt, math.MaxInt
 }
 
-// stdoutWasClosed cannot tell here, since the Go runtime opens /dev/null in place of a closed descriptor.
-func stdoutWasClosed() bool { return false }
-
 // endsWithParent has no way here to pass on SIGKILL.
 func endsWithParent() *syscall.SysProcAttr { return nil }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -26,9 +25,6 @@ func terminalWidth(file *os.File) int {
 
 // emit writes a command's whole result. On a terminal it is for reading, so nothing in it may act on the terminal.
 func emit(data []byte) error {
-	if stdoutWasClosed() {
-		return errors.New("writing to standard output: it is closed")
-	}
 	if isTerminal(os.Stdout) {
 		data = []byte(escapeControls(string(data), "\n\t"))
 	}

@@ -31,7 +31,7 @@ type Layer struct {
 
 	name, source, backend, config string
 	states                        []Layer
-	legacy                        map[string]string
+	object                        map[string]string
 	overrides                     []workdir.Override
 	workspace, lineage, group     string
 	optional, allowCommands       bool
@@ -177,7 +177,7 @@ func (l *Layer) dir() string {
 }
 
 func (l *Layer) namesState() bool {
-	return l.source != "" || l.states != nil || l.backend != "" || l.hasLegacyArguments()
+	return l.source != "" || l.states != nil || l.backend != "" || l.hasObjectArguments()
 }
 
 // Cacheable is true if a task asks for the fact cache.

@@ -66,7 +66,7 @@ func (o Option) Flag() string { return strings.ReplaceAll(cmp.Or(o.FlagName, o.N
 
 // In returns the options that can be written in any of the given places.
 func In(scope Scope) []Option {
-	all := slices.Concat(sourceOptions(), selectionOptions(), inventoryOptions(), legacyOptions())
+	all := slices.Concat(sourceOptions(), selectionOptions(), inventoryOptions(), objectOptions())
 	return slices.DeleteFunc(all, func(o Option) bool { return o.Scope&scope == 0 })
 }
 

@@ -62,7 +62,7 @@ func (l *Layer) entries() ([]Layer, error) {
 	if l.states == nil {
 		return []Layer{l.onlyEntry()}, nil
 	}
-	if l.source != "" || l.hasLegacyArguments() {
+	if l.source != "" || l.hasObjectArguments() {
 		return nil, errors.New("states names every state, so source and object go inside its entries")
 	}
 
@@ -83,9 +83,9 @@ func (l *Layer) entries() ([]Layer, error) {
 func (l *Layer) onlyEntry() Layer {
 	entry := Layer{
 		file: l.file, position: cmp.Or(l.origins["source"], l.origins["backend"], l.origins["object"]),
-		name: l.name, source: l.source, backend: l.backend, legacy: l.legacy, origins: map[string]string{},
+		name: l.name, source: l.source, backend: l.backend, object: l.object, origins: map[string]string{},
 	}
-	for _, argument := range legacyArguments {
+	for _, argument := range objectArguments {
 		if l.has(argument.name) {
 			entry.origins[argument.name] = l.origins[argument.name]
 		}
@@ -95,8 +95,8 @@ func (l *Layer) onlyEntry() Layer {
 
 func (ls *Layers) spec(entry *Layer) (spec load.Spec, err error) {
 	spec = load.Spec{Source: entry.source, Backend: entry.backend}
-	if entry.hasLegacyArguments() {
-		spec, err = entry.legacySource()
+	if entry.hasObjectArguments() {
+		spec, err = entry.objectSource()
 	}
 
 	shared := ls.top("lineage").lineage

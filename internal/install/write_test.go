@@ -73,3 +73,21 @@ func TestACopyFromGalaxy(t *testing.T) {
 		})
 	}
 }
+
+func TestTheRecordsOfEveryReleaseOpen(t *testing.T) {
+	const name, requirement = "meta/runtime.yml", "requires_ansible: \">=2.14.0\"\n"
+
+	for release, wrote := range map[string]struct {
+		files   int
+		content string
+	}{"0.1.0": {10, requirement}, "0.2.0": {15, "---\n" + requirement}} {
+		t.Run(release, func(t *testing.T) {
+			upgrade := Bundle{Dir: t.TempDir(), files: map[string][]byte{name: []byte("newer")}, mode: 0o600}
+			testkit.Write(upgrade.path(manifestName), string(testkit.Must(os.ReadFile("testdata/record-"+release))))
+			testkit.Write(upgrade.path(name), wrote.content)
+
+			testkit.Equal(t, len(upgrade.readManifest()), wrote.files)
+			testkit.Equal(t, testkit.Must(upgrade.Write()), []string{"wrote " + upgrade.path(name)})
+		})
+	}
+}

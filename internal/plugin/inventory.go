@@ -3,7 +3,6 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/app"
@@ -16,18 +15,6 @@ func (s *Server) inventory(ctx context.Context, call ansible.Call) ([]byte, erro
 	built, err := s.buildInventory(ctx, call)
 	if err != nil {
 		return nil, err
-	}
-	return s.inventoryReply(built.Inventory)
-}
-
-// legacyInventory answers the inventory plugin that 0.1.0 installed, which keeps every string from being evaluated.
-func (s *Server) legacyInventory(ctx context.Context, call ansible.Call) ([]byte, error) {
-	built, err := s.buildInventory(ctx, call)
-	if err != nil {
-		return nil, err
-	}
-	if len(built.Inventory.Templates) > 0 {
-		return nil, fault.Hint(errors.New("the plugin that tfout 0.1.0 installed cannot apply `jump`"), reinstallHint)
 	}
 	return s.inventoryReply(built.Inventory)
 }

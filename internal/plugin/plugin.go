@@ -18,9 +18,8 @@ import (
 	"github.com/tfout/tfout/outputs"
 )
 
-// Protocol is what the binary and the collection must agree on; PROTOCOL in plugin_utils/binary.py is its twin. The
-// binary also answers each earlier one, so that an upgrade does not stop working plays.
-const Protocol = "2"
+// Protocol is what the binary and the collection must agree on; PROTOCOL in plugin_utils/binary.py is its twin.
+const Protocol = "3"
 
 // Server answers one call.
 type Server struct {
@@ -55,14 +54,11 @@ func (s *Server) Answer(ctx context.Context, kind, protocol string, request []by
 		"action": s.action, "lookup": s.outputLookup, "resource": s.resourceLookup, "inventory": s.inventory,
 		"vars": s.groupVars,
 	}
-	if protocol == legacyProtocol {
-		answers["action"], answers["inventory"] = s.legacyAction, s.legacyInventory
-	}
-	if protocol != Protocol && protocol != legacyProtocol || answers[kind] == nil {
+	if protocol != Protocol || answers[kind] == nil {
 		return nil, fault.Hint(
 			fmt.Errorf("the installed Ansible plugins (protocol %s) do not match tfout %s (protocol %s)",
 				protocol, version.Number, Protocol),
-			reinstallHint)
+			"run `tfout install` again, with --short-name if that is how the plugins were installed")
 	}
 
 	call, err := ansible.ParseCall(request)
@@ -104,7 +100,7 @@ func (s *Server) Failure(err error) []byte {
 		message += " (hint: " + hint + ")"
 	}
 
-	// In the message, since they may be the cause and 0.1.0's plugins show nothing else.
+	// In the message, since they may be the cause.
 	for _, warning := range s.allWarnings() {
 		message += " (warning: " + warning + ")"
 	}

@@ -50,15 +50,10 @@ func TestAction(t *testing.T) {
 		testkit.Equal(t, answer["_ansible_no_log"], false)
 	})
 
-	t.Run("takes the legacy arguments", func(t *testing.T) {
+	t.Run("takes object in place of source", func(t *testing.T) {
 		answer := testkit.Must(
 			ask(t, "action", Protocol, `{"states": [{"name": "n", "object": "s.tfstate"}], "only": "plain"}`))
 		testkit.Equal(t, answer["ansible_facts"], testkit.Object{"n": testkit.Object{"plain": "a"}})
-	})
-
-	t.Run("answers the first protocol", func(t *testing.T) {
-		answer := testkit.Must(ask(t, "action", legacyProtocol, `{"source": "s.tfstate"}`))
-		testkit.Equal(t, answer["ansible_facts"].(testkit.Object)["secret"], testkit.Canary)
 	})
 }
 
@@ -92,7 +87,9 @@ func TestInventory(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	for _, c := range []struct{ name, kind, protocol, request, message string }{
-		{"another protocol", "lookup", "99", `{}`, "tfout install"},
+		{"a newer plugin", "lookup", "99", `{}`, "run `tfout install` again"},
+		{"a plugin of 0.1.0", "action", "1", `{"source": "s.tfstate"}`, "run `tfout install` again"},
+		{"a plugin of 0.2.0", "inventory", "2", `{"config": "tfout.yml"}`, "run `tfout install` again"},
 		{"no output named", "lookup", Protocol, `{"source": "s.tfstate", "_terms": []}`, "output"},
 		{
 			"a withheld secret", "lookup", Protocol, `{"source": "s.tfstate", "_terms": "secret", "sensitive": false}`,

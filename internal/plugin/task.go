@@ -73,21 +73,6 @@ func (s *Server) action(ctx context.Context, call ansible.Call) ([]byte, error) 
 	return result.JSON()
 }
 
-// legacyAction answers the action plugin that 0.1.0 installed.
-func (s *Server) legacyAction(ctx context.Context, call ansible.Call) ([]byte, error) {
-	result, err := s.runAction(ctx, call)
-	if err != nil {
-		return nil, err
-	}
-
-	installed := legacyAction{core: parseCoreVersion(call.Version), cacheable: result.cacheable}
-	if err := installed.check(query.FullNames(result.secrets)); err != nil {
-		return nil, err
-	}
-	result.Warnings = append(result.Warnings, installed.warnings()...)
-	return result.JSON()
-}
-
 func (s *Server) runAction(ctx context.Context, call ansible.Call) (taskResult, error) {
 	layer, err := config.FromArguments(call.Args, config.Action)
 	if err != nil {

@@ -23,7 +23,7 @@ except ImportError:  # Before ansible-core 2.22.
     register_secret = None
 
 # The twin of Protocol in the binary's internal/plugin/plugin.go.
-PROTOCOL = "2"
+PROTOCOL = "3"
 
 # `tfout install` fills this in.
 INSTALLED_BINARY = ""

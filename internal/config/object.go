@@ -14,10 +14,10 @@ import (
 // This file holds the arguments of the Python action that load_terraform_vars replaces. Its tasks often pass the
 // arguments of both clouds, with those of one left empty.
 
-// legacyArgument stands for one setting of one backend.
-type legacyArgument struct{ name, alias, backend, setting, help string }
+// objectArgument stands for one setting of one backend.
+type objectArgument struct{ name, alias, backend, setting, help string }
 
-var legacyArguments = []legacyArgument{
+var objectArguments = []objectArgument{
 	{name: "object", help: "The state's local path, or its key in the bucket or container."},
 	{"s3_bucket", "", "s3", "bucket", "The S3 bucket that holds object."},
 	{"aws_region", "", "s3", "region", "The bucket's region."},
@@ -33,8 +33,8 @@ var legacyArguments = []legacyArgument{
 	{"subscription_id", "", "azurerm", "subscription_id", "The account's subscription."},
 }
 
-func legacyOptions() (options []Option) {
-	for _, argument := range legacyArguments {
+func objectOptions() (options []Option) {
+	for _, argument := range objectArguments {
 		options = append(options, Option{
 			Name: argument.name, Alias: argument.alias, Kind: Text, Scope: arguments | Entry, Help: argument.help,
 			read: argument.read,
@@ -43,30 +43,30 @@ func legacyOptions() (options []Option) {
 	return options
 }
 
-func (a legacyArgument) read(l *Layer, node document.Node) error {
+func (a objectArgument) read(l *Layer, node document.Node) error {
 	text, err := node.Text()
 	if err != nil || text == "" {
 		return err
 	}
-	if earlier := l.legacy[a.name]; earlier != "" && earlier != text {
+	if earlier := l.object[a.name]; earlier != "" && earlier != text {
 		return node.Errorf("differs from its other spelling")
 	}
 
-	if l.legacy == nil {
-		l.legacy = map[string]string{}
+	if l.object == nil {
+		l.object = map[string]string{}
 	}
-	l.legacy[a.name] = text
+	l.object[a.name] = text
 	return nil
 }
 
-func (l *Layer) hasLegacyArguments() bool { return l.has("object") || len(l.legacy) > 0 }
+func (l *Layer) hasObjectArguments() bool { return l.has("object") || len(l.object) > 0 }
 
-// legacySource returns the state that the arguments name.
-func (l *Layer) legacySource() (load.Spec, error) {
-	bucket, account, object := l.legacy["s3_bucket"], l.legacy["storage_account_name"], l.legacy["object"]
+// objectSource returns the state that the arguments name.
+func (l *Layer) objectSource() (load.Spec, error) {
+	bucket, account, object := l.object["s3_bucket"], l.object["storage_account_name"], l.object["object"]
 	switch {
 	case !l.has("object"):
-		return load.Spec{}, fault.Hint(fmt.Errorf("%s goes with object", slices.Sorted(maps.Keys(l.legacy))[0]),
+		return load.Spec{}, fault.Hint(fmt.Errorf("%s goes with object", slices.Sorted(maps.Keys(l.object))[0]),
 			"beside source, pass settings in backend_config")
 	case l.source != "" || l.backend != "":
 		return load.Spec{}, errors.New("object names the state, so source and backend cannot be given too")
@@ -75,20 +75,20 @@ func (l *Layer) legacySource() (load.Spec, error) {
 	case bucket != "" && account != "":
 		return load.Spec{}, errors.New("s3_bucket and storage_account_name are both set; a state is in one cloud")
 	case bucket != "":
-		return l.legacyCloudSource("s3"), nil
+		return l.objectInCloud("s3"), nil
 	case account != "":
-		return l.legacyCloudSource("azurerm"), nil
-	case l.has("s3_bucket") || l.has("storage_account_name") || len(l.legacy) > 1:
+		return l.objectInCloud("azurerm"), nil
+	case l.has("s3_bucket") || l.has("storage_account_name") || len(l.object) > 1:
 		return load.Spec{}, fault.Hint(errors.New("s3_bucket and storage_account_name are both empty or missing"),
 			fault.UnsetVariable+"; for a local file, give object alone")
 	}
 	return load.Spec{Source: object}, nil
 }
 
-func (l *Layer) legacyCloudSource(backend string) load.Spec {
-	settings := map[string]any{"key": l.legacy["object"]}
-	for _, argument := range legacyArguments {
-		if value := l.legacy[argument.name]; argument.backend == backend && value != "" {
+func (l *Layer) objectInCloud(backend string) load.Spec {
+	settings := map[string]any{"key": l.object["object"]}
+	for _, argument := range objectArguments {
+		if value := l.object[argument.name]; argument.backend == backend && value != "" {
 			settings[argument.setting] = value
 		}
 	}
