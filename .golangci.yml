@@ -11,10 +11,18 @@ linters:
     depguard:
       rules:
         base:
-          files: ["**/internal/{fault,environ,jsonvalue,fileio,deadline,version}/**", "!$test"]
+          files: ["**/internal/{fault,environ,jsonvalue,fileio,deadline,version,note}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/tfout/tfout/internal/fault
+          deny:
+            - pkg: github.com/tfout/tfout
+        ref:
+          files: ["**/internal/ref/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/fault
+            - github.com/tfout/tfout/internal/jsonvalue
           deny:
             - pkg: github.com/tfout/tfout
         contracts:
@@ -27,6 +35,7 @@ linters:
             - github.com/tfout/tfout/internal/fileio
             - github.com/tfout/tfout/internal/deadline
             - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/internal/ref
           deny:
             - pkg: github.com/tfout/tfout
         ansible:
@@ -39,6 +48,7 @@ linters:
             - github.com/tfout/tfout/internal/fileio
             - github.com/tfout/tfout/internal/deadline
             - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/internal/ref
             - github.com/tfout/tfout/outputs
           deny:
             - pkg: github.com/tfout/tfout
@@ -52,6 +62,7 @@ linters:
             - github.com/tfout/tfout/internal/fileio
             - github.com/tfout/tfout/internal/deadline
             - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/internal/ref
             - github.com/tfout/tfout/backends
             - github.com/tfout/tfout/internal/connect
             - github.com/tfout/tfout/internal/terraform
@@ -89,20 +100,51 @@ linters:
             - github.com/tfout/tfout/internal/fileio
             - github.com/tfout/tfout/internal/deadline
             - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/internal/ref
             - github.com/tfout/tfout/backends$
             - github.com/tfout/tfout/outputs
+            - github.com/tfout/tfout/internal/note
+            - github.com/tfout/tfout/internal/estate
             - github.com/tfout/tfout/internal/connect$
             - github.com/tfout/tfout/internal/terraform
           deny:
             - pkg: github.com/tfout/tfout
-        query:
-          files: ["**/internal/query/**", "!$test"]
+        estate:
+          files: ["**/internal/estate/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/jsonvalue
+            - github.com/tfout/tfout/internal/ref
+            - github.com/tfout/tfout/outputs
+            - github.com/tfout/tfout/backends$
+          deny:
+            - pkg: github.com/tfout/tfout
+        secrets:
+          files: ["**/internal/secrets/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/tfout/tfout/internal/fault
-            - github.com/tfout/tfout/internal/fileio
             - github.com/tfout/tfout/internal/jsonvalue
+            - github.com/tfout/tfout/internal/ref
             - github.com/tfout/tfout/outputs
+            - github.com/tfout/tfout/internal/note
+            - github.com/tfout/tfout/internal/estate
+            - github.com/tfout/tfout/internal/secrets
+          deny:
+            - pkg: github.com/tfout/tfout
+        query:
+          files: ["**/internal/{query,contract}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/fault
+            - github.com/tfout/tfout/internal/jsonvalue
+            - github.com/tfout/tfout/internal/ref
+            - github.com/tfout/tfout/outputs
+            - github.com/tfout/tfout/internal/fileio
+            - github.com/tfout/tfout/internal/note
+            - github.com/tfout/tfout/internal/estate
+            - github.com/tfout/tfout/internal/secrets
+            - github.com/tfout/tfout/internal/query
           deny:
             - pkg: github.com/tfout/tfout
         features:
@@ -147,7 +189,7 @@ linters:
             - pkg: github.com/tfout/tfout$
             - pkg: github.com/tfout/tfout/internal/gendocs
         testkit:
-          files: ["$all", "!$test"]
+          files: ["$all", "!$test", "!**/internal/testkit/**"]
           list-mode: lax
           deny:
             - pkg: github.com/tfout/tfout/internal/testkit

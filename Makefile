@@ -1,7 +1,7 @@
 VERSION := $(shell sed -n 's/^const Number = "\(.*\)"/\1/p' internal/version/version.go)
 FUZZTIME ?= 5m
 
-.PHONY: build test lint generate bench fuzz dist
+.PHONY: build test lint generate providers bench fuzz dist
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o tfout ./cmd/tfout
@@ -15,12 +15,15 @@ lint:
 generate:
 	go run ./internal/gendocs
 
+providers:
+	scripts/providers.sh
+
 bench:
 	TFOUT_TEST_TOOLS=$$(scripts/tools.sh test bench) go test -tags bench -count=1 -timeout 60m -run '^TestBench' -v ./tests
 
 FUZZ = FuzzRead:outputs FuzzExcerpts:internal/terraform/hcleval FuzzUnit:internal/terraform/terragrunt \
-	FuzzSource:internal/config FuzzConfig:internal/config FuzzPattern:internal/load FuzzAddress:internal/query \
-	FuzzExpect:internal/query FuzzSplit:internal/jsonvalue
+	FuzzSource:internal/config FuzzConfig:internal/config FuzzPattern:internal/load FuzzAddress:internal/ref \
+	FuzzExpect:internal/contract FuzzSplit:internal/jsonvalue
 
 fuzz:
 	for target in $(FUZZ); do \

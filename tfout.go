@@ -38,14 +38,15 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/app"
+	"github.com/tfout/tfout/internal/contract"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/outputs"
 )
 
 // ErrBreach matches an output that is missing, or has another type than expected.
-var ErrBreach = query.ErrBreach
+var ErrBreach = contract.ErrBreach
 
 // Options adjust [Read]. The zero value reads what Terraform would.
 type Options struct {
@@ -94,7 +95,12 @@ func Read(ctx context.Context, source string, options Options) (*outputs.State, 
 		reader.Drivers = options.Drivers
 	}
 	if options.Warn != nil {
-		reader.Warn = options.Warn
+		log := &note.Log{Spell: spellAsField, OnNew: func(kind note.Kind, text string) {
+			if kind == note.Warning {
+				options.Warn(text)
+			}
+		}}
+		reader.Notes = log.Add
 	}
 
 	state, err := reader.ReadOne(ctx, options.arguments(source))

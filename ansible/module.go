@@ -63,7 +63,11 @@ func (r Result) JSON() ([]byte, error) {
 	return escapeLineBreaks(jsonvalue.Object(result)), r.Extra.refuseMarkers(jsonvalue.Object(r.Extra), `"__ansible_`)
 }
 
-// Failure returns the result of a module that failed.
-func Failure(message string) []byte {
-	return escapeLineBreaks(jsonvalue.Encode(map[string]any{"changed": false, "failed": true, "msg": message}))
+// Failure returns the result of a module that failed. Ansible shows the warnings even where no_log hides the message.
+func Failure(message string, warnings ...string) []byte {
+	result := map[string]any{"changed": false, "failed": true, "msg": message}
+	if len(warnings) > 0 {
+		result["warnings"] = warnings
+	}
+	return escapeLineBreaks(jsonvalue.Encode(result))
 }

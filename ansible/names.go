@@ -3,6 +3,8 @@ package ansible
 import (
 	"slices"
 	"strings"
+
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // ReservedNames returns the names that Ansible would hide or obey, beside those that start with ansible_ or
@@ -30,21 +32,11 @@ var reserved = []string{
 
 // VariableName returns the name under which Ansible can use an output.
 func VariableName(output string) string {
-	name := identifier(output)
+	name := ref.Identifier(output)
 	startsBadly := name == "" || '0' <= name[0] && name[0] <= '9'
 	isReserved := slices.Contains(reserved, name) || strings.HasPrefix(strings.TrimLeft(name, "_"), "ansible_")
 	if startsBadly || isReserved {
 		return "tf_" + name
 	}
 	return name
-}
-
-// identifier replaces what a variable's name cannot hold. It is enough for a name that is nested in another variable.
-func identifier(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '_'
-	}, name)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -34,7 +35,7 @@ type Rename struct{ Output, Variable string }
 // NewVars names the outputs: dashes become underscores, and a name that Ansible reserves gets tf_ in front. Two
 // that would share a name are an error.
 func NewVars(list []outputs.Output, options Options) (Vars, []Rename, error) {
-	top, inner := VariableName, identifier
+	top, inner := VariableName, ref.Identifier
 	if options.KeepNames {
 		top = func(name string) string { return name }
 		inner = top

@@ -32,7 +32,7 @@ func ExampleRead() {
 
 func ExampleRead_resources() {
 	_, err := outputs.Read(strings.NewReader(exampleState), outputs.Options{
-		Want: func(resourceType string) bool { return resourceType == "aws_instance" },
+		WantName: func(resourceType, _ string) bool { return resourceType == "aws_instance" },
 		Visit: func(resource outputs.Resource) error {
 			fmt.Println(resource.Address, string(resource.Attributes))
 			return nil

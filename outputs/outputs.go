@@ -5,6 +5,8 @@ package outputs
 import (
 	"encoding/json"
 	"errors"
+
+	"github.com/tfout/tfout/internal/ref"
 )
 
 var (
@@ -13,7 +15,7 @@ var (
 	// ErrTruncated matches input that ends before its JSON does.
 	ErrTruncated = errors.New("the state is cut off")
 	// ErrNoOutput matches a name that no output has.
-	ErrNoOutput = errors.New("no such output")
+	ErrNoOutput = ref.ErrNoOutput
 	// ErrNotState is input of another kind altogether, as against a state that is damaged.
 	ErrNotState = errors.New("not a Terraform state")
 )
@@ -58,11 +60,10 @@ type Options struct {
 	Verify bool
 	// Decrypt turns OpenTofu's encrypted envelope into a state. Without it, such input is an error.
 	Decrypt func(envelope []byte) ([]byte, error)
-	// Visit, if set, is called for each resource whose type Want accepts; a nil Want accepts all. The input is
-	// then read to its end, unless Passed stops it. If Read fails, what was visited must be thrown away.
+	// Visit, if set, is called for each resource. The input is then read to its end, unless Passed stops it. If Read
+	// fails, what was visited must be thrown away.
 	Visit func(Resource) error
-	Want  func(resourceType string) bool
-	// WantName, if set, narrows Want. The instances that it turns down are not decoded.
+	// WantName, if set, says which resources to visit. The instances that it turns down are not decoded.
 	WantName func(resourceType, name string) bool
 	// Passed, if set, is told of each resource after its last instance, wanted or not, by its address without a key.
 	// Once it returns true, Read may stop as it would without Visit.

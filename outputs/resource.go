@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // Resource is one instance of a resource.
@@ -130,16 +130,7 @@ func isCollectionType(kind []byte) bool {
 
 // resourceAddress is Address without the key.
 func (r Resource) resourceAddress() string {
-	var text strings.Builder
-	if r.Module != "" {
-		text.WriteString(r.Module + ".")
-	}
-	if r.Data {
-		text.WriteString("data.")
-	}
-
-	text.WriteString(r.Type + "." + r.Name)
-	return text.String()
+	return ref.NewAddress(r.Module, r.Data, r.Type, r.Name, nil).Resource()
 }
 
 // withKey sets Key and Address. The key is JSON, or nil.
@@ -148,18 +139,18 @@ func (r Resource) withKey(key []byte) Resource {
 		key = jsonvalue.Quote(text)
 	}
 
-	r.Address = r.resourceAddress()
 	if key != nil && string(key) != "null" {
-		r.Key, r.Address = key, r.Address+"["+string(key)+"]"
+		r.Key = key
 	}
+
+	r.Address = ref.NewAddress(r.Module, r.Data, r.Type, r.Name, r.Key).Instance()
 	return r
 }
 
 // wants takes an empty name for one that has not been read yet.
 func (d *document) wants(resourceType, name string) bool {
 	options := d.options
-	return options.Visit != nil && (options.Want == nil || options.Want(resourceType)) &&
-		(options.WantName == nil || name == "" || options.WantName(resourceType, name))
+	return options.Visit != nil && (options.WantName == nil || name == "" || options.WantName(resourceType, name))
 }
 
 // pass tells the caller that a resource has no further instance.

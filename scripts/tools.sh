@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the pinned programs that the tests and linters need, and prints the folder that holds them.
-# Usage: tools.sh [test] [bench] [lint] [release]. Exits 3 when no conda-style installer is on PATH.
+# Usage: tools.sh [test] [bench] [lint] [release] [providers]. Exits 3 when no conda-style installer is on PATH.
 set -euo pipefail
 
 root=${TFOUT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tfout/tools}
@@ -77,6 +77,14 @@ install_release_tools() {
   conda_env ansible-2.20 ansible-core=2.20.3 python=3.13
   conda_env release goreleaser=2.11.2 actionlint=1.7.12
   once go-licenses v2.0.1 env GOBIN="$root/go-licenses/bin" go install github.com/google/go-licenses/v2@v2.0.1
+}
+
+# The providers whose sensitive attributes are in internal/secrets/providers.txt.
+install_providers_tools() {
+  local pins=(aws=6.46.0 azuread=3.8.0 azurerm=4.74.0 cloudflare=2.8.0 digitalocean=1.20.0 github=5.45.0
+    gitlab=16.4.1 google=7.33.0 helm=3.1.2 kubernetes=3.1.0 oci=8.3.0 openstack=1.31.0 postgresql=1.26.0
+    rancher2=13.1.4 random=3.9.0 tls=4.3.0 vault=5.9.0)
+  conda_env providers opentofu=1.11.5 "${pins[@]/#/terraform-provider-}"
 }
 
 install_bench_tools() {

@@ -74,7 +74,8 @@ func TestBinaryModuleDeliversFacts(t *testing.T) {
     - load_terraform_vars: {object: app.tfstate, storage_account_name: labacct, container_name: %s,
         resource_group: rg, s3_bucket: "", aws_profile: ""}
       register: result
-    - load_terraform_vars: {source: local.tfstate, namespace: old, wrapped: true, only: [secret, local]}
+    - load_terraform_vars: {source: local.tfstate, namespace: old, wrapped: true, only: [secret, local],
+        release: secret}
       no_log: true
     - {load_terraform_vars: {object: absent.tfstate}, register: absent, ignore_errors: true}
     - {load_terraform_vars: {object: local.tfstate, sensitive: true}, register: unhidden, ignore_errors: true}

@@ -22,6 +22,7 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/terraform/encryption"
 )
 
@@ -36,8 +37,8 @@ type App struct {
 	started time.Time
 }
 
-// New returns an app for one call, with the built-in drivers and key providers. It has nothing to say until Warn and
-// Trace are set.
+// New returns an app for one call, with the built-in drivers and key providers. It has nothing to say until Notes is
+// set.
 func New(env environ.Env) App {
 	return App{
 		Loader: load.Loader{
@@ -47,8 +48,6 @@ func New(env environ.Env) App {
 			},
 			AccountID: awsauth.AccountID,
 			Env:       env,
-			Warn:      func(string) {},
-			Trace:     func(string) {},
 		},
 		started: time.Now(),
 	}
@@ -69,7 +68,7 @@ func (a App) Configure(ctx context.Context, call config.Layer, defaults config.D
 		return config.Config{}, err
 	}
 	if choice.PassedOver {
-		a.Trace(config.PassedOverAdvice)
+		a.Notes.Say(note.Trace, config.PassedOverAdvice)
 	}
 	file, err := a.readConfigFile(ctx, choice)
 	if err != nil {
@@ -78,8 +77,8 @@ func (a App) Configure(ctx context.Context, call config.Layer, defaults config.D
 
 	resolved, err := config.Resolve(config.Layers{Call: call, File: file, Env: env}, defaults)
 	resolved.PassedOverFile = choice.PassedOver
-	for _, warning := range resolved.Warnings {
-		a.Warn(warning)
+	for _, given := range resolved.Notes {
+		a.Notes.Say(given.Kind, given.Words)
 	}
 	return resolved, err
 }
@@ -89,7 +88,7 @@ func (a App) readConfigFile(ctx context.Context, choice config.FileChoice) (conf
 		return config.Layer{}, nil
 	}
 	path := fileio.Resolve("", choice.Path)
-	a.Trace(fmt.Sprintf("config file %s (from %s)", fault.Scrub(path), choice.Origin))
+	a.Notes.Tracef("config file %s (from %s)", fault.Scrub(path), choice.Origin)
 
 	data, err := deadline.Run(ctx, deadline.From(a.started, choice.Timeout), func(context.Context) ([]byte, error) {
 		return fileio.ReadText(path)
@@ -102,24 +101,4 @@ func (a App) readConfigFile(ctx context.Context, choice config.FileChoice) (conf
 		return config.Layer{}, fault.Usage("config file %w", err)
 	}
 	return config.FromFile(data, path, a.Env, a.Vault)
-}
-
-// Survey lists the states at and below the sources, with those that fail.
-func (a App) Survey(ctx context.Context, c config.Config, depth load.Depth) ([]load.Surveyed, error) {
-	request, done := a.newRequest(c)
-	defer done()
-	return a.Loader.Survey(ctx, request, depth)
-}
-
-func (a App) newRequest(c config.Config) (request load.Request, done func()) {
-	request = load.Request{Timeout: c.Timeout, Started: a.started, AllowCommands: c.AllowCommands}
-	for _, state := range c.States {
-		request.Specs = append(request.Specs, state.Spec)
-	}
-	if a.OnRead == nil {
-		return request, func() {}
-	}
-
-	request.Progress = new(load.Progress)
-	return request, a.OnRead(request.Progress)
 }

@@ -6,14 +6,17 @@ import (
 	"slices"
 
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/format"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/internal/sshagent"
-	"github.com/tfout/tfout/outputs"
 )
 
-// EnvironmentAndKeys is Environment, and the private keys at these paths. No variable holds one of those keys.
+// EnvironmentAndKeys is Environment, and the private keys at these paths. No variable holds one of those keys, even if it is
+// released. The program is then a play, whose gathered facts put its environment in the cache, so other secrets too must be
+// released.
 func (a App) EnvironmentAndKeys(
 	ctx context.Context, c config.Config, paths []string,
 ) (Environment, []sshagent.Key, error) {
@@ -22,50 +25,59 @@ func (a App) EnvironmentAndKeys(
 		return exported, nil, err
 	}
 
-	states, err := a.Read(ctx, c)
+	selection, err := a.Read(ctx, c)
 	if err != nil {
 		return Environment{}, nil, err
 	}
-	keys, err := findKeys(states.Selection, paths)
-	if err != nil {
-		return Environment{}, nil, err
-	}
-	merged, err := states.Selection.Merge()
+	keys, err := findKeys(selection, paths)
 	if err != nil {
 		return Environment{}, nil, err
 	}
 
-	var exported query.Merged
-	exported.Withheld = merged.Withheld
-	for _, output := range merged.Delivered {
-		if !holdsKey(output, keys) {
-			exported.Delivered = append(exported.Delivered, output)
+	holders := a.takeKeyHolders(&selection, keys)
+	merged, err := selection.Merge(secrets.Shown)
+	if err != nil {
+		return Environment{}, nil, err
+	}
+	secrets.NoteWithheld(a.Notes, merged.Withheld)
+
+	// As withheld ones, they are taken out of the environment that is inherited too.
+	merged.Withheld = append(merged.Withheld, holders...)
+	variables, err := format.Variables(merged, c.PrefixOr(format.DefaultPrefix))
+	return Environment{Delivery{selection, merged}, variables}, keys, err
+}
+
+// takeKeyHolders takes each value that holds one of the keys out of those chosen.
+func (a App) takeKeyHolders(selection *query.Selection, keys []sshagent.Key) (holders []*estate.Value) {
+	var others []*estate.Value
+	for namesakes := range query.ByName(selection.Chosen) {
+		at := slices.IndexFunc(namesakes, func(value *estate.Value) bool { return holdsKey(value, keys) })
+		if at < 0 {
+			others = append(others, namesakes...)
 			continue
 		}
 
-		exported.Withheld = append(exported.Withheld, output)
-		if _, isText := jsonvalue.String(output.Value); !isText {
-			a.Warn(fmt.Sprintf("%s is not in the environment, since it holds a key of the agent's", output.FullName()))
+		holders = append(holders, namesakes[at])
+		text, _ := jsonvalue.String(namesakes[at].JSON)
+		if _, err := sshagent.ParseKey("", text); err != nil {
+			a.Notes.Remarkf("%s is not in the environment, since it holds a key of the agent's", namesakes[at])
 		}
 	}
 
-	variables, err := format.Variables(exported, c.PrefixOr(format.DefaultPrefix))
-	merged.Delivered = exported.Delivered
-	isKey := func(output outputs.Output) bool { return holdsKey(output, keys) }
-	merged.Withheld = slices.DeleteFunc(slices.Clone(merged.Withheld), isKey)
-	return Environment{Delivery{states, merged}, variables}, keys, err
+	selection.Chosen = others
+	return holders
 }
 
 // findKeys looks past the filters, which are about the environment.
 func findKeys(selection query.Selection, paths []string) (keys []sshagent.Key, err error) {
-	index := selection.Index(selection.All())
+	resolver := selection.Resolver(selection.All(), secrets.Used)
 	for _, path := range paths {
-		found, err := index.Find(path)
+		found, err := resolver.Resolve(path)
 		if err != nil {
 			return nil, err
 		}
 
-		text, _ := jsonvalue.String(found.Value)
+		text, _ := jsonvalue.String(found.JSON)
 		key, err := sshagent.ParseKey(path, text)
 		if err != nil {
 			return nil, fmt.Errorf("output %q %w", path, err)
@@ -75,8 +87,8 @@ func findKeys(selection query.Selection, paths []string) (keys []sshagent.Key, e
 	return keys, nil
 }
 
-func holdsKey(output outputs.Output, keys []sshagent.Key) bool {
-	for literal := range jsonvalue.Strings(output.Value) {
+func holdsKey(value *estate.Value, keys []sshagent.Key) bool {
+	for literal := range jsonvalue.Strings(value.JSON) {
 		text := jsonvalue.Text(literal.Quoted)
 		if slices.ContainsFunc(keys, func(key sshagent.Key) bool { return key.IsIn(text) }) {
 			return true

@@ -3,17 +3,15 @@ package app
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/format"
 	"github.com/tfout/tfout/internal/inventory"
-	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -21,7 +19,7 @@ import (
 type Inventory struct {
 	inventory.Result
 	Renamed []ansible.Rename
-	Loaded  []load.Loaded
+	States  []*estate.State
 	// UsedDefaults is true when there was no rule.
 	UsedDefaults bool
 }
@@ -32,28 +30,25 @@ func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) 
 	if err != nil {
 		return Inventory{}, err
 	}
-	input, states, err := a.readForInventory(ctx, c, plan)
+	selection, err := a.readForInventory(ctx, c, plan)
 	if err != nil {
 		return Inventory{}, err
 	}
 
 	var renamed []ansible.Rename
-	input.Vars = map[string]ansible.Vars{}
-	byGroup := input.Selection.ByGroup()
-	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
-		merged, err := byGroup[group].Merge()
+	input := inventory.Input{Plan: plan, Selection: selection, Vars: map[string]ansible.Vars{}, Notes: a.Notes}
+	for _, group := range selection.ByGroup() {
+		merged, err := group.Merge(secrets.Shown)
 		if err != nil {
 			return Inventory{}, err
 		}
-		vars, groupRenamed, err := ansible.NewVars(merged.Delivered, varsOptions(c))
+		vars, groupRenamed, err := ansible.NewVars(estate.Outputs(merged.Delivered), varsOptions(c))
 		if err != nil {
 			return Inventory{}, err
 		}
 
-		input.Vars[group], renamed = vars, append(renamed, groupRenamed...)
-		for _, name := range query.FullNames(merged.Withheld) {
-			input.Withheld = append(input.Withheld, strings.TrimPrefix(group+"."+name, "."))
-		}
+		input.Vars[group.States[0].Group] = vars
+		input.Withheld, renamed = append(input.Withheld, merged.Withheld...), append(renamed, groupRenamed...)
 	}
 
 	result, err := inventory.Build(input)
@@ -61,33 +56,25 @@ func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) 
 		return Inventory{}, err
 	}
 	if len(result.Inventory.Hosts) == 0 {
-		result.Empty = cmp.Or(result.Empty, checkSomethingLeft(c, input.Selection.States))
+		result.Empty = cmp.Or(result.Empty, selection.CheckSomethingLeft())
 	}
-	for _, warning := range result.Warnings {
-		a.Warn(warning)
-	}
-	return Inventory{result, renamed, states.Loaded, plan.UsesDefaults}, nil
+
+	a.noteRenames(renamed)
+	secrets.NoteWithheld(a.Notes, result.Withheld)
+	return Inventory{result, renamed, selection.States, plan.UsesDefaults}, nil
 }
 
-func (a App) readForInventory(
-	ctx context.Context, c config.Config, plan inventory.Plan,
-) (inventory.Input, States, error) {
+func (a App) readForInventory(ctx context.Context, c config.Config, plan inventory.Plan) (query.Selection, error) {
 	var extra wanted
 	if plan.NeedsResources() {
 		extra.hosts = &plan
 	}
-	states, err := a.read(ctx, c, extra, nil)
-	if err != nil {
-		return inventory.Input{}, States{}, err
-	}
 
-	resources := map[*query.State]inventory.Resources{}
-	for i, visitor := range states.visitors {
-		if visitor.collector != nil {
-			resources[states.Selection.States[i]] = visitor.collector.Resources()
-		}
+	selection, err := a.gatherChecked(ctx, c, extra)
+	if err != nil {
+		return query.Selection{}, err
 	}
-	return inventory.Input{Plan: plan, Selection: states.Selection, Resources: resources}, states, nil
+	return selection.Select(c.Filter)
 }
 
 // SSHConfig returns the hosts as a file for `ssh -F`.

@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/internal/testkit"
+	"github.com/tfout/tfout/internal/testkit/estatekit"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -20,7 +21,7 @@ func valueOf(t *testing.T, configText, address string) (outputs.Output, error) {
 	if err != nil {
 		return outputs.Output{}, err
 	}
-	return found.Values[0], nil
+	return estate.Outputs(found.Values)[0], nil
 }
 
 // shownInstances returns the entries of `show -json`, from every module.
@@ -46,7 +47,8 @@ func TestEveryInstanceEqualsWhatTheToolShows(t *testing.T) {
 			addresses, texts, values = append(addresses, address), append(texts, address), append(values, instance["values"])
 			for attribute, value := range instance["values"].(object) {
 				texts, values = append(texts, address+"."+attribute), append(values, value)
-				if strings.Contains(testkit.Encode(instance["sensitive_values"].(object)[attribute]), "true") {
+				marks := testkit.Encode(instance["sensitive_values"].(object)[attribute])
+				if value != nil && strings.Contains(marks, "true") {
 					marked = append(marked, address+"."+attribute)
 				}
 			}
@@ -60,8 +62,8 @@ func TestEveryInstanceEqualsWhatTheToolShows(t *testing.T) {
 				equal(t, testkit.Must(a.Addresses(t.Context(), c)), addresses)
 
 				for i, found := range testkit.Must(a.LookupResources(t.Context(), c, Terms{Texts: texts})).Values {
-					equal(t, texts[i]+" "+string(found.Value), texts[i]+" "+string(jsonvalue.Encode(values[i])))
-					if !found.Sensitive && (slices.Contains(marked, texts[i]) || slices.Contains(addresses, texts[i])) {
+					equal(t, texts[i]+" "+string(found.JSON), texts[i]+" "+string(jsonvalue.Encode(values[i])))
+					if !found.IsSecret() && (slices.Contains(marked, texts[i]) || slices.Contains(addresses, texts[i])) {
 						t.Errorf("%s is not sensitive", texts[i])
 					}
 				}
@@ -160,7 +162,8 @@ func TestWhatIsSensitive(t *testing.T) {
 	state["outputs"] = object{"pw": object{"value": "only-the-output", "sensitive": true}}
 	inFolder(t, map[string]string{
 		"s": testkit.Encode(state), "v3": smallEstate("3"), "types": testkit.Fixture("tofu-all-types.tfstate"),
-		"v4 of 0.13": `{"version":4,"resources":[{"type":"t","name":"n","instances":[{"attributes":{"id":"i"}}]}]}`,
+		"v4 of 0.13": `{"version":4,"resources":[{"type":"t","name":"n","instances":[
+			{"attributes":{"id":"i","token":"t"}}]}]}`,
 	})
 
 	for _, c := range []struct {
@@ -177,8 +180,9 @@ func TestWhatIsSensitive(t *testing.T) {
 		{"terraform_data's output", "types", "terraform_data.sens.output.l[1]", true},
 		{"and its unmarked part", "types", "terraform_data.sens.output.l[0]", false},
 		{"a whole instance", "types", "terraform_data.counted[0]", true},
-		{"version 3", "v3", "aws_vpc.main.id", true},
-		{"version 4 before marks", "v4 of 0.13", "t.n.id", true},
+		{"version 3", "v3", "aws_vpc.main.id", false},
+		{"version 4 before marks", "v4 of 0.13", "t.n.id", false},
+		{"and what is named as a secret there", "v4 of 0.13", "t.n.token", true},
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			equal(t, testkit.Must(valueOf(t, "source: "+c.source, c.address)).Sensitive, c.want)
@@ -283,8 +287,8 @@ func TestAttributesAndRelease(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got := testkit.Must(vars(c.config))
-			equal(t, strings.Join(query.FullNames(got.Delivered), " "), c.delivered)
-			equal(t, strings.Join(query.FullNames(got.Withheld), " "), c.withheld)
+			equal(t, estatekit.Names(got.Delivered), c.delivered)
+			equal(t, estatekit.Names(got.Withheld), c.withheld)
 		})
 	}
 

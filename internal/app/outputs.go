@@ -2,34 +2,35 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config"
-	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/format"
 	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/secrets"
 )
 
 // Delivery is a call's outputs, once each.
 type Delivery struct {
-	States
+	query.Selection
 	query.Merged
 }
 
 // Outputs reads the states and merges what is chosen. Choosing nothing is an error, unless that is allowed.
 func (a App) Outputs(ctx context.Context, c config.Config) (Delivery, error) {
-	states, err := a.Read(ctx, c)
+	selection, err := a.Read(ctx, c)
 	if err != nil {
 		return Delivery{}, err
 	}
-	if err := states.Selection.CheckNotAllExcluded(); err != nil {
+	if err := selection.CheckNotAllExcluded(); err != nil {
 		return Delivery{}, err
 	}
 
-	merged, err := states.Selection.Merge()
-	return Delivery{states, merged}, err
+	merged, err := selection.Merge(c.Use)
+	secrets.NoteWithheld(a.Notes, merged.Withheld)
+	return Delivery{selection, merged}, err
 }
 
 // Naming says whether outputs get names that Ansible can use.
@@ -55,9 +56,16 @@ func (a App) Vars(ctx context.Context, c config.Config, naming Naming) (Vars, er
 		return Vars{}, err
 	}
 
+	return a.Name(c, delivery, naming)
+}
+
+// Name makes variables of what is delivered.
+func (a App) Name(c config.Config, delivery Delivery, naming Naming) (Vars, error) {
 	options := varsOptions(c)
 	options.KeepNames = naming == AsInTerraform
-	vars, renamed, err := ansible.NewVars(delivery.Delivered, options)
+	vars, renamed, err := ansible.NewVars(estate.Outputs(delivery.Delivered), options)
+
+	a.noteRenames(renamed)
 	return Vars{delivery, vars, renamed}, err
 }
 
@@ -82,18 +90,11 @@ func (a App) Environment(ctx context.Context, c config.Config) (Environment, err
 	return Environment{delivery, variables}, err
 }
 
-// RenameWarnings words the renames that a user would not expect, which is all but those of dashes.
-func RenameWarnings(renames []ansible.Rename) (warnings []string) {
+// noteRenames tells of those that a user would not expect, which is all but those of dashes.
+func (a App) noteRenames(renames []ansible.Rename) {
 	for _, rename := range renames {
 		if strings.ReplaceAll(rename.Output, "-", "_") != rename.Variable {
-			warnings = append(warnings, fmt.Sprintf("%s arrives as %s, since Ansible reserves or cannot use that name",
-				rename.Output, rename.Variable))
+			a.Notes.Remarkf("%s arrives as %s, since Ansible reserves or cannot use that name", rename.Output, rename.Variable)
 		}
 	}
-	return warnings
-}
-
-// WithheldWarning names what was kept back, and says how to release it.
-func WithheldWarning(names []string, howToRelease string) string {
-	return fmt.Sprintf("withheld as sensitive: %s (%s)", fault.List(names), howToRelease)
 }

@@ -3,120 +3,117 @@ package app
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/tfout/tfout/internal/config"
-	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/contract"
+	"github.com/tfout/tfout/internal/estate"
+	"github.com/tfout/tfout/internal/inventory"
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/query"
-	"github.com/tfout/tfout/outputs"
 )
 
-// States is every state of a call, as read and as chosen from. The two lists are in the same order.
-type States struct {
-	Loaded    []load.Loaded
-	Selection query.Selection
+// This file has the stages that every job starts with: load, judge, check the contract, select.
 
-	// visitors has what was kept of each one's resources.
-	visitors []*stateVisitor
+// wanted is what a job needs of the resources, beyond the config's attributes.
+type wanted struct {
+	addresses []string
+	// hosts is set for an inventory that takes hosts from resources.
+	hosts *inventory.Plan
+	// everyAddress lists all the instances.
+	everyAddress bool
 }
 
 // Read reads the states and applies the filters. A state with no outputs is an error, unless that is allowed.
-func (a App) Read(ctx context.Context, c config.Config) (States, error) {
-	return a.read(ctx, c, wanted{}, func(states []*query.State) error {
-		err := cmp.Or(query.CheckNamesAcrossGroups(states), checkSomethingLeft(c, states))
-		for _, state := range states {
-			err = cmp.Or(err, state.CheckNotEmpty())
-		}
-		return err
-	})
-}
-
-// read applies the contract and the filters. check sees the states before any filter has, and may be nil.
-func (a App) read(
-	ctx context.Context, c config.Config, extra wanted, check func([]*query.State) error,
-) (States, error) {
-	read, err := a.readUnfiltered(ctx, c, extra)
+func (a App) Read(ctx context.Context, c config.Config) (query.Selection, error) {
+	selection, err := a.gatherChecked(ctx, c, wanted{})
 	if err != nil {
-		return States{}, err
-	}
-	states := read.Selection.States
-
-	hostVariables := c.Hosts.Variables()
-	for _, visitor := range read.visitors {
-		if visitor.collector != nil {
-			hostVariables = append(hostVariables, visitor.collector.DeclaredVariables()...)
-		}
+		return query.Selection{}, err
 	}
 
-	verdict, err := query.CheckContract(states, c.Filter, hostVariables...)
-	err = cmp.Or(err, verdict.Err())
-	if err == nil && check != nil {
-		err = check(states)
+	err = cmp.Or(selection.CheckNamesAcrossGroups(), selection.CheckSomethingLeft())
+	for _, state := range selection.States {
+		err = cmp.Or(err, query.CheckNotEmpty(state))
 	}
 	if err != nil {
-		return States{}, err
+		return query.Selection{}, err
 	}
-	read.Selection, err = query.Select(states, c.Filter, hostVariables...)
-	return read, err
+	return selectOutputs(c, selection)
 }
 
-// readUnfiltered makes the one pass over each state. Its Selection has the states, and nothing chosen.
-func (a App) readUnfiltered(ctx context.Context, c config.Config, extra wanted) (States, error) {
-	visitors := newVisitors(c, extra)
-	loaded, err := a.load(ctx, c, visitors)
+// readResources is Read for a job that needs no outputs.
+func (a App) readResources(ctx context.Context, c config.Config, extra wanted) (query.Selection, error) {
+	selection, err := a.gatherChecked(ctx, c, extra)
+	if err == nil {
+		err = selection.CheckNamesAcrossGroups()
+	}
 	if err != nil {
-		return States{}, err
+		return query.Selection{}, err
 	}
-
-	read := States{Loaded: loaded}
-	states := make([]*query.State, len(loaded))
-	for i, state := range loaded {
-		visitor := visitors.of(state.Spec)
-		states[i], read.visitors = queryState(c, state, visitor.finder), append(read.visitors, visitor)
-	}
-
-	read.Selection.States, err = query.WithAttributes(states, c.Filter.Attributes)
-	return read, err
+	return selection.Select(c.Filter)
 }
 
-func (a App) load(ctx context.Context, c config.Config, visitors *visitors) ([]load.Loaded, error) {
-	request, done := a.newRequest(c)
-	defer done()
-
-	request.NewVisitor = visitors.start
-	loaded, err := a.Loader.Read(ctx, request)
-	for _, state := range loaded {
-		a.Trace(fmt.Sprintf("read %s (credential: %s)", state.Location, cmp.Or(state.Credential, "none")))
+// selectOutputs is for every job but the inventory, which has more names that `release` may mean.
+func selectOutputs(c config.Config, selection query.Selection) (query.Selection, error) {
+	selection, err := selection.Select(c.Filter)
+	if err != nil || c.MayReleaseHostVariables {
+		return selection, err
 	}
-	return loaded, err
+
+	// An output that a filter leaves out still counts, so that `only` can narrow a config file that releases another.
+	return selection, selection.Locate(selection.Gate.CheckNames(slices.Values(selection.All())))
 }
 
-func queryState(c config.Config, loaded load.Loaded, finder *query.Finder) *query.State {
-	spec := loaded.Spec
-	state := &query.State{
-		Name: spec.Name, Group: spec.Group, Policy: c.States[spec.Entry].Policy, Jump: c.States[spec.Entry].Jump,
-		Location: loaded.Location, Outputs: loaded.Outputs,
-		Finder: finder, OutputsOnly: loaded.OutputsOnly, HasResources: loaded.HasResources,
+// gatherChecked also holds the states to the contract.
+func (a App) gatherChecked(ctx context.Context, c config.Config, extra wanted) (query.Selection, error) {
+	selection, err := a.gather(ctx, c, extra)
+	if err != nil {
+		return query.Selection{}, err
 	}
-	if spec.IsMatch {
-		state.Pattern = spec.Entry + 1
-	}
-	return state
+
+	verdict, err := contract.Check(selection, c.Filter.Expect, nil, a.Notes)
+	return selection, cmp.Or(err, verdict.Err())
 }
 
-// checkSomethingLeft fails if patterns and `optional` have left no output at all. A state that was named outright has
-// its own check.
-func checkSomethingLeft(c config.Config, states []*query.State) error {
-	answersForItself := func(state *query.State) bool { return state.HasValues() || state.Pattern == 0 }
-	if slices.ContainsFunc(states, answersForItself) || allowsEmpty(c) {
-		return nil
+// gather makes the one pass over each state, and judges them. Any failure fails it, unless the state is optional and absent.
+func (a App) gather(ctx context.Context, c config.Config, extra wanted) (query.Selection, error) {
+	for _, attribute := range c.Filter.Attributes {
+		extra.addresses = append(slices.Clip(extra.addresses), attribute.Address)
 	}
-	return fault.HintWith(fault.New(outputs.ErrNoOutput, "nothing is left: every state is absent or has no outputs"),
-		"%s accepts that", fault.TurnOn("allow_empty"))
+
+	states, err := a.load(ctx, c, load.Request{NewVisitors: extra.newVisitors})
+	if err := cmp.Or(err, load.Failure(states)); err != nil {
+		return query.Selection{}, err
+	}
+	return query.Gather(states, c.Filter)
 }
 
-func allowsEmpty(c config.Config) bool {
-	return !slices.ContainsFunc(c.States, func(state config.State) bool { return !state.Policy.AllowEmpty })
+func (w wanted) newVisitors(entry estate.Entry) (visitors []estate.Visitor) {
+	if finder := query.NewFinderFor(entry, w.addresses); finder != nil {
+		visitors = append(visitors, finder)
+	}
+	if w.hosts != nil {
+		visitors = append(visitors, w.hosts.NewCollector(entry.Name))
+	}
+	if w.everyAddress {
+		visitors = append(visitors, new(query.Lister))
+	}
+	return visitors
+}
+
+// Survey lists the states at and below the sources, with those that fail. Its purpose is one of the two surveys.
+func (a App) Survey(ctx context.Context, c config.Config, purpose load.Purpose) ([]*estate.State, error) {
+	return a.load(ctx, c, load.Request{Purpose: purpose})
+}
+
+// load completes a request from the config.
+func (a App) load(ctx context.Context, c config.Config, request load.Request) ([]*estate.State, error) {
+	request.Specs, request.AllowCommands = c.States, c.AllowCommands
+	request.Timeout, request.Started = c.Timeout, a.started
+	if a.OnRead != nil {
+		request.Progress = new(load.Progress)
+		done := a.OnRead(request.Progress)
+		defer done()
+	}
+	return a.Loader.Read(ctx, request)
 }

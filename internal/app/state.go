@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -15,22 +17,22 @@ func (a App) ReadOne(ctx context.Context, arguments map[string]any) (*outputs.St
 	if err != nil {
 		return nil, err
 	}
-	c, err := a.Configure(ctx, call, config.Defaults{Release: true})
+	c, err := a.Configure(ctx, call, config.Defaults{Use: secrets.Used})
 	if err != nil {
 		return nil, err
 	}
 
-	states, err := a.Read(ctx, c)
+	selection, err := a.Read(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	if len(states.Loaded) != 1 {
-		return nil, fault.Usage("the pattern matches %d states, and one is needed", len(states.Loaded))
+	if len(selection.States) != 1 {
+		return nil, fault.Usage("the pattern matches %d states, and one is needed", len(selection.States))
 	}
 
-	state := states.Loaded[0].State
-	for i := range state.Outputs {
-		state.Outputs[i].Namespace = states.Loaded[0].Spec.Name
-	}
-	return &state, nil
+	state := selection.States[0]
+	return &outputs.State{
+		Serial: state.Serial, Lineage: state.Lineage, Outputs: estate.Outputs(state.Values),
+		OutputsOnly: state.OutputsOnly, HasResources: state.HasResources,
+	}, nil
 }

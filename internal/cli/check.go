@@ -8,11 +8,11 @@ import (
 
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/contract"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/query"
 )
 
 func checkCommand(env environ.Env) *cobra.Command {
@@ -66,10 +66,7 @@ func parsePlanFlag(text string) app.PlanFile {
 	return app.PlanFile{State: name, Path: path}
 }
 
-func report(verdict query.Verdict) error {
-	for _, line := range verdict.Warnings {
-		notify("warning: " + line)
-	}
+func report(verdict contract.Verdict) error {
 	for _, line := range verdict.Breaches {
 		notify(line)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/contract"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
@@ -102,7 +103,7 @@ func statusOf(err error) int {
 		return statusUsage
 	case errors.Is(err, backends.ErrDenied):
 		return statusDenied
-	case errors.Is(err, query.ErrBreach):
+	case errors.Is(err, contract.ErrBreach):
 		return statusBreach
 	case errors.Is(err, backends.ErrLocked):
 		return statusLocked

@@ -65,8 +65,8 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 			notify(fmt.Sprintf("this has %d bytes, and %s takes %d unless its limit was raised; --only selects fewer",
 				len(script), dialect.Name, dialect.UsualMaxSize))
 		}
-		notifyWithheld(exported.Withheld)
-		return out.write(script, c, exported.Loaded)
+		r.showRemarks()
+		return out.write(script, c, exported.States)
 	}
 	return command
 }

@@ -33,7 +33,8 @@ func execCommand(env environ.Env) *cobra.Command {
 		Use:   "exec [SOURCE...] -- COMMAND [ARG...]",
 		Short: "Run a command with the outputs, secrets included, in its environment",
 		Long: `Run a command with the outputs in its environment, named as by "tfout env".
-Sensitive outputs are included. The command's signals and exit status pass through.`,
+Sensitive outputs are included; with --ssh-key, only those that are released.
+The command's signals and exit status pass through.`,
 		Example: `  tfout exec infra -- ./deploy.sh
   tfout exec --prefix TF_VAR_ ../network -- tofu apply
   tfout exec infra --ssh-key ssh_key -- ansible-playbook -i tfout.yml site.yml`,
@@ -61,7 +62,7 @@ Sensitive outputs are included. The command's signals and exit status pass throu
 			return err
 		}
 		variables := exported.Variables
-		notifyWithheld(exported.Withheld)
+		r.showRemarks()
 
 		if len(keys) == 0 {
 			err = replaceProcess(program, args[dash:], format.Apply(variables, env).Entries())

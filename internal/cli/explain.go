@@ -8,6 +8,8 @@ import (
 
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/inventory"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
@@ -35,7 +37,7 @@ func explainInventory(built app.Inventory, c config.Config) string {
 			"compose, groups and keyed_groups are applied by the inventory plugin, and are not shown here\n")
 	}
 	if c.PassedOverFile {
-		sections = append(sections, config.PassedOverAdvice+"\n")
+		sections = append(sections, config.PassedOverAdvice(fault.AsFlag)+"\n")
 	}
 	if c.File != "" && !c.FileNamesPlugin {
 		sections = append(sections,
@@ -46,7 +48,7 @@ func explainInventory(built app.Inventory, c config.Config) string {
 
 // originIn names the state too, where there are several.
 func originIn(built app.Inventory, state, origin string) string {
-	if len(built.Loaded) > 1 {
+	if len(built.States) > 1 {
 		return state + ": " + origin
 	}
 	return origin
@@ -61,11 +63,11 @@ func hostRows(built app.Inventory) [][]string {
 	}
 
 	rows := [][]string{{"HOST", "ADDRESS", "GROUPS", "ORIGIN"}}
-	for _, name := range slices.Sorted(maps.Keys(built.Inventory.Hosts)) {
-		text := func(variable string) string { return jsonvalue.Text(built.Inventory.Hosts[name][variable]) }
+	byHost := func(a, b inventory.Origin) int { return strings.Compare(a.Host, b.Host) }
+	for _, origin := range slices.SortedFunc(slices.Values(built.Origins), byHost) {
 		rows = append(rows, []string{
-			name, text("ansible_host"), strings.Join(slices.Compact(groupsOf[name]), ", "),
-			originIn(built, text("tfout_state"), text("tfout_resource")),
+			origin.Host, jsonvalue.Text(built.Inventory.Hosts[origin.Host]["ansible_host"]),
+			strings.Join(slices.Compact(groupsOf[origin.Host]), ", "), originIn(built, origin.State.Label(), origin.Place),
 		})
 	}
 	return rows
@@ -99,8 +101,8 @@ func passedOverRows(built app.Inventory) [][]string {
 
 func variableRows(built app.Inventory) [][]string {
 	rows := [][]string{{"OUTPUT OR VARIABLE", "CHANGE"}}
-	for _, name := range built.Withheld {
-		rows = append(rows, []string{name, "withheld as sensitive"})
+	for _, value := range built.Withheld {
+		rows = append(rows, []string{value.String(), "withheld, since it " + value.Marks.Reason().String()})
 	}
 	for _, rename := range built.Renamed {
 		rows = append(rows, []string{rename.Output, "renamed to " + rename.Variable})

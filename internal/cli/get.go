@@ -42,17 +42,16 @@ With --resource, NAME is a reference to a resource, and may end in a path.`,
 			return err
 		}
 
-		var found app.Found
+		lookUp := a.Lookup
 		if *isAddress {
-			found, err = a.LookupResources(command.Context(), c, app.Terms{Texts: args[:1]})
-		} else {
-			found, err = a.Get(command.Context(), c, args[0])
+			lookUp = a.LookupResources
 		}
+		found, err := lookUp(command.Context(), c, app.Terms{Texts: args[:1]})
 		if err != nil {
 			return explainGetFailure(err, args)
 		}
 
-		value := found.Values[0].Value
+		value := found.Values[0].JSON
 		text, isString := jsonvalue.String(value)
 		switch {
 		case !isString || *asJSON:
@@ -60,7 +59,7 @@ With --resource, NAME is a reference to a resource, and may end in a path.`,
 		case out.isStdout() && isTerminal(os.Stdout) && !strings.HasSuffix(text, "\n"):
 			text += "\n"
 		}
-		return out.write([]byte(text), c, found.Loaded)
+		return out.write([]byte(text), c, found.States)
 	}
 	return command
 }

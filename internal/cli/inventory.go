@@ -71,7 +71,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 			return err
 		case *explain:
 			// A state with neither outputs nor hosts is just what --explain is for, so it explains and then fails.
-			return cmp.Or(out.write([]byte(explainInventory(built, c)), c, built.Loaded), built.Empty)
+			return cmp.Or(out.write([]byte(explainInventory(built, c)), c, built.States), built.Empty)
 		case built.Empty != nil:
 			return built.Empty
 		case oneHost:
@@ -83,7 +83,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 		if err != nil {
 			return err
 		}
-		return emitInventory(data, built, c, out)
+		return r.emitInventory(data, built, c, out)
 	}
 	return command
 }
@@ -117,12 +117,13 @@ func layOutJSON(compact []byte, out *destination) ([]byte, error) {
 }
 
 // emitInventory gives advice only when a person or a log is there, since Ansible shows a script's stderr as an error.
-func emitInventory(data []byte, built app.Inventory, c config.Config, out *destination) error {
-	if err := out.write(data, c, built.Loaded); err != nil {
+func (r *reader) emitInventory(data []byte, built app.Inventory, c config.Config, out *destination) error {
+	if err := out.write(data, c, built.States); err != nil {
 		return err
 	}
 
 	if isTerminal(os.Stderr) || !out.isStdout() {
+		r.showRemarks()
 		for _, line := range inventoryAdvice(built) {
 			notify(line)
 		}
@@ -130,12 +131,7 @@ func emitInventory(data []byte, built app.Inventory, c config.Config, out *desti
 	return nil
 }
 
-func inventoryAdvice(built app.Inventory) []string {
-	lines := app.RenameWarnings(built.Renamed)
-	if len(built.Withheld) > 0 {
-		lines = append(lines, app.WithheldWarning(built.Withheld, "--sensitive or --release NAME releases them"))
-	}
-
+func inventoryAdvice(built app.Inventory) (lines []string) {
 	if advice := built.MissedAdvice(); advice != nil {
 		lines = append(lines, "machines were passed over: "+advice(fault.AsFlag))
 	}

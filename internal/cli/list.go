@@ -12,9 +12,10 @@ import (
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/secrets"
 )
 
 func listCommand(env environ.Env) *cobra.Command {
@@ -36,19 +37,20 @@ The layout is for people and may change. Only --sensitive unmasks secrets.`,
 		if *resources {
 			return listResources(command.Context(), a, c)
 		}
-		states, err := a.Read(command.Context(), c)
+		selection, err := a.Read(command.Context(), c)
 		if err != nil {
 			return err
 		}
 
+		layout := listing{prefix: c.PrefixOr(""), use: secrets.Masked, width: terminalWidth(os.Stdout)}
 		// Only the flag, since a config file that releases secrets to playbooks must not put them on a screen.
-		unmask, _ := command.Flags().GetBool("sensitive")
-		layout := listing{prefix: c.PrefixOr(""), unmask: unmask, width: terminalWidth(os.Stdout)}
-		byState := states.Selection.ByState()
+		if unmask, _ := command.Flags().GetBool("sensitive"); unmask {
+			layout.use = secrets.Shown
+		}
 
 		var sections []string
-		for i, state := range states.Selection.States {
-			sections = append(sections, heading(state.Name, states.Loaded[i])+layout.table(byState[state]))
+		for _, alone := range selection.ByState() {
+			sections = append(sections, heading(alone.States[0])+layout.table(alone))
 		}
 		return emit([]byte(strings.Join(sections, "\n")))
 	}
@@ -68,10 +70,10 @@ func listResources(ctx context.Context, a app.App, c config.Config) error {
 	return emit([]byte(text.String()))
 }
 
-func heading(name string, state load.Loaded) string {
+func heading(state *estate.State) string {
 	title := state.Location
-	if name != "" {
-		title = name + " = " + title
+	if state.Name != "" {
+		title = state.Name + " = " + title
 	}
 
 	var details []string
@@ -87,22 +89,22 @@ func heading(name string, state load.Loaded) string {
 // listing is how outputs are shown.
 type listing struct {
 	prefix string
-	unmask bool
+	use    secrets.Use
 	width  int
 }
 
-func (l listing) table(chosen []query.Output) string {
-	if len(chosen) == 0 {
+func (l listing) table(selection query.Selection) string {
+	if len(selection.Chosen) == 0 {
 		return "(no outputs)\n"
 	}
 
 	rows := [][]string{{"NAME", "TYPE", "VALUE"}}
-	for _, output := range chosen {
+	for _, output := range selection.Chosen {
 		value := "<sensitive>"
-		if !output.Sensitive || l.unmask && !output.Withheld {
-			value = shownValue(output.Value)
+		if selection.Gate.Allows(output, l.use) {
+			value = shownValue(output.JSON)
 		}
-		rows = append(rows, []string{l.prefix + output.FullName(), shortType(output.Type), value})
+		rows = append(rows, []string{l.prefix + output.InGroup(), shortType(output.Type), value})
 	}
 	return renderTable(rows, l.width)
 }

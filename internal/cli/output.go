@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -40,7 +40,7 @@ func (d *destination) hasSuffix(suffix string) bool {
 }
 
 // write never replaces what the call read, nor anything of Terraform's.
-func (d *destination) write(data []byte, c config.Config, sources []load.Loaded) error {
+func (d *destination) write(data []byte, c config.Config, sources []*estate.State) error {
 	const hint = "name another file, such as tf.json"
 	switch path := d.path; {
 	case d.isStdout():
@@ -78,7 +78,7 @@ func hasTerraformName(path string) bool {
 }
 
 // holdsState goes by the content, and by whether the file was one of the sources.
-func holdsState(path string, sources []load.Loaded) bool {
+func holdsState(path string, sources []*estate.State) bool {
 	target, err := os.Stat(path)
 	if err != nil || !target.Mode().IsRegular() {
 		return false

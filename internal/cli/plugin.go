@@ -24,7 +24,8 @@ func readModuleCall(args []string) (ansible.Call, bool) {
 }
 
 func runModule(ctx context.Context, call ansible.Call, env environ.Env) error {
-	return answer(env, func(server *plugin.Server) ([]byte, error) { return server.Module(ctx, call) })
+	server := plugin.NewServer(app.New(env))
+	return answer(func() ([]byte, error) { return server.Module(ctx, call) }, server.ModuleFailure)
 }
 
 // pluginCommand serves the collection, which sends its arguments on standard input to keep them out of the process
@@ -37,26 +38,27 @@ func pluginCommand(env environ.Env) *cobra.Command {
 			if len(args) < 2 {
 				return fault.Usage("this command is for the Ansible collection")
 			}
-			return answer(env, func(server *plugin.Server) ([]byte, error) {
+
+			server := plugin.NewServer(app.New(env))
+			return answer(func() ([]byte, error) {
 				input, err := fileio.ReadAll(os.Stdin, fileio.MaxConfigFile)
 				if err != nil {
 					return nil, err
 				}
 				return server.Answer(command.Context(), args[0], args[1], input)
-			})
+			}, server.Failure)
 		},
 	}
 }
 
 // answer prints JSON whatever happens, since Ansible shows anything else raw.
-func answer(env environ.Env, serve func(*plugin.Server) ([]byte, error)) error {
-	server := plugin.NewServer(app.New(env))
+func answer(serve func() ([]byte, error), failure func(error) []byte) error {
 	reply, err := func() (reply []byte, err error) {
 		defer fault.Recover(&err)
-		return serve(server)
+		return serve()
 	}()
 	if err != nil {
-		reply, err = server.Failure(err), exitError{status: statusOf(err)}
+		reply, err = failure(err), exitError{status: statusOf(err)}
 	}
 
 	if writeErr := emit(append(reply, '\n')); writeErr != nil {

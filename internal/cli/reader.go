@@ -11,8 +11,8 @@ import (
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/query"
-	"github.com/tfout/tfout/outputs"
+	"github.com/tfout/tfout/internal/note"
+	"github.com/tfout/tfout/internal/secrets"
 )
 
 // reader is what every command that reads state shares: the flags, and the way from them to a Config.
@@ -21,6 +21,7 @@ type reader struct {
 	env     environ.Env
 	flags   []*optionFlag
 	verbose bool
+	notes   *note.Log
 }
 
 // optionFlag gathers a flag's text. It is checked later, by the code that checks the same option in a file.
@@ -83,18 +84,16 @@ func complete(command *cobra.Command, flag string, choices func() []string) {
 
 // What each command does with secrets unless it is told otherwise.
 var (
-	withholding = config.Defaults{Ambient: true}
-	delivering  = config.Defaults{Ambient: true, Release: true}
+	withholding = config.Defaults{Ambient: true, Use: secrets.Shown}
+	delivering  = config.Defaults{Ambient: true, Use: secrets.Used}
 )
 
 // configure returns the app, set up to report on stderr, and what the flags and sources ask of it.
 func (r *reader) configure(sources []string, defaults config.Defaults) (app.App, config.Config, error) {
 	a := app.New(r.env)
-	a.Warn = notify
-	switch {
-	case r.verbose:
-		a.Trace = trace
-	case isTerminal(os.Stderr) && r.env.Get("TERM") != "dumb":
+	r.notes = &note.Log{Spell: fault.AsFlag, OnNew: r.showAtOnce}
+	a.Notes = r.notes.Add
+	if !r.verbose && isTerminal(os.Stderr) && r.env.Get("TERM") != "dumb" {
 		a.OnRead = showProgress
 	}
 
@@ -130,8 +129,18 @@ func (r *reader) flagValues() (values []config.FlagValue) {
 	return values
 }
 
-func notifyWithheld(withheld []outputs.Output) {
-	if len(withheld) > 0 {
-		notify(app.WithheldWarning(query.FullNames(withheld), "--sensitive or --release NAME releases them"))
+func (r *reader) showAtOnce(kind note.Kind, text string) {
+	switch {
+	case kind == note.Warning:
+		notify(text)
+	case kind == note.Trace && r.verbose:
+		trace(text)
+	}
+}
+
+// showRemarks is for when there is an answer for them to be about.
+func (r *reader) showRemarks() {
+	for _, remark := range r.notes.Texts(note.Remark) {
+		notify(remark)
 	}
 }

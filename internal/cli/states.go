@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,6 +11,7 @@ import (
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
@@ -37,20 +37,20 @@ cannot be read is a row that says why, and the exit status is then not zero.`,
 			return err
 		}
 
-		depth := load.Online
+		purpose := load.Survey
 		if *offline {
-			depth = load.Offline
+			purpose = load.SurveyOffline
 		}
-		states, err := a.Survey(command.Context(), c, depth)
+		states, err := a.Survey(command.Context(), c, purpose)
 		if err != nil {
 			return err
 		}
 
 		rows := make([]stateRow, len(states))
 		for i, state := range states {
-			rows[i] = newStateRow(state, depth)
+			rows[i] = newStateRow(state, purpose)
 		}
-		text := []byte(statesTable(rows, depth))
+		text := []byte(statesTable(rows, purpose))
 		if *asJSON {
 			text, err = jsonvalue.Indent(jsonvalue.Encode(rows))
 		}
@@ -73,9 +73,9 @@ type stateRow struct {
 	Error       *string `json:"error"`
 }
 
-func newStateRow(state load.Surveyed, depth load.Depth) stateRow {
+func newStateRow(state *estate.State, purpose load.Purpose) stateRow {
 	row := stateRow{
-		Name: textOrNull(state.Spec.Name), Group: textOrNull(state.Spec.Group), Location: textOrNull(state.Location),
+		Name: textOrNull(state.Name), Group: textOrNull(state.Group), Location: textOrNull(state.Location),
 		Written: timeOrNull(state.Written), Lock: lockWord(state.Lock),
 	}
 	if state.Lock != nil {
@@ -84,9 +84,9 @@ func newStateRow(state load.Surveyed, depth load.Depth) stateRow {
 
 	switch {
 	case state.Err != nil:
-		row.Error = textOrNull(fault.Scrub(strings.TrimPrefix(state.Err.Error(), state.Location+": ")))
-	case depth == load.Online:
-		row.Serial, row.Outputs = state.Serial, new(len(state.Outputs))
+		row.Error = textOrNull(fault.Scrub(state.Err.Error()))
+	case purpose == load.Survey:
+		row.Serial, row.Outputs = state.Serial, new(len(state.Values))
 	}
 	return row
 }
@@ -136,7 +136,7 @@ func cell[T any](value *T) string {
 }
 
 // statesTable is never shortened, since locations and errors are for copying.
-func statesTable(rows []stateRow, depth load.Depth) string {
+func statesTable(rows []stateRow, purpose load.Purpose) string {
 	columns := []struct {
 		title   string
 		isShown bool
@@ -146,10 +146,10 @@ func statesTable(rows []stateRow, depth load.Depth) string {
 			func(r stateRow) string { return cell(r.Group) }},
 		{"NAME", true, func(r stateRow) string { return cell(r.Name) }},
 		{"LOCATION", true, func(r stateRow) string { return cell(r.Location) }},
-		{"SERIAL", depth == load.Online, func(r stateRow) string { return cell(r.Serial) }},
-		{"WRITTEN", depth == load.Online, func(r stateRow) string { return cell(r.Written) }},
-		{"OUTPUTS", depth == load.Online, func(r stateRow) string { return cell(r.Outputs) }},
-		{"LOCK", depth == load.Online, stateRow.lockCell},
+		{"SERIAL", purpose == load.Survey, func(r stateRow) string { return cell(r.Serial) }},
+		{"WRITTEN", purpose == load.Survey, func(r stateRow) string { return cell(r.Written) }},
+		{"OUTPUTS", purpose == load.Survey, func(r stateRow) string { return cell(r.Outputs) }},
+		{"LOCK", purpose == load.Survey, stateRow.lockCell},
 		{"ERROR", slices.ContainsFunc(rows, func(r stateRow) bool { return r.Error != nil }),
 			func(r stateRow) string { return *cmp.Or(r.Error, new("")) }},
 	}
@@ -168,18 +168,13 @@ func statesTable(rows []stateRow, depth load.Depth) string {
 }
 
 // surveyFailure has the kind and the hint of the first state that is not merely absent.
-func surveyFailure(states []load.Surveyed) error {
-	var failures []error
-	for _, state := range states {
-		if state.Err != nil && (!state.Spec.Optional || !load.IsAbsent(state.Err)) {
-			failures = append(failures, state.Err)
-		}
-	}
+func surveyFailure(states []*estate.State) error {
+	failures := load.Failed(states)
 	if len(failures) == 0 {
 		return nil
 	}
 
-	err := fault.Reword(load.Gravest(failures), fmt.Sprintf("%d of %d states cannot be read", len(failures), len(states)))
+	err := fault.Reword(failures[0].Err, fmt.Sprintf("%d of %d states cannot be read", len(failures), len(states)))
 	if load.IsAbsent(err) {
 		return fault.HintWith(err, "they do not exist; %s accepts that", fault.TurnOn("optional"))
 	}

@@ -66,14 +66,11 @@ unless released.`,
 			return fault.Hint(fault.Usage("%s is for Terraform, and this has names or values changed for Ansible", out.path),
 				"add --plain")
 		}
-		if err := out.write(data, c, vars.Loaded); err != nil {
+		if err := out.write(data, c, vars.States); err != nil {
 			return err
 		}
 
-		for _, warning := range app.RenameWarnings(vars.Renamed) {
-			notify(warning)
-		}
-		notifyWithheld(vars.Withheld)
+		r.showRemarks()
 		return nil
 	}
 	return command

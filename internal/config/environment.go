@@ -7,6 +7,7 @@ import (
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/internal/terraform/terragrunt"
 )
 
@@ -21,8 +22,8 @@ const (
 type Defaults struct {
 	// Ambient looks for a source in TFOUT_STATE, TFOUT_CONFIG, ./tfout.yml and the working directory.
 	Ambient bool
-	// Release delivers sensitive outputs unless an option says otherwise.
-	Release bool
+	// Use is what it does with the outputs, which decides whether a secret must be released.
+	Use secrets.Use
 	// ForGroup is for a config file that gives one group its variables, and no hosts.
 	ForGroup bool
 }
@@ -57,7 +58,9 @@ func FromEnvironment(env environ.Env, defaults Defaults) (Layer, error) {
 }
 
 // PassedOverAdvice is for a user who may think that ./tfout.yml applies.
-const PassedOverAdvice = "./" + defaultFile + " is not read when a source is given; add --config " + defaultFile
+func PassedOverAdvice(spell fault.Speller) string {
+	return "./" + defaultFile + " is not read when a source is given; add " + spell(fault.Option{Name: "config", Value: defaultFile})
+}
 
 // FileChoice is the config file to read, and what chose it. Path is empty if there is none.
 type FileChoice struct {

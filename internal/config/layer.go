@@ -9,9 +9,10 @@ import (
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
@@ -27,7 +28,7 @@ type Layer struct {
 	// mistakes are those of a config file. Each counts only if its option is used, so that a variable which the call
 	// overrides need not be set.
 	mistakes []mistake
-	warnings []string
+	notes    []note.Note
 
 	name, source, backend, config string
 	states                        []Layer
@@ -39,8 +40,8 @@ type Layer struct {
 	timeout                       time.Duration
 	ifLocked                      load.IfLocked
 
-	attributes                                        []query.Attribute
-	expect                                            []query.Expectation
+	attributes                                        []estate.Attribute
+	expect                                            []estate.Expectation
 	only, exclude, release                            []string
 	prefix, namespace                                 string
 	sensitive, allowEmpty, verify, wrapped, cacheable bool
@@ -159,7 +160,7 @@ func (l *Layer) parseEntry(node document.Node) (Layer, error) {
 	} else {
 		err = entry.readSource(node)
 	}
-	l.warnings = append(l.warnings, entry.warnings...)
+	l.notes = append(l.notes, entry.notes...)
 	return entry, err
 }
 

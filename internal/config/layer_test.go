@@ -36,7 +36,7 @@ func TestConfigAndBackendFilesAsPeopleSaveThem(t *testing.T) {
 
 			file := testkit.Must(FromFile(testkit.Must(fileio.ReadText(path)), path, nil, nil))
 			resolved := testkit.Must(Resolve(Layers{File: file}, Defaults{}))
-			settings := testkit.Must(workdir.Settings(resolved.States[0].Spec.Overrides, s3.Driver(), nil))
+			settings := testkit.Must(workdir.Settings(resolved.States[0].Overrides, s3.Driver(), nil))
 			testkit.Equal(t, settings, testkit.Object{"bucket": "bücket", "token": "line\n", "profile": "0123", "key": "a${b}"})
 		})
 	}

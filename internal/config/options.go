@@ -159,7 +159,7 @@ func selectionOptions() []Option {
 		},
 		{
 			Name: "only", Kind: List, Scope: everywhere, Value: "NAMES",
-			Help: "Take only these outputs, by name or glob. An exact name also releases a sensitive one.",
+			Help: "Take only these outputs, by name or glob. It releases no secret.",
 			read: (*Layer).readOnly,
 		},
 		{
@@ -169,7 +169,7 @@ func selectionOptions() []Option {
 		},
 		{
 			Name: "release", Kind: List, Scope: everywhere, Value: "NAMES",
-			Help: "Release these sensitive outputs or host variables, by their exact names. It selects nothing.",
+			Help: "Release these secrets, which are outputs or host variables, by their exact names. It selects nothing.",
 			read: (*Layer).readRelease,
 		},
 		{

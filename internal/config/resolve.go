@@ -2,23 +2,29 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/note"
+	"github.com/tfout/tfout/internal/secrets"
 )
 
 const defaultTimeout = 60 * time.Second
 
 // Config is all that one call asks for.
 type Config struct {
-	States []State
+	States []load.Spec
 	// Filter applies to the outputs of all the states, after each state's own.
-	Filter        query.Filter
+	Filter estate.Filter
+	// MayReleaseHostVariables is true if `release` is that of an inventory's file, so that it need not name an output.
+	MayReleaseHostVariables bool
+	// Use is what the front end does with the outputs.
+	Use secrets.Use
+
 	Timeout       time.Duration
 	AllowCommands bool
 
@@ -37,15 +43,7 @@ type Config struct {
 	FileNamesPlugin bool
 	// PassedOverFile is true if ./tfout.yml is there and was not read. The caller of Resolve sets it.
 	PassedOverFile bool
-	Warnings       []string
-}
-
-// State is one state to read, and what is wanted of it.
-type State struct {
-	Spec   load.Spec
-	Policy query.Policy
-	// Jump is the host that the state's hosts are behind, or empty.
-	Jump string
+	Notes          []note.Note
 }
 
 // PrefixOr returns the prefix that was given, or else fallback.
@@ -58,13 +56,13 @@ func (c Config) PrefixOr(fallback string) string {
 
 // HasContract is true if anything is expected of an output.
 func (c Config) HasContract() bool {
-	hasOwn := func(state State) bool { return len(state.Policy.Expect) > 0 }
+	hasOwn := func(state load.Spec) bool { return len(state.Expect) > 0 }
 	return len(c.Filter.Expect) > 0 || slices.ContainsFunc(c.States, hasOwn)
 }
 
 // ReadsStdin reports whether any state comes from standard input.
 func (c Config) ReadsStdin() bool {
-	return slices.ContainsFunc(c.States, func(state State) bool { return state.Spec.Source == load.Stdin })
+	return slices.ContainsFunc(c.States, func(state load.Spec) bool { return state.Source == load.Stdin })
 }
 
 // Layers are the origins of one call's options. File is the zero value if there is no config file.
@@ -83,7 +81,7 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 	}
 
 	config := Config{
-		Filter: query.Filter{
+		Filter: estate.Filter{
 			Attributes: layers.top("attributes").attributes,
 			Expect:     slices.Concat(layers.File.expect, layers.Call.expect),
 			Only:       layers.top("only").only,
@@ -103,7 +101,10 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 		NeedsPlugin:     layers.File.needsPlugin,
 		File:            layers.File.file,
 		FileNamesPlugin: layers.File.has("plugin"),
-		Warnings:        slices.Clone(layers.File.warnings),
+		Notes:           slices.Clone(layers.File.notes),
+		Use:             defaults.Use,
+
+		MayReleaseHostVariables: !layers.Call.has("release") && layers.File.isForInventory(),
 	}
 	if from := layers.top("prefix"); from.has("prefix") {
 		config.Prefix = new(from.prefix)
@@ -113,7 +114,7 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 		config.AllowCommands = layers.Call.allowCommands
 	}
 	if layers.variableDisplacesFile() {
-		config.Warnings = append(config.Warnings, fmt.Sprintf(
+		config.Notes = append(config.Notes, note.New(note.Warning,
 			"%s is set, so the states that %s names are not read; unset it to read them", stateVariable, config.File))
 	}
 
@@ -174,6 +175,10 @@ func (l *Layer) firstMistake(isUsed func(option string) bool) error {
 		}
 	}
 	return nil
+}
+
+func (l *Layer) isForInventory() bool {
+	return slices.ContainsFunc(inventoryOptions(), func(option Option) bool { return l.has(option.Name) })
 }
 
 // checkForGroup holds a file to what the vars plugin can do with it.

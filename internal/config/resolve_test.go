@@ -8,7 +8,9 @@ import (
 
 	"github.com/tfout/tfout/backends/s3"
 	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 	"github.com/tfout/tfout/internal/testkit"
 )
@@ -55,16 +57,16 @@ func (o origins) resolve() (Config, error) {
 const everyScope = ^Scope(0)
 
 // What a rule is about, for each state.
-func source(s State) any     { return cmp.Or(s.Spec.Source, s.Spec.Backend) }
-func workspace(s State) any  { return s.Spec.Workspace.Asked }
-func sensitive(s State) any  { return s.Policy.Sensitive }
-func allowEmpty(s State) any { return s.Policy.AllowEmpty }
-func lineage(s State) any    { return s.Spec.Lineage }
+func source(s load.Spec) any     { return cmp.Or(s.Source, s.Backend) }
+func workspace(s load.Spec) any  { return s.Workspace.Asked }
+func sensitive(s load.Spec) any  { return s.Sensitive == estate.ReleaseAll }
+func allowEmpty(s load.Spec) any { return s.Policy.AllowEmpty }
+func lineage(s load.Spec) any    { return s.Lineage }
 
-func released(s State) any { return !s.Policy.IgnoresRelease }
+func released(s load.Spec) any { return !s.Policy.IgnoresRelease }
 
-func profile(s State) any {
-	settings, err := workdir.Settings(s.Spec.Overrides, s3.Driver(), nil)
+func profile(s load.Spec) any {
+	settings, err := workdir.Settings(s.Overrides, s3.Driver(), nil)
 	testkit.Check(err)
 	return settings["profile"]
 }
@@ -74,7 +76,7 @@ func TestPrecedence(t *testing.T) {
 	for _, rule := range []struct {
 		name  string
 		given origins
-		about func(State) any
+		about func(load.Spec) any
 		want  string
 	}{
 		{"with nothing named, the state is the working directory's", origins{}, source, "."},

@@ -7,21 +7,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
 // This file resolves which states a call reads, and each one's options.
 
-func (ls *Layers) states(defaults Defaults) ([]State, error) {
+func (ls *Layers) states(defaults Defaults) ([]load.Spec, error) {
 	entries, err := ls.entries(defaults)
 	if err != nil {
 		return nil, err
 	}
 
-	states := make([]State, len(entries))
+	states := make([]load.Spec, len(entries))
 	for i := range entries {
 		entry := &entries[i]
 		spec, err := ls.spec(entry)
@@ -31,7 +31,7 @@ func (ls *Layers) states(defaults Defaults) ([]State, error) {
 		if err != nil {
 			return nil, err
 		}
-		states[i] = State{Spec: spec, Policy: ls.policy(entry, defaults), Jump: ls.closest(entry, "jump").jump}
+		states[i] = spec
 	}
 	return states, ls.checkTogether(states)
 }
@@ -121,7 +121,7 @@ func (ls *Layers) spec(entry *Layer) (spec load.Spec, err error) {
 	spec.IfLocked = ls.closest(entry, "if_locked").ifLocked
 	spec.Timeout, spec.Group = entry.timeout, entry.group
 	spec.Optional = ls.closest(entry, "optional").optional
-	spec.AllowNoMatch = ls.closest(entry, "allow_empty").allowEmpty
+	spec.Policy, spec.Jump = ls.policy(entry), ls.closest(entry, "jump").jump
 	spec.Workspace, err = ls.workspace(entry)
 	return spec, err
 }
@@ -163,39 +163,40 @@ func (ls *Layers) workspace(entry *Layer) (load.Workspace, error) {
 	return workspace, nil
 }
 
-func (ls *Layers) policy(entry *Layer, defaults Defaults) query.Policy {
-	policy := query.Policy{
-		Filter: query.Filter{
+func (ls *Layers) policy(entry *Layer) estate.Policy {
+	policy := estate.Policy{
+		Filter: estate.Filter{
 			Attributes: entry.attributes, Expect: entry.expect,
 			Only: entry.only, Exclude: entry.exclude, Release: entry.release,
 		},
 		Prefix:     entry.prefix,
-		Sensitive:  defaults.Release,
 		AllowEmpty: ls.closest(entry, "allow_empty").allowEmpty,
 	}
 	if from := ls.closest(entry, "sensitive"); from.has("sensitive") {
 		// A refusal beats `release`, unless it is only the file's and something closer releases.
 		releasedCloser := ls.Call.has("release") || entry.has("release") && from != entry
-		policy.Sensitive = from.sensitive
+		policy.Sensitive = estate.WithholdAll
+		if from.sensitive {
+			policy.Sensitive = estate.ReleaseAll
+		}
 		policy.IgnoresRelease = !from.sensitive && (from.file == "" || !releasedCloser)
 	}
 
 	// What the call itself refuses, a config file's entry cannot release.
 	if entry.file != "" && ls.Call.has("sensitive") && !ls.Call.sensitive {
-		policy.Sensitive, policy.IgnoresRelease = false, true
+		policy.Sensitive, policy.IgnoresRelease = estate.WithholdAll, true
 	}
 	return policy
 }
 
-func (ls *Layers) checkTogether(states []State) error {
+func (ls *Layers) checkTogether(states []load.Spec) error {
 	if ls.top("lineage").has("lineage") && len(states) > 1 {
 		return fault.Hint(errors.New("a lineage is one state's, and there are several"),
 			"in a config file, give each entry under states its own")
 	}
 
 	named, piped := map[string]bool{}, false
-	for _, state := range states {
-		spec := state.Spec
+	for _, spec := range states {
 		// A pattern's name is only the start of its matches'.
 		name, mayBePattern := spec.Group+"."+spec.Name, strings.Contains(spec.Source, "*")
 		switch {

@@ -11,9 +11,12 @@ import (
 
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/contract"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/load"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/note"
+	"github.com/tfout/tfout/internal/ref"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
@@ -176,7 +179,8 @@ func (l *Layer) parseOverrides(item document.Node, origin string) (overrides []w
 // noteJinja only warns, since a password may look like a template.
 func (l *Layer) noteJinja(setting document.Node) {
 	if setting.HasJinja() {
-		l.warnings = append(l.warnings, setting.Position()+": this is used as it is written; "+document.JinjaHint)
+		l.notes = append(l.notes,
+			note.New(note.Warning, "%s: this is used as it is written; %s", setting.Position(), document.JinjaHint))
 	}
 }
 
@@ -274,7 +278,7 @@ func eachPairInItem(item document.Node, example string, add func(at document.Nod
 
 func (l *Layer) readExpect(node document.Node) error {
 	return eachPair(node, "NAME=TYPE, as in ports=list(number)", func(at document.Node, name, constraint string) error {
-		expected, err := query.ParseExpectation(strings.TrimSpace(name), constraint)
+		expected, err := contract.ParseExpectation(strings.TrimSpace(name), constraint)
 		if err != nil {
 			return at.Errorf("%w", err)
 		}
@@ -289,16 +293,16 @@ func (l *Layer) readAttributes(node document.Node) error {
 }
 
 func (l *Layer) addAttribute(node document.Node, name, address string) error {
-	switch err := query.CheckAddress(address); {
+	switch err := ref.CheckAddress(address); {
 	case !identifier().MatchString(name):
 		return node.Errorf("a name has only letters, digits, _ and -, and does not start with a digit")
-	case slices.ContainsFunc(l.attributes, func(earlier query.Attribute) bool { return earlier.Name == name }):
+	case slices.ContainsFunc(l.attributes, func(earlier estate.Attribute) bool { return earlier.Name == name }):
 		return node.Errorf("%s is given twice", name)
 	case err != nil:
 		return node.Errorf("%w", err)
 	}
 
-	l.attributes = append(l.attributes, query.Attribute{Name: name, Address: strings.TrimSpace(address)})
+	l.attributes = append(l.attributes, estate.Attribute{Name: name, Address: strings.TrimSpace(address)})
 	return nil
 }
 

@@ -7,10 +7,11 @@ import (
 	"sync"
 
 	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/query"
-	"github.com/tfout/tfout/outputs"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // DefaultPrefix keeps outputs clear of every variable that means something.
@@ -42,22 +43,22 @@ func Variables(merged query.Merged, prefix string) ([]Variable, error) {
 	for _, output := range merged.Delivered {
 		variables = append(variables, Variable{
 			Name: name(prefix, output), Value: value(prefix, output),
-			Output: output.FullName(), Sensitive: output.Sensitive, inside: secretStringsInside(output),
+			Output: output.InGroup(), Sensitive: output.IsSecret(), inside: secretStringsInside(output),
 		})
 	}
 	for _, output := range merged.Withheld {
 		variables = append(variables, Variable{
-			Name: name(prefix, output), Output: output.FullName(), Sensitive: true, Withheld: true,
+			Name: name(prefix, output), Output: output.InGroup(), Sensitive: true, Withheld: true,
 		})
 	}
 	return variables, checkVariables(variables)
 }
 
-func secretStringsInside(output outputs.Output) (texts []string) {
-	if !output.Sensitive || output.Value[0] == '"' {
+func secretStringsInside(output *estate.Value) (texts []string) {
+	if !output.IsSecret() || output.JSON[0] == '"' {
 		return nil
 	}
-	for literal := range jsonvalue.Strings(output.Value) {
+	for literal := range jsonvalue.Strings(output.JSON) {
 		if !literal.IsKey {
 			texts = append(texts, jsonvalue.Text(literal.Quoted))
 		}
@@ -121,29 +122,24 @@ func Apply(variables []Variable, inherited environ.Env) environ.Env {
 
 func forTerraform(prefix string) bool { return strings.HasPrefix(prefix, "TF_VAR_") }
 
-func name(prefix string, output outputs.Output) string {
+func name(prefix string, output *estate.Value) string {
 	joined := output.Name
-	if output.Namespace != "" {
-		joined = output.Namespace + "_" + output.Name
+	if output.State != "" {
+		joined = output.State + "_" + output.Name
 	}
 
 	if forTerraform(prefix) {
 		return prefix + strings.ReplaceAll(joined, "=", "_")
 	}
-	return prefix + strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '_'
-	}, strings.ToUpper(joined))
+	return prefix + ref.Identifier(strings.ToUpper(joined))
 }
 
-func value(prefix string, output outputs.Output) string {
-	if text, isString := jsonvalue.String(output.Value); isString {
+func value(prefix string, output *estate.Value) string {
+	if text, isString := jsonvalue.String(output.JSON); isString {
 		return text
 	}
 	if !forTerraform(prefix) {
-		return string(output.Value)
+		return string(output.JSON)
 	}
-	return asHCL(output.Value)
+	return asHCL(output.JSON)
 }

@@ -10,15 +10,15 @@ import (
 	"sync"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/estate"
+	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 // addresses holds a host's best address of each kind.
 type addresses struct {
 	public, private, ipv6 string
-	// hidden names the fields whose best address was marked sensitive, and secrets holds the marked values.
-	hidden  []string
-	secrets query.Secrets
+	// marked has every address that was secret where it was found. It is so wherever else it is, too.
+	marked []markedText
 	// awaitsPublic is true if an Azure public IP is attached, and the state does not have its address yet.
 	awaitsPublic bool
 }
@@ -37,20 +37,19 @@ func (a *addresses) field(name string) *string {
 
 func (a *addresses) of(field string) string { return *a.field(field) }
 
-// isOpen is false once a field has an address, or would have but for a mark.
-func (a *addresses) isOpen(field string) bool {
-	return a.of(field) == "" && !slices.Contains(a.hidden, field)
+// marksOf returns nil unless a field's address is secret.
+func (a *addresses) marksOf(field string) *estate.Marks {
+	for _, secret := range a.marked {
+		if secret.text == a.of(field) {
+			return secret.marks
+		}
+	}
+	return nil
 }
 
 func (a *addresses) offer(field, address string) {
-	if a.isOpen(field) {
+	if a.of(field) == "" {
 		*a.field(field) = address
-	}
-}
-
-func (a *addresses) offerHidden(field string) {
-	if a.isOpen(field) {
-		a.hidden = append(a.hidden, field)
 	}
 }
 
@@ -72,35 +71,29 @@ func (a *addresses) fillFrom(other addresses) {
 	for _, field := range addressFields {
 		a.offer(field, other.of(field))
 	}
-	for _, field := range other.hidden {
-		if field == hostrule.Address {
-			a.hidden = append(a.hidden, field)
-		} else {
-			a.offerHidden(field)
-		}
-	}
-	a.secrets = append(a.secrets, other.secrets...)
+	a.marked = slices.Concat(a.marked, other.marked)
 	a.awaitsPublic = a.awaitsPublic || other.awaitsPublic
 }
 
-func (a *addresses) read(attributes query.Attributes, from hostrule.Fields) {
+func (a *addresses) read(attributes estate.Fields, from hostrule.Fields) {
 	for _, field := range addressFields {
 		for _, path := range from[field] {
-			a.add(field, attributes.Texts(path))
-			if attributes.Hides(path) {
-				a.offerHidden(field)
-				a.secrets = append(a.secrets, attributes.HiddenAt(path)...)
+			a.add(field, attributes.Whole().Texts(path))
+			if marks := attributes.MarksAt(path); marks != nil {
+				a.noteMarked(attributes, path, marks)
 			}
 		}
 	}
 }
 
-// hideCopies takes out an address that another attribute or resource has with a mark.
-func (a *addresses) hideCopies() {
-	for _, field := range addressFields {
-		if a.of(field) != "" && a.secrets.Hold(a.of(field)) {
-			*a.field(field) = ""
-			a.offerHidden(field)
+func (a *addresses) noteMarked(attributes estate.Fields, path jsonvalue.Path, marks *estate.Marks) {
+	public := attributes.Texts(path)
+	for _, text := range attributes.Whole().Texts(path) {
+		if slices.Contains(public, text) {
+			continue
+		}
+		for _, address := range guestAddresses(text) {
+			a.marked = append(a.marked, markedText{address.String(), marks})
 		}
 	}
 }

@@ -1,12 +1,13 @@
 package inventory
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -17,12 +18,9 @@ const (
 	maxWorkers = 4
 )
 
-// machineReader decodes machines in batches, on other cores, while the state is still being scanned. The batches keep
-// the state's order, so the inventory is the same on every run.
-type machineReader struct {
-	groupBy  []jsonvalue.Path
-	released []string
-
+// machineKeeper cuts machines down to the attributes that are needed. It does so in batches, on other cores, while the state
+// is still being scanned. The batches keep the state's order, so the inventory is the same on every run.
+type machineKeeper struct {
 	// filling is nil, or the last of batches.
 	filling *batch
 	batches []*batch
@@ -34,10 +32,8 @@ type machineReader struct {
 type batch struct {
 	*buffer
 
-	machines   []*machine
-	passedOver []PassedOver
-	lookups    pathLookups
-	panicked   error
+	kept     []keptMachine
+	panicked error
 }
 
 // buffer holds a batch's input. It has a copy of the attributes, since the scanner reuses its memory.
@@ -51,80 +47,82 @@ type waitingMachine struct {
 	needs *needs
 }
 
-func newMachineReader(groupBy []jsonvalue.Path, released []string) *machineReader {
+type keptMachine struct {
+	estate.Instance
+	needs *needs
+}
+
+func newMachineKeeper() *machineKeeper {
 	buffers := make(chan *buffer, 1+min(runtime.GOMAXPROCS(0), maxWorkers))
 	for range cap(buffers) {
 		buffers <- new(buffer)
 	}
-	return &machineReader{groupBy: groupBy, released: released, buffers: buffers}
+	return &machineKeeper{buffers: buffers}
 }
 
-func (r *machineReader) add(resource outputs.Resource, n *needs) {
-	if r.filling == nil {
-		r.filling = &batch{buffer: <-r.buffers, lookups: pathLookups{}}
-		r.batches = append(r.batches, r.filling)
+func (k *machineKeeper) add(resource outputs.Resource, n *needs) {
+	if k.filling == nil {
+		k.filling = &batch{buffer: <-k.buffers}
+		k.batches = append(k.batches, k.filling)
 	}
 
-	b := r.filling
+	b := k.filling
 	start := len(b.attributes)
 	b.attributes = append(b.attributes, resource.Attributes...)
 	resource.Attributes = b.attributes[start:]
 	b.waiting = append(b.waiting, waitingMachine{resource, n})
 
 	if len(b.waiting) == batchSize || len(b.attributes) >= batchBytes {
-		r.filling = nil
-		r.working.Go(func() { r.decode(b) })
+		k.filling = nil
+		k.working.Go(func() { k.cutDown(b) })
 	}
 }
 
-// finish returns every batch, decoded.
-func (r *machineReader) finish() []*batch {
-	if r.filling != nil {
-		r.decode(r.filling)
-		r.filling = nil
+// finish returns every machine, and lets go of them.
+func (k *machineKeeper) finish() (all []keptMachine, err error) {
+	if k.filling != nil {
+		k.cutDown(k.filling)
 	}
-	r.working.Wait()
+	k.working.Wait()
 
-	for _, b := range r.batches {
-		if b.panicked != nil {
-			// Here it can be reported as an internal error.
-			panic(b.panicked)
-		}
+	all = make([]keptMachine, 0, len(k.batches)*batchSize)
+	for _, b := range k.batches {
+		all, err = append(all, b.kept...), cmp.Or(err, b.panicked)
 	}
-	return r.batches
+	k.filling, k.batches = nil, nil
+	return all, err
 }
 
-func (r *machineReader) decode(b *batch) {
+func (k *machineKeeper) cutDown(b *batch) {
 	defer func() {
-		r.buffers <- &buffer{b.waiting[:0], b.attributes[:0]}
+		k.buffers <- &buffer{b.waiting[:0], b.attributes[:0]}
 		b.buffer = nil
 	}()
 	defer fault.Recover(&b.panicked)
 
-	for _, waiting := range b.waiting {
-		r.decodeInstance(waiting.Resource, waiting.needs, b)
+	b.kept = make([]keptMachine, len(b.waiting))
+	for i, waiting := range b.waiting {
+		b.kept[i] = keptMachine{secrets.Keep(waiting.Resource, waiting.needs.attributes), waiting.needs}
 	}
 }
 
-// decodeInstance adds a machine for each rule that takes the instance.
-func (r *machineReader) decodeInstance(resource outputs.Resource, n *needs, into *batch) {
-	attributes := query.ProjectPublic(resource, n.attributes)
-	searched := searchedIn{attributes, func() []string { return query.AttributeNames(resource) }, &resource.Module}
+// leastPerWorker is how many machines are worth a core of their own.
+const leastPerWorker = 1000
 
-	for _, kind := range n.machines {
-		if !covers(kind.rule, resource) {
-			continue
-		}
-		if isUnwantedTemplate(kind, attributes) {
-			template := PassedOver{Origin: resource.Address, Reason: "a template, which never runs"}
-			into.passedOver = append(into.passedOver, template)
-			continue
-		}
+// workersFor says among how many workers to share a number of machines.
+func workersFor(machines int) int { return min(machines/leastPerWorker+1, maxWorkers) }
 
-		found := newMachine(kind, resource.Address, attributes, r.released)
-		into.lookups.noteRule(kind.rule, searched)
-		found.ownValues = ownGroupValues(r.groupBy, searched, into.lookups)
-		found.conditionValues = ownConditionValues(kind.rule, searched, into.lookups)
-		into.machines = append(into.machines, &found)
+// inParallel does each of count parts of a job on a worker of its own.
+func inParallel(count int, do func(part int) error) error {
+	failures := make([]error, count)
+	var workers sync.WaitGroup
+	for part := range count {
+		workers.Go(func() {
+			defer fault.Recover(&failures[part])
+			failures[part] = do(part)
+		})
 	}
+
+	workers.Wait()
+	return cmp.Or(failures...)
 }

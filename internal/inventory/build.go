@@ -2,45 +2,57 @@
 // resources, and from machines.
 //
 // A Collector keeps what is needed of each state's resources as they are read. Build then runs the stages in order:
-// find, join, group, check, name, connect, publish. Each is a function of its arguments.
+// decode, find, join, group, check, name, release, connect, publish. Each is a function of its arguments.
 package inventory
 
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
+	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/query"
 )
 
-// Input is what an inventory is built from.
+// Input is what an inventory is built from. A state whose resources were read has a Collector among its visitors.
 type Input struct {
 	Plan      Plan
 	Selection query.Selection
-	// Resources has what was collected from each state. A state whose resources were not read is absent.
-	Resources map[*query.State]Resources
 	// Vars are the outputs as variables, by their states' group. Those under "" are for all.
 	Vars map[string]ansible.Vars
-	// Withheld names the outputs that are not among them.
-	Withheld []string
+	// Withheld are the outputs that are not among them.
+	Withheld []*estate.Value
+	Notes    note.Sink
+
+	// resources has what was decoded of each state's.
+	resources map[*estate.State]resources
 }
 
 // Result is an inventory, and the account of it that a person may ask for.
 type Result struct {
 	Inventory  ansible.Inventory
 	PassedOver []PassedOver
-	// Withheld names outputs, and variables as HOST.VARIABLE or GROUP.VARIABLE.
-	Withheld []string
+	// Origins says where each host is from, in the order in which they were found.
+	Origins []Origin
+	// Withheld has outputs, and the variables of hosts and groups, in order of name.
+	Withheld []*estate.Value
 	// Merged holds the group_by groups that several values share, since they differ only in punctuation.
-	Merged   map[string][]string
-	Warnings []string
+	Merged map[string][]string
 	// AddressLike is set when the default rules found no host. It names outputs that a rule could use.
 	AddressLike []string
 	Lookalikes  []Lookalike
 	// Empty is the error for a state that gave nothing. The inventory is then only for explaining.
 	Empty error
+}
+
+// Origin is where a host is from: a resource's address or a place in an output, and the state that has that.
+type Origin struct {
+	Host, Place string
+	State       *estate.State
 }
 
 // PassedOver is something that might have been a host.
@@ -85,25 +97,40 @@ func combine(parts ...findings) (all findings) {
 
 // Build makes the inventory.
 func Build(in Input) (Result, error) {
+	var err error
+	in.resources, err = decodeAll(in.Plan, in.Selection)
+	if err != nil {
+		return Result{}, err
+	}
 	found, err := findHosts(in)
 	if err != nil {
 		return Result{}, err
 	}
 
-	grouped := groupBy(in.Plan.GroupBy, found.hosts)
-	lookups := mergeLookups(append(found.lookups, grouped.lookups))
+	grouped, err := groupBy(in.Plan.GroupBy, found.hosts)
+	if err != nil {
+		return Result{}, err
+	}
+	withheldOnGroups, err := releaseOnGroups(in.Selection.Gate, found.groups)
+	if err != nil {
+		return Result{}, err
+	}
 	groups, err := defineGroups(in, found.groups, grouped.hosts)
 	if err != nil {
 		return Result{}, err
 	}
 
-	err = cmp.Or(lookups.check(), checkRules(in, found, lookups), checkCycles(groups))
-	if err != nil {
+	lookups := mergeLookups(append(found.lookups, grouped.lookups))
+	if err := cmp.Or(lookups.check(), checkRules(in, found, lookups), checkCycles(groups)); err != nil {
 		return Result{}, err
 	}
 
 	hosts, err := settleNames(grouped.hosts, groups)
 	if err != nil {
+		return Result{}, err
+	}
+	withheldOnHosts, err := releaseOnHosts(in.Selection.Gate, hosts)
+	if err := cmp.Or(err, in.Selection.Gate.CheckNames(releasable(in, found.groups, hosts))); err != nil {
 		return Result{}, err
 	}
 
@@ -112,18 +139,18 @@ func Build(in Input) (Result, error) {
 		return Result{}, err
 	}
 
-	result := publish(in, found, hosts, inventory)
+	result := publish(in, found, hosts, inventory, slices.Concat(in.Withheld, withheldOnGroups, withheldOnHosts))
 	result.Merged = grouped.merged
-	result.Warnings = append(result.Warnings, groupWarnings(in.Plan.GroupBy, grouped, lookups)...)
+	warnOfGroups(in.Notes, in.Plan.GroupBy, grouped, lookups)
 	result.Empty = checkEmpty(in, found, result)
 	return result, checkNamesakes(result.Inventory, hosts)
 }
 
 func findHosts(in Input) (findings, error) {
 	var parts []findings
-	joins := newJoinIndex(in.Selection.States, in.Resources)
+	joins := newJoinIndex(in.Selection.States, in.resources)
 	for _, state := range in.Selection.States {
-		found, err := fromResources(in.Plan, state, in.Resources[state], joins)
+		found, err := fromResources(in.Plan, state, in.resources[state], joins)
 		if err != nil {
 			return findings{}, err
 		}
@@ -146,10 +173,10 @@ func findHosts(in Input) (findings, error) {
 
 // fromResources gives one state's declared hosts and its machines. With no rule, the first take the place of the
 // second.
-func fromResources(plan Plan, state *query.State, resources Resources, joins *joinIndex) (findings, error) {
+func fromResources(plan Plan, state *estate.State, resources resources, joins *joinIndex) (findings, error) {
 	declared, err := fromDeclarations(plan, state, resources.declarations)
 	if err != nil {
-		return findings{}, fmt.Errorf("%s: %w", state.Location, err)
+		return findings{}, state.Locate(err)
 	}
 
 	const replaced = "the state declares its hosts with the Ansible provider, and those take its place"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/outputs"
@@ -36,7 +37,7 @@ func checkRules(in Input, found findings, lookups pathLookups) error {
 	return nil
 }
 
-func checkStateName(rule *hostrule.Rule, states []*query.State) error {
+func checkStateName(rule *hostrule.Rule, states []*estate.State) error {
 	if rule.State == "" {
 		return nil
 	}
@@ -66,7 +67,7 @@ func checkVars(rule *hostrule.Rule, lookups pathLookups) error {
 
 func explainUnmatched(in Input, rule *hostrule.Rule, passedOver []PassedOver) error {
 	var types, machines []string
-	for _, resources := range in.Resources {
+	for _, resources := range in.resources {
 		types = append(types, resources.types...)
 		for i := range resources.machines {
 			machines = append(machines, resources.machines[i].origin)
@@ -111,15 +112,15 @@ func explainUnmatched(in Input, rule *hostrule.Rule, passedOver []PassedOver) er
 
 // checkEmpty fails for a state that has no outputs, unless it gave hosts or served another state's.
 func checkEmpty(in Input, found findings, result Result) error {
-	gaveHosts := map[*query.State]bool{}
+	gaveHosts := map[*estate.State]bool{}
 	for _, h := range found.hosts {
 		gaveHosts[h.state] = true
 	}
 
 	for _, state := range in.Selection.States {
-		resources := in.Resources[state]
+		resources := in.resources[state]
 		served := len(found.hosts) > 0 && (len(resources.joined) > 0 || len(resources.declarations) > 0)
-		err := state.CheckNotEmpty()
+		err := query.CheckNotEmpty(state)
 		if err == nil || gaveHosts[state] || served {
 			continue
 		}

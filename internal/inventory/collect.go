@@ -5,36 +5,35 @@ import (
 	"slices"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/ref"
+	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/outputs"
 )
 
-// Resources is what hosts and joins need of one state's resources. The zero value has none.
-type Resources struct {
-	// types lists every type that the state has, needed or not.
-	types        []string
-	machines     []*machine
-	declarations []declaration
-	// joined holds, by type, the resources that can give a machine its address or tags.
-	joined     map[string][]query.Attributes
-	passedOver []PassedOver
-	lookups    []pathLookups
-	lookalikes []Lookalike
-}
-
-// Collector receives one state's resources as they stream past.
+// Collector receives one state's resources as they stream past. It keeps the attributes that are needed, still as JSON,
+// since what is secret in them is known only once every state is read.
 type Collector struct {
 	plan Plan
 	// rules are those of the plan that apply to this state.
 	rules []*hostrule.Rule
-	// releasesSecrets is true if marked attributes may be used.
-	releasesSecrets bool
-	// released names the variables that may have them in any case.
-	released  []string
-	needs     map[string]*needs
-	collected Resources
-	machines  *machineReader
+	needs map[string]*needs
+
+	// types lists every type that the state has, needed or not.
+	types     []string
+	machines  *machineKeeper
+	declaring []declaringInstance
+	// joined holds the resources that can give a machine its address or tags.
+	joined     []estate.Instance
+	passedOver []PassedOver
+	lookalikes []lookalikeType
+}
+
+// declaringInstance is one of the Ansible providers' resources, and the rules that take it.
+type declaringInstance struct {
+	estate.Instance
+	rules []*hostrule.Rule
 }
 
 // needs is what one resource type is wanted for.
@@ -44,6 +43,8 @@ type needs struct {
 	providerRules []*hostrule.Rule
 	// attributes are those that hosts need, and joinAttributes those that joins to this type need.
 	attributes, joinAttributes attributeSet
+	// attributeNames are all those of the first machine, for the hint after a typo.
+	attributeNames []string
 	// isKnown is true for a type that must be accounted for. mayBeMachine is for one that only sounds like a machine.
 	isKnown, mayBeMachine bool
 }
@@ -67,16 +68,8 @@ func (s attributeSet) addFields(fields hostrule.Fields, joins []*hostrule.Join) 
 }
 
 // NewCollector returns a collector for the state of this name, which may be empty.
-func (p Plan) NewCollector(stateName string, policy query.Policy) *Collector {
-	c := &Collector{
-		plan: p, releasesSecrets: policy.Sensitive, needs: map[string]*needs{},
-		collected: Resources{joined: map[string][]query.Attributes{}},
-	}
-	if !policy.IgnoresRelease {
-		c.released = policy.Release
-	}
-	c.machines = newMachineReader(p.GroupBy, c.released)
-
+func (p Plan) NewCollector(stateName string) *Collector {
+	c := &Collector{plan: p, needs: map[string]*needs{}, machines: newMachineKeeper()}
 	for _, rule := range p.Rules {
 		if rule.Resources != "" && (rule.State == "" || rule.State == stateName) {
 			c.rules = append(c.rules, rule)
@@ -85,36 +78,16 @@ func (p Plan) NewCollector(stateName string, policy query.Policy) *Collector {
 	return c
 }
 
-// Resources returns what has been collected.
-func (c *Collector) Resources() Resources {
-	all := c.collected
-	all.passedOver = slices.Clone(all.passedOver)
-	for _, done := range c.machines.finish() {
-		all.machines = append(all.machines, done.machines...)
-		all.passedOver = append(all.passedOver, done.passedOver...)
-		all.lookups = append(all.lookups, done.lookups)
-	}
-	return all
-}
-
-// DeclaredVariables lists the variables that the Ansible providers' resources set, withheld or not.
-func (c *Collector) DeclaredVariables() []string {
-	names := map[string]bool{}
-	for _, d := range c.collected.declarations {
-		for _, name := range slices.AppendSeq(slices.Clone(d.withheld), maps.Keys(d.vars)) {
-			names[name] = true
-		}
-	}
-	return slices.Collect(maps.Keys(names))
-}
+// Passed never has enough, since any resource may be a host.
+func (*Collector) Passed(string) bool { return false }
 
 // Want says whether a type's resources should be passed to Visit.
-func (c *Collector) Want(resourceType string) bool {
+func (c *Collector) Want(resourceType, _ string) bool {
 	n := c.needs[resourceType]
 	if n == nil {
 		n = c.findNeeds(resourceType)
 		c.needs[resourceType] = n
-		c.collected.types = append(c.collected.types, resourceType)
+		c.types = append(c.types, resourceType)
 	}
 	return len(n.machines) > 0 || len(n.providerRules) > 0 || len(n.joinAttributes) > 0 || n.isKnown || n.mayBeMachine
 }
@@ -155,78 +128,72 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 
 // Visit keeps what is needed of one resource instance.
 func (c *Collector) Visit(resource outputs.Resource) error {
-	n, kept := c.needs[resource.Type], &c.collected
-	if c.releasesSecrets {
-		resource.Sensitive = nil
-	}
+	n := c.needs[resource.Type]
 
 	// A data source can supply an address, though it is never a host itself.
 	if len(n.joinAttributes) > 0 && !resource.Deposed {
-		attributes := query.ProjectPublic(resource, n.joinAttributes)
-		kept.joined[resource.Type] = append(kept.joined[resource.Type], attributes)
+		c.joined = append(c.joined, secrets.Keep(resource, n.joinAttributes))
 	}
 
-	isTaken := func(kind *machineType) bool { return covers(kind.rule, resource) }
+	isTaken := func(kind *machineType) bool { return covers(kind.rule, resource.Address) }
 	switch hasRule := len(n.providerRules) > 0 || slices.ContainsFunc(n.machines, isTaken); {
 	case resource.Type == typeInventory:
-		return c.visitInventory(resource, n)
+		c.visitInventory(resource, n)
 	case !hasRule && (resource.Deposed || resource.Data):
 	case resource.Deposed:
 		c.passOver(resource, "a deposed object, waiting to be destroyed")
 	case resource.Data:
 		c.passOver(resource, "a data source")
 	case len(n.providerRules) > 0:
-		declared, err := readDeclaration(resource, n.providerRules, c.released)
-		kept.declarations = append(kept.declarations, declared)
-		return err
+		c.declaring = append(c.declaring, declaringInstance{secrets.Keep(resource, nil), n.providerRules})
 	case hasRule:
+		if n.attributeNames == nil {
+			n.attributeNames = jsonvalue.Names(resource.Attributes)
+		}
 		c.machines.add(resource, n)
 	case n.isKnown:
 		c.passOverKnown(resource)
 	case n.mayBeMachine:
-		kept.lookalikes = withLookalike(kept.lookalikes, resource)
+		c.lookalikes = withLookalike(c.lookalikes, resource)
 	}
 	return nil
 }
 
-// covers takes an instance of a type that the rule matches.
-func covers(rule *hostrule.Rule, resource outputs.Resource) bool {
+// covers takes the address of an instance of a type that the rule matches.
+func covers(rule *hostrule.Rule, instance string) bool {
 	if !rule.ByAddress() {
 		return true
 	}
-	address := query.AddressOf(resource)
-	return rule.MatchesInstance(address.Resource(), address.Key)
+	address, err := ref.ParseAddress(instance)
+	return err == nil && rule.MatchesInstance(address.Resource(), address.Key)
 }
 
-func (c *Collector) visitInventory(resource outputs.Resource, n *needs) error {
-	rules := slices.DeleteFunc(slices.Clone(n.providerRules), func(r *hostrule.Rule) bool { return !covers(r, resource) })
+func (c *Collector) visitInventory(resource outputs.Resource, n *needs) {
+	isOther := func(rule *hostrule.Rule) bool { return !covers(rule, resource.Address) }
+	rules := slices.DeleteFunc(slices.Clone(n.providerRules), isOther)
 	if len(rules) == 0 {
 		c.passOverKnown(resource)
-		return nil
+		return
 	}
-
-	if !c.releasesSecrets {
-		resource = withPasswordsMarked(resource)
-	}
-	declared, err := readInventory(resource, rules, c.released)
-	c.collected.declarations = append(c.collected.declarations, declared...)
-	return err
+	c.declaring = append(c.declaring, declaringInstance{secrets.Keep(resource, attributeSet{"group": true}), rules})
 }
 
 func (c *Collector) passOver(resource outputs.Resource, reason string) {
-	c.collected.passedOver = append(c.collected.passedOver, PassedOver{Origin: resource.Address, Reason: reason})
+	c.passedOver = append(c.passedOver, PassedOver{Origin: resource.Address, Reason: reason})
 }
 
 // passOverKnown is for a machine that no rule took. It is missed if only its type's age kept it out.
 func (c *Collector) passOverKnown(resource outputs.Resource) {
-	wouldTake := func(rule *hostrule.Rule) bool { return rule.MatchesType(resource.Type) && covers(rule, resource) }
+	wouldTake := func(rule *hostrule.Rule) bool {
+		return rule.MatchesType(resource.Type) && covers(rule, resource.Address)
+	}
 	if c.plan.AllMachines || !c.plan.UsesDefaults && !slices.ContainsFunc(c.rules, wouldTake) {
 		c.passOver(resource, "no rule takes it; {resources: "+resource.Type+"} would")
 		return
 	}
 
-	c.collected.passedOver = append(c.collected.passedOver, PassedOver{
+	c.passedOver = append(c.passedOver, PassedOver{
 		Origin: resource.Address, Missed: true, NeedsAllMachines: true,
-		Reason: "its type is not a default one; `machines: all` or --machines all includes it",
+		Reason: "its type is not a default one; `machines: all` includes it",
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/testkit"
 )
 
@@ -41,7 +43,11 @@ func oneState(t *testing.T, instances ...testkit.Instance) estate {
 func (e estate) build(configText string) (app.Inventory, error) {
 	testkit.Write("tfout.yml", configText)
 	reader := app.New(environ.Env{})
-	reader.Warn = e.warn
+	reader.Notes = func(given note.Note) {
+		if given.Kind == note.Warning {
+			e.warn(given.Words(fault.AsFlag))
+		}
+	}
 
 	c, err := reader.Configure(e.t.Context(), config.Layer{}, config.Defaults{Ambient: true})
 	if err != nil {

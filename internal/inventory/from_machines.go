@@ -2,16 +2,14 @@ package inventory
 
 import (
 	"cmp"
-	"encoding/json"
 	"iter"
 	"slices"
-	"sync"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
-	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // machine is a host from a resource, waiting for its joins. It keeps none of the resource's attributes, and has no map
@@ -22,42 +20,50 @@ type machine struct {
 	// own and tags are the resource's, until its joins have added theirs.
 	own addresses
 	// named is what the rule's own address path gave.
-	named  string
-	tags   json.RawMessage
+	named  markedText
+	tags   markedTags
 	fields plainFields
+	// askedName has the marks of a name that the rule asks for, and that is secret.
+	askedName *estate.Marks
 	// keys holds, for each of the type's joins, the values to look for.
 	keys [][]string
 }
 
 var tagsPath = jsonvalue.KeyPath("tags")
 
-func newMachine(kind *machineType, address string, attributes query.Attributes, released []string) machine {
+func newMachine(
+	kind *machineType, address string, attributes estate.Fields, judge func(string, any) *estate.Marks,
+) machine {
 	m := machine{
-		host:  host{origin: address, distinct: true},
-		kind:  kind,
-		named: namedAddress(attributes.Texts(kind.fields[hostrule.Address]...)),
-		tags:  tagsOf(attributes.Find(kind.fields[hostrule.Tags]...)),
-		keys:  make([][]string, len(kind.joins)),
+		host:   host{origin: address, distinct: true},
+		kind:   kind,
+		named:  markedText{text: namedAddress(attributes.Texts(kind.fields[hostrule.Address]...))},
+		tags:   findTags(attributes, kind.fields[hostrule.Tags]).merged(),
+		fields: readFields(attributes, kind.fields),
+		keys:   make([][]string, len(kind.joins)),
+	}
+	if m.named.text == "" {
+		m.named.marks = attributes.MarksAt(kind.fields[hostrule.Address]...)
 	}
 
-	m.name = safeHostName(attributes.Text(kind.fields[hostrule.Name]...))
-	if m.name == "" {
+	name, nameMarks := attributes.MarkedText(kind.fields[hostrule.Name]...)
+	m.name = ref.HostName(name)
+	if m.name == "" || nameMarks != nil {
 		// The resource's address, unlike its ID or IP address, survives a replacement.
-		m.name = hostrule.SafeName(address)
+		m.name = ref.GroupName(address)
+	}
+	if kind.rule.Fields[hostrule.Name] != nil {
+		m.askedName = nameMarks
 	}
 
-	for _, tags := range attributes.Find(tagsPath) {
+	for _, tags := range attributes.Whole().Find(tagsPath) {
 		_, m.hasTagList = tags.([]any)
 	}
 	m.own.read(attributes, kind.fields)
-	if attributes.Hides(kind.fields[hostrule.Address]...) {
-		m.own.hidden = append(m.own.hidden, hostrule.Address)
-	}
-	m.fields = m.readFields(attributes, kind.fields)
 	if len(kind.rule.Vars) > 0 {
 		m.vars = ansible.Vars{}
 		m.setFields(m.fields)
-		m.setRuleVars(attributes, kind.rule.Vars, released)
+		m.setRuleVars(attributes, kind.rule.Vars, judge)
 	}
 
 	for i, join := range kind.joins {
@@ -71,24 +77,18 @@ func newMachine(kind *machineType, address string, attributes query.Attributes, 
 }
 
 // fromMachines joins each of a state's machines to its addresses, and chooses one.
-func fromMachines(plan Plan, state *query.State, resources Resources, joins *joinIndex) (findings, error) {
-	const leastPerWorker = 1000
-	parts := splitByResource(resources.machines, min(len(resources.machines)/leastPerWorker+1, maxWorkers))
+func fromMachines(plan Plan, state *estate.State, resources resources, joins *joinIndex) (findings, error) {
+	parts := splitByResource(resources.machines, workersFor(len(resources.machines)))
 
 	// Each part fills its own stretch of one list, so joining them needs no new one.
 	hosts := make([]host, len(resources.machines))
-	found, failures := make([]findings, len(parts)), make([]error, len(parts))
-	var workers sync.WaitGroup
+	found := make([]findings, len(parts))
 	for i, part := range parts {
 		found[i].hosts, hosts = hosts[:0], hosts[len(part):]
-		workers.Go(func() {
-			defer fault.Recover(&failures[i])
-			failures[i] = found[i].addMachines(plan, state, part, joins)
-		})
 	}
-	workers.Wait()
 
-	return combine(findings{lookups: resources.lookups}, combine(found...)), cmp.Or(failures...)
+	err := inParallel(len(parts), func(i int) error { return found[i].addMachines(plan, state, parts[i], joins) })
+	return combine(findings{lookups: resources.lookups}, combine(found...)), err
 }
 
 // splitByResource cuts a list into about count parts, and never between two definitions of one instance.
@@ -104,7 +104,7 @@ func splitByResource(machines []*machine, count int) (parts [][]*machine) {
 }
 
 // addMachines takes over the machines' maps of variables, since copying them shows in the time.
-func (f *findings) addMachines(plan Plan, state *query.State, machines []*machine, joins *joinIndex) error {
+func (f *findings) addMachines(plan Plan, state *estate.State, machines []*machine, joins *joinIndex) error {
 	lookups := pathLookups{}
 	f.lookups = append(f.lookups, lookups)
 	groups := map[*machineType][]string{}
@@ -138,7 +138,7 @@ func (f *findings) addMachines(plan Plan, state *query.State, machines []*machin
 }
 
 // completed returns the machine with its variables, and with what its joins add.
-func (m machine) completed(state *query.State, groups []string, joins *joinIndex) machine {
+func (m machine) completed(state *estate.State, groups []string, joins *joinIndex) machine {
 	if m.vars == nil {
 		m.vars = ansible.Vars{}
 		m.setFields(m.fields)
@@ -171,6 +171,9 @@ func (f *findings) addMachine(m machine, prefer string) error {
 	if err != nil {
 		return err
 	}
+	if reachable && m.askedName != nil {
+		return needsSecret("the name of "+m.String(), m.askedName)
+	}
 	if !reachable {
 		f.passedOver = append(f.passedOver, missed(m.state, m.origin, "it has no address that can be reached"))
 		return nil
@@ -181,44 +184,44 @@ func (f *findings) addMachine(m machine, prefer string) error {
 		f.matched = append(f.matched, m.kind.rule)
 	}
 
-	wantsPublic := m.named == "" && addressOrder(prefer)[0] == hostrule.PublicIP
-	if wantsPublic && m.own.awaitsPublic && m.own.isOpen(hostrule.PublicIP) {
+	wantsPublic := m.named.text == "" && addressOrder(prefer)[0] == hostrule.PublicIP
+	if wantsPublic && m.own.awaitsPublic && m.own.public == "" {
 		f.awaitingPublic = append(f.awaitingPublic, m.origin)
 	}
 	return nil
 }
 
-func unselected(state *query.State, origin string, rule *hostrule.Rule, reason string) PassedOver {
+func unselected(state *estate.State, origin string, rule *hostrule.Rule, reason string) PassedOver {
 	return PassedOver{Origin: origin, State: state.Label(), Reason: reason, unmetRule: rule}
 }
 
-func missed(state *query.State, origin, reason string) PassedOver {
+func missed(state *estate.State, origin, reason string) PassedOver {
 	return PassedOver{Origin: origin, State: state.Label(), Reason: reason, Missed: true}
 }
 
 // chooseAddress sets ansible_host. It reports false if the machine has no address.
 func (m *machine) chooseAddress(known addresses, prefer string) (reachable bool, err error) {
 	switch {
-	case m.vars[varAddress] != nil:
+	case m.vars[varAddress] != nil, m.secrets[varAddress].marks != nil:
 		// The rule's own vars set it.
 		return true, nil
-	case m.named != "":
-		m.setAddress(m.named)
+	case m.named.text != "":
+		m.setAddress(m.named.text)
 		return true, nil
-	case slices.Contains(known.hidden, hostrule.Address):
-		return false, markedSensitive("the address of " + m.String())
+	case m.named.marks != nil:
+		return false, needsSecret("the address of "+m.String(), m.named.marks)
 	case m.kind.fields[hostrule.Address] != nil:
 		return false, nil
 	}
 
 	for _, field := range addressOrder(prefer) {
 		switch {
-		case field == hostrule.Address:
-		case known.of(field) != "":
+		case field == hostrule.Address || known.of(field) == "":
+		case known.marksOf(field) != nil:
+			return false, needsSecret("the address of "+m.String(), known.marksOf(field))
+		default:
 			m.set(varAddress, known.of(field))
 			return true, nil
-		case slices.Contains(known.hidden, field):
-			return false, markedSensitive("the address of " + m.String())
 		}
 	}
 	return false, nil

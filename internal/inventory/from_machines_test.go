@@ -76,7 +76,7 @@ func webServer(address string) testkit.Instance {
 func TestResourceRules(t *testing.T) {
 	const rules = `
 source: s
-group_by: [instance_type, user_data, tags]
+group_by: [instance_type, tags.Name]
 hosts:
   - {resources: "aws_*", group: cloud, vars: {size: instance_type, script: user_data}}
   - {resources: acme_vm, name: label, address: "nics[].ip"}

@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // entry is one would-be host in an output: an address or an object.
@@ -23,26 +24,25 @@ type entry struct {
 	isKeyed bool
 }
 
-// fromOutput gives the hosts of one `output` rule in one scope.
-func fromOutput(plan Plan, rule *hostrule.Rule, scope outputScope) (findings, error) {
-	output, value, err := findReleased(scope.index, scope.path(rule.Output))
+// fromOutput gives the hosts of one `output` rule in one scope. written is the rule's name for the output.
+func fromOutput(
+	plan Plan, rule *hostrule.Rule, written ref.Name, output *estate.Value, scope outputScope,
+) (findings, error) {
+	source := hostSource{scope: scope, state: output.From, released: map[string]bool{}}
+	value, err := source.decode(output, wholeOutput)
+	if err == nil && rule.Zip != nil {
+		value, err = zip(rule, value, source)
+	}
 	if err != nil {
 		return findings{}, err
 	}
-	if rule.Zip != nil {
-		value, err = zip(rule, value, scope)
-		if err != nil {
-			return findings{}, err
-		}
-	}
 
-	path, _ := jsonvalue.ParsePath(scope.path(rule.Output))
-	name := cmp.Or(path[len(path)-1].Key, output.Name)
+	name := cmp.Or(written.Steps()[len(written.Steps())-1].Key, output.Name)
 	entries, isSingle, err := splitEntries(rule, value, name)
 	if err != nil {
 		return findings{}, err
 	}
-	found, err := fromEntries(plan, rule, output.From, entries)
+	found, err := fromEntries(plan, rule, source, entries)
 	if err != nil {
 		return findings{}, err
 	}
@@ -50,7 +50,10 @@ func fromOutput(plan Plan, rule *hostrule.Rule, scope outputScope) (findings, er
 	switch {
 	case isSingle && len(found.hosts) == 1 && found.hosts[0].name == name:
 		// tfout chose this name, so it must give way to a group's.
-		found.hosts[0].name = safeHostName(strings.ReplaceAll(scope.prefix, ".", "_") + name)
+		if written.IsInAnyState() && output.State != "" {
+			name = output.State + "_" + name
+		}
+		found.hosts[0].name = ref.HostName(name)
 		found.hosts[0].distinct = true
 	case !isSingle && rule.Groups == nil:
 		group := outputGroup(name, found.hosts)
@@ -62,24 +65,8 @@ func fromOutput(plan Plan, rule *hostrule.Rule, scope outputScope) (findings, er
 	return found, nil
 }
 
-func findReleased(index *query.Index, path string) (query.Output, any, error) {
-	output, err := index.Find(path)
-	if err != nil {
-		return output, nil, err
-	}
-	if output.Withheld {
-		return output, nil, fault.HintWith(
-			fmt.Errorf("output %q is sensitive, and Ansible shows every host's name and address", output.FullName()),
-			"release it by naming it in %s, or release every secret with %s",
-			fault.Named("only"), fault.TurnOn("sensitive"))
-	}
-
-	value, err := jsonvalue.Decode(output.Value)
-	return output, value, err
-}
-
 // zip pairs lists by index into objects, with the rule's own list as the field ip.
-func zip(rule *hostrule.Rule, value any, scope outputScope) (any, error) {
+func zip(rule *hostrule.Rule, value any, source hostSource) (any, error) {
 	list, isList := value.([]any)
 	objects := make([]any, len(list))
 	for i, element := range list {
@@ -90,7 +77,11 @@ func zip(rule *hostrule.Rule, value any, scope outputScope) (any, error) {
 	}
 
 	for _, field := range slices.Sorted(maps.Keys(rule.Zip)) {
-		_, otherValue, err := findReleased(scope.index, scope.path(rule.Zip[field]))
+		output, err := source.scope.resolver.Resolve(rule.Zip[field])
+		if err != nil {
+			return nil, err
+		}
+		otherValue, err := source.decode(output, field)
 		if err != nil {
 			return nil, err
 		}
@@ -172,13 +163,18 @@ func isOneHost(rule *hostrule.Rule, members map[string]any) (bool, error) {
 	return false, nil
 }
 
-func fromEntries(plan Plan, rule *hostrule.Rule, state *query.State, entries []entry) (findings, error) {
-	reader := newObjectReader(plan, rule, state)
+func fromEntries(plan Plan, rule *hostrule.Rule, source hostSource, entries []entry) (findings, error) {
+	state := source.state
+	reader := newObjectReader(plan, rule, source)
 	groups := originGroups(state, rule, "")
 	found := findings{lookups: []pathLookups{reader.lookups}}
 
 	for _, e := range entries {
-		h, err := reader.read(e)
+		fields, err := source.judge(rule, e)
+		if err != nil {
+			return findings{}, err
+		}
+		h, err := reader.read(e, fields)
 		if err != nil {
 			return findings{}, err
 		}
@@ -187,7 +183,7 @@ func fromEntries(plan Plan, rule *hostrule.Rule, state *query.State, entries []e
 			continue
 		}
 
-		address, err := reader.address(h, e)
+		address, err := reader.address(h, e, fields)
 		if err != nil {
 			return findings{}, err
 		}
@@ -239,7 +235,7 @@ func markNamesakes(hosts []host) {
 
 // outputGroup is the output's own name, unless a host or Ansible has that.
 func outputGroup(output string, hosts []host) string {
-	name := hostrule.SafeName(output)
+	name := ref.GroupName(output)
 	isTaken := slices.ContainsFunc(hosts, func(h host) bool { return h.name == name })
 	if isTaken || name == groupAll || name == groupUngrouped {
 		return name + "_hosts"

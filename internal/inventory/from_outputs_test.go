@@ -54,8 +54,8 @@ func TestHostsFromOutputs(t *testing.T) {
 		found := withHostOutputs(t).list("source: s\nonly: url\nhosts: [{output: web_ips, group: web}]")
 		equal(t, found.Group("web"), "192.0.2.2 192.0.2.3")
 	})
-	t.Run("only releases a sensitive output to a rule", func(t *testing.T) {
-		found := withHostOutputs(t).list("source: s\nonly: secret_hosts\nhosts: [output: secret_hosts]")
+	t.Run("release gives a sensitive output to a rule", func(t *testing.T) {
+		found := withHostOutputs(t).list("source: s\nrelease: secret_hosts\nhosts: [output: secret_hosts]")
 		equal(t, found.Group("secret_hosts"), "192.0.2.11")
 	})
 	t.Run("nested lists", func(t *testing.T) {
@@ -82,7 +82,7 @@ func TestWrongRules(t *testing.T) {
 		{"output: odd", nil, "no field that looks like an address"},
 		{"output: url", nil, "does not hold an address"},
 		{"output: ini", nil, "tfout get ini"},
-		{"output: secret_hosts", nil, "is sensitive"},
+		{"output: secret_hosts", nil, "--release secret_hosts"},
 		{"{output: web_ips, zip: {name: worker_names}}", nil, "same length"},
 		{"resources: aws_instance", nil, "no aws_instance resource"},
 		{"resources: aws_instanse", fault.ErrUsage, `did you mean "aws_instance"`},

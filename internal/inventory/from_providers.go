@@ -10,10 +10,9 @@ import (
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
-	"github.com/tfout/tfout/outputs"
 )
 
 // The resources of the ansible/ansible and nbering/ansible providers, which share type names and differ in their
@@ -59,9 +58,10 @@ type declaration struct {
 	isVariable bool
 	priority   int
 	// members are a host's groups, or a group's children.
-	members  []string
-	vars     map[string]any
-	withheld []string
+	members []string
+	// vars has the secrets too, and marks says which those are.
+	vars  map[string]any
+	marks map[string]*estate.Marks
 }
 
 // Where the two providers keep each part of a declaration.
@@ -74,67 +74,83 @@ var (
 	declaredPriority = jsonvalue.KeyPath("variable_priority")
 )
 
-func readDeclaration(resource outputs.Resource, rules []*hostrule.Rule, released []string) (declaration, error) {
-	needed := attributeSet{}
-	needed.add(slices.Concat(declaredName, declaredMembers, declaredVars)...)
-	needed.add(declaredKey, declaredValue, declaredPriority)
-	attributes := query.ProjectUnmarked(resource, needed)
+// readDeclarations reads a resource of the Ansible providers, or their data source. judge has a say in each variable, since
+// some are secret by their names.
+func readDeclarations(
+	instance declaringInstance, attributes estate.Fields, judge func(string, any) *estate.Marks,
+) ([]declaration, error) {
+	if instance.Type == typeInventory {
+		return readInventory(instance, attributes)
+	}
 
 	d := declaration{
-		rules: rules, origin: resource.Address, name: attributes.Text(declaredName...),
-		hostType: typeHost, module: resource.Module,
-		isGroup:    resource.Type == typeGroup || resource.Type == typeGroupVar,
-		isVariable: resource.Type == typeHostVar || resource.Type == typeGroupVar,
-		priority:   defaultPriority, members: attributes.Texts(declaredMembers...), vars: variablesOf(attributes),
+		rules: instance.rules, origin: instance.Address, name: attributes.Text(declaredName...),
+		hostType: typeHost, module: instance.Module,
+		isGroup:    instance.Type == typeGroup || instance.Type == typeGroupVar,
+		isVariable: instance.Type == typeHostVar || instance.Type == typeGroupVar,
+		priority:   defaultPriority, members: attributes.Texts(declaredMembers...),
 	}
-	d.withholdRest(variablesOf(attributes.Whole()), released)
-
 	if given, err := strconv.Atoi(attributes.Text(declaredPriority)); err == nil {
 		d.priority = given
 	} else if d.isVariable {
 		d.priority = defaultVariablePriority
 	}
 
+	nameMarks := cmp.Or(attributes.MarksAt(declaredName...), attributes.MarksAt(declaredKey))
 	switch {
-	case attributes.Hides(declaredName...) || attributes.Hides(declaredKey):
-		return d, markedSensitive("the name of " + d.origin)
-	case attributes.Hides(declaredMembers...):
-		return d, markedSensitive("the list of groups of " + d.origin)
-	case slices.Contains(d.withheld, varAddress):
-		return d, markedSensitive("the ansible_host variable of " + d.origin)
+	case nameMarks != nil:
+		return nil, needsSecret("the name of "+d.origin, nameMarks)
+	case attributes.MarksAt(declaredMembers...) != nil:
+		return nil, needsSecret("the list of groups of "+d.origin, attributes.MarksAt(declaredMembers...))
 	case d.name == "":
-		return d, fmt.Errorf("%s has no name", d.origin)
+		return nil, fmt.Errorf("%s has no name", d.origin)
 	}
-	return d, nil
-}
 
-// withholdRest takes all the variables, of which d has those without a mark.
-func (d *declaration) withholdRest(all map[string]any, released []string) {
-	for _, variable := range slices.Sorted(maps.Keys(all)) {
-		_, isPublic := d.vars[variable]
-		switch {
-		case slices.Contains(released, variable):
-			d.vars[variable] = all[variable]
-		case !isPublic:
-			d.withheld = append(d.withheld, variable)
+	for _, path := range declaredVars {
+		if err := d.addVariables(attributes, path); err != nil {
+			return nil, err
 		}
 	}
+	for _, value := range attributes.Whole().Find(declaredValue) {
+		name := attributes.Text(declaredKey)
+		d.setVariable(name, value, cmp.Or(attributes.MarksAt(declaredValue), judge(name, value)))
+	}
+	return []declaration{d}, nil
 }
 
-func variablesOf(attributes query.Attributes) map[string]any {
-	vars := map[string]any{}
-	for _, found := range attributes.Find(declaredVars...) {
+// addVariables takes each member of the map at a path for a variable.
+func (d *declaration) addVariables(attributes estate.Fields, path jsonvalue.Path) error {
+	marks := attributes.MarksAt(path)
+	for _, found := range attributes.Whole().Find(path) {
 		variables, _ := found.(map[string]any)
-		maps.Copy(vars, variables)
+		for name, value := range variables {
+			d.setVariable(name, value, marks.Member(name))
+		}
 	}
-	if found := attributes.Find(declaredValue); len(found) > 0 {
-		vars[attributes.Text(declaredKey)] = found[0]
+	return checkKeys(d.origin, marks)
+}
+
+func (d *declaration) setVariable(name string, value any, marks *estate.Marks) {
+	if d.vars == nil {
+		d.vars, d.marks = map[string]any{}, map[string]*estate.Marks{}
 	}
-	return vars
+	d.vars[name], d.marks[name] = value, marks
+}
+
+// fields is what group_by can name: a variable alone, or by the attribute that holds it.
+func (d declaration) fields() estate.Fields {
+	fields := map[string]any{}
+	var marks, ofVariables *estate.Marks
+	for name, value := range d.vars {
+		fields[name], marks, ofVariables = value, marks.With(name, d.marks[name]), ofVariables.With(name, d.marks[name])
+	}
+
+	fields["variables"], fields["vars"] = d.vars, d.vars
+	return estate.NewFields(fields, marks.With("variables", ofVariables).With("vars", ofVariables))
 }
 
 // fromDeclarations gives one state's declared hosts and groups.
-func fromDeclarations(plan Plan, state *query.State, declarations []declaration) (findings, error) {
+func fromDeclarations(plan Plan, state *estate.State, declarations []declaration) (findings, error) {
 	merged, err := mergeDeclarations(declarations)
 	if err != nil {
 		return findings{}, err
@@ -143,25 +159,21 @@ func fromDeclarations(plan Plan, state *query.State, declarations []declaration)
 	lookups := pathLookups{}
 	found := findings{lookups: []pathLookups{lookups}}
 	for _, d := range merged {
-		vars := ansible.Vars{}
+		h := host{name: d.name, origin: d.origin, vars: ansible.Vars{}, groups: d.members}
 		for name, value := range d.vars {
-			vars[name] = jsonvalue.Encode(value)
+			h.setVariable(name, secretVariable{value: jsonvalue.Encode(value), marks: d.marks[name]})
 		}
 		if d.isGroup {
 			found.groups = append(found.groups, groupDefinition{
-				name: d.name, origin: d.origin + " in " + state.Location,
-				vars: vars, children: d.members, withheld: d.withheld,
+				name: d.name, origin: d.origin + " in " + state.Location, state: state,
+				vars: h.vars, secrets: h.secrets, children: d.members,
 			})
 			continue
 		}
 
-		// group_by can name a variable alone, or by the attribute that holds it.
-		fields := maps.Clone(d.vars)
-		fields["variables"], fields["vars"] = d.vars, d.vars
-		h := host{name: d.name, origin: d.origin, vars: vars, groups: d.members, withheld: d.withheld}
-		searched := searchedInObject(fields)
-		searched.module = &d.module
-		h.ownValues = ownGroupValues(plan.GroupBy, searched, lookups)
+		if len(plan.GroupBy) > 0 {
+			h.ownValues = ownGroupValues(plan.GroupBy, searchedIn{attributes: d.fields(), module: &d.module}, lookups)
+		}
 		for _, rule := range d.rules {
 			placed := h
 			placed.groups = slices.Clip(h.groups)
@@ -208,7 +220,6 @@ func mergeParts(parts []declaration) (declaration, error) {
 	own := parts[max(0, slices.IndexFunc(parts, func(d declaration) bool { return !d.isVariable }))]
 	merged := declaration{
 		origin: own.origin, name: own.name, hostType: own.hostType, module: own.module, isGroup: own.isGroup,
-		vars: map[string]any{},
 	}
 
 	setBy := map[string]declaration{}
@@ -220,20 +231,21 @@ func mergeParts(parts []declaration) (declaration, error) {
 					fmt.Errorf("%s and %s give %q different values of %s", earlier.origin, d.origin, d.name, name),
 					"give them different names, or one a higher variable_priority")
 			}
-			merged.vars[name], setBy[name] = d.vars[name], d
+
+			marks := d.marks[name]
+			if isSet && reflect.DeepEqual(earlier.vars[name], d.vars[name]) {
+				marks = cmp.Or(marks, merged.marks[name])
+			}
+			merged.setVariable(name, d.vars[name], marks)
+			setBy[name] = d
 		}
 
-		// A weaker value must not stand in for one that is withheld.
-		for _, name := range d.withheld {
-			delete(merged.vars, name)
-		}
 		for _, rule := range d.rules {
 			if !slices.Contains(merged.rules, rule) {
 				merged.rules = append(merged.rules, rule)
 			}
 		}
 		merged.members = append(merged.members, d.members...)
-		merged.withheld = append(merged.withheld, d.withheld...)
 	}
 	return merged, nil
 }

@@ -3,16 +3,20 @@ package inventory
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/note"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 const (
@@ -25,9 +29,11 @@ const (
 
 // groupDefinition is what one origin says about a group.
 type groupDefinition struct {
-	name, origin       string
-	vars               ansible.Vars
-	children, withheld []string
+	name, origin string
+	state        *estate.State
+	vars         ansible.Vars
+	secrets      secretVariables
+	children     []string
 }
 
 // defineGroups returns every group, still without hosts. They are needed before names are settled, since a machine
@@ -93,18 +99,23 @@ type grouping struct {
 }
 
 // groupBy returns the hosts with a further group for each value at each path.
-func groupBy(paths []jsonvalue.Path, hosts []host) grouping {
+func groupBy(paths []jsonvalue.Path, hosts []host) (grouping, error) {
 	if len(paths) == 0 {
-		return grouping{hosts: hosts}
+		return grouping{hosts: hosts}, nil
 	}
 
 	result := grouping{hosts: slices.Clone(hosts), merged: map[string][]string{}, lookups: pathLookups{}}
 	names := map[string]string{}
 	for i, h := range hosts {
+		values, err := valuesToGroupBy(paths, h, result.lookups)
+		if err != nil {
+			return grouping{}, err
+		}
+
 		groups := slices.Clone(h.groups)
-		for _, value := range groupValues(paths, h, result.lookups) {
+		for _, value := range values {
 			if _, known := names[value]; !known {
-				names[value] = hostrule.SafeName(value)
+				names[value] = ref.GroupName(value)
 			}
 			groups = append(groups, names[value])
 		}
@@ -115,33 +126,55 @@ func groupBy(paths []jsonvalue.Path, hosts []host) grouping {
 		result.merged[names[value]] = append(result.merged[names[value]], value)
 	}
 	maps.DeleteFunc(result.merged, func(_ string, values []string) bool { return len(values) == 1 })
-	return result
+	return result, nil
 }
 
-// groupValues returns a host's PATH.VALUE for each path. It prefers the common variables, so that tags.Role also
-// finds a label.
-func groupValues(paths []jsonvalue.Path, h host, lookups pathLookups) (values []string) {
+// groupValues is what one path of group_by gives for a host, as PATH.VALUE. It has marks if it leads to a secret.
+type groupValues struct {
+	values []string
+	marks  *estate.Marks
+}
+
+// valuesToGroupBy prefers the common variables, so that tags.Role also finds a label. A secret is an error, since the host
+// would be missing from its group.
+func valuesToGroupBy(paths []jsonvalue.Path, h host, lookups pathLookups) (values []string, err error) {
 	for i, path := range paths {
-		common := commonValues(h, path, pathUse{groupBy: path.String()}, lookups)
+		common, marks := commonValues(h, path, pathUse{groupBy: path.String()}, lookups)
 		values = appendValues(values, path.String(), common)
 		if i < len(h.ownValues) && (len(common) == 0 || h.hasOtherTags(path)) {
-			values = append(values, h.ownValues[i]...)
+			values, marks = append(values, h.ownValues[i].values...), cmp.Or(marks, h.ownValues[i].marks)
+		}
+
+		if marks != nil {
+			return nil, needsSecret(fmt.Sprintf("group_by %s: that of %s", path, h), marks)
 		}
 	}
-	return values
+	return values, nil
 }
 
-// commonValues evaluates a path that starts with a field which every provider has, such as tags or zone.
-func commonValues(h host, path jsonvalue.Path, use pathUse, lookups pathLookups) []any {
-	raw := h.vars[commonVariables[path[0].Key]]
-	if raw == nil {
-		return nil
+// commonValues evaluates a path that starts with a field which every provider has, such as tags or zone. It returns secrets
+// too, and then their marks.
+func commonValues(h host, path jsonvalue.Path, use pathUse, lookups pathLookups) ([]any, *estate.Marks) {
+	fieldsOf := func(raw json.RawMessage) estate.Fields {
+		value, _ := jsonvalue.Decode(raw)
+		return estate.NewFields(map[string]any{path[0].Key: value}, nil)
 	}
 
-	value, _ := jsonvalue.Decode(raw)
-	common := searchedInObject(map[string]any{path[0].Key: value})
-	lookups.note(use, []jsonvalue.Path{path}, common)
-	return common.attributes.Find(path)
+	var public []any
+	variable := commonVariables[path[0].Key]
+	if raw := h.vars[variable]; raw != nil {
+		fields := fieldsOf(raw)
+		lookups.note(use, []jsonvalue.Path{path}, searchedInObject(fields))
+		public = fields.Find(path)
+	}
+
+	if secret := h.secrets[variable]; secret.marks != nil {
+		if whole := fieldsOf(secret.value).Find(path); len(whole) > 0 && !reflect.DeepEqual(whole, public) {
+			lookups.noteFound(use, path)
+			return whole, cmp.Or(secret.marks.At(path[1:]), secret.marks)
+		}
+	}
+	return public, nil
 }
 
 // hasOtherTags is true for the path tags on a machine that has a list of them beside its map of labels, as Google's do.
@@ -151,19 +184,19 @@ func (h host) hasOtherTags(path jsonvalue.Path) bool {
 }
 
 // ownGroupValues evaluates each group_by path on a host's own attributes or fields.
-func ownGroupValues(paths []jsonvalue.Path, searched searchedIn, lookups pathLookups) (values [][]string) {
+func ownGroupValues(paths []jsonvalue.Path, searched searchedIn, lookups pathLookups) (own []groupValues) {
 	for _, path := range paths {
-		found := searched.find(path, pathUse{groupBy: path.String()}, lookups)
-		values = append(values, appendValues(nil, path.String(), found))
+		found, marks := searched.find(path, pathUse{groupBy: path.String()}, lookups)
+		own = append(own, groupValues{appendValues(nil, path.String(), found), marks})
 	}
-	return values
+	return own
 }
 
 // enclosingModules returns each module that a resource is in, with and without its key: module.app["eu"].module.db
 // gives app, app["eu"] and app["eu"].module.db.
 func enclosingModules(module string) (names []any) {
 	inside := ""
-	for _, step := range query.ModuleSteps(module) {
+	for _, step := range ref.ModuleSteps(module) {
 		name, _, isKeyed := strings.Cut(step, "[")
 		if isKeyed {
 			names = append(names, strings.TrimPrefix(inside+name, "module."))
@@ -200,17 +233,15 @@ func appendValues(values []string, prefix string, found []any) []string {
 	return values
 }
 
-func groupWarnings(paths []jsonvalue.Path, grouped grouping, lookups pathLookups) (warnings []string) {
+func warnOfGroups(notes note.Sink, paths []jsonvalue.Path, grouped grouping, lookups pathLookups) {
 	for _, name := range slices.Sorted(maps.Keys(grouped.merged)) {
-		warnings = append(warnings, fmt.Sprintf(
-			"group %s merges the hosts of %s, since a group's name has only letters, digits and _",
-			name, fault.List(grouped.merged[name])))
+		notes.Warnf("group %s merges the hosts of %s, since a group's name has only letters, digits and _",
+			name, fault.List(grouped.merged[name]))
 	}
 
 	for _, path := range paths {
 		if use := (pathUse{groupBy: path.String()}); len(grouped.hosts) > 0 && lookups[use] == nil {
-			warnings = append(warnings, use.String()+" makes no group, since every host is a plain address")
+			notes.Warnf("%s makes no group, since every host is a plain address", use)
 		}
 	}
-	return warnings
 }

@@ -1,17 +1,18 @@
 package inventory
 
 import (
+	"cmp"
 	"encoding/json"
-	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
-	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // The variables that tfout sets on a host.
@@ -32,17 +33,18 @@ type host struct {
 	name string
 	// origin is the resource's address, or the place in an output.
 	origin string
-	state  *query.State
+	state  *estate.State
 	// distinct marks a machine, which is never merged with another of the same name.
 	distinct bool
 	vars     ansible.Vars
 	groups   []string
 	// ownValues holds, for each group_by path, what the host's own attributes or fields have there.
-	ownValues [][]string
+	ownValues []groupValues
 	// conditionValues is the same for the rule's `where`. hasTagList is true if its attribute tags is a list.
 	conditionValues [][]any
 	hasTagList      bool
-	withheld        []string
+	// secrets are its variables that wait to be released.
+	secrets secretVariables
 
 	// constants are the rule's `set`. They go over vars once definitions are merged, so that those cannot clash.
 	constants ansible.Vars
@@ -52,6 +54,19 @@ type host struct {
 }
 
 func (h host) String() string { return h.origin + " in " + h.state.Location }
+
+// wholeVars returns the variables with the secrets among them. It is for comparing, and never for showing.
+func (h host) wholeVars() ansible.Vars {
+	if len(h.secrets) == 0 {
+		return h.vars
+	}
+
+	whole := maps.Clone(h.vars)
+	for name, variable := range h.secrets {
+		whole[name] = variable.value
+	}
+	return whole
+}
 
 // set leaves out what is unknown, so that it cannot hide a group's variable.
 func (h *host) set(name, text string) {
@@ -69,63 +84,80 @@ func (h *host) setAddress(text string) {
 	}
 }
 
-func (h *host) setKnown(known addresses, tags json.RawMessage) {
-	for _, field := range addressFields {
-		h.set(commonVariables[field], known.of(field))
-	}
-	for _, field := range known.hidden {
-		h.withheld = append(h.withheld, "tfout_"+field)
-	}
-	if tags != nil {
-		h.vars[commonVariables[hostrule.Tags]] = tags
+// setMarked sets a variable, or keeps it among the secrets. It leaves out what is unknown.
+func (h *host) setMarked(name string, text markedText) {
+	if text.marks == nil {
+		h.set(name, text.text)
+	} else if text.text != "" {
+		h.secrets = h.secrets.with(name, secretVariable{value: jsonvalue.Quote(text.text), marks: text.marks})
 	}
 }
 
+func (h *host) setKnown(known addresses, tags markedTags) {
+	for _, field := range addressFields {
+		h.setMarked(commonVariables[field], markedText{known.of(field), known.marksOf(field)})
+	}
+
+	// The tags that are public stay, if the rest are withheld.
+	if tags.public != nil {
+		h.vars[commonVariables[hostrule.Tags]] = tags.public
+	}
+	if tags.marks != nil {
+		h.secrets = h.secrets.with(commonVariables[hostrule.Tags], secretVariable{value: tags.whole, marks: tags.marks})
+	}
+}
+
+// markedText is text, and its marks if it is secret.
+type markedText struct {
+	text  string
+	marks *estate.Marks
+}
+
 // plainFields holds the text of each of plainFieldNames, whose variables come straight from the field.
-type plainFields [len(plainFieldNames)]string
+type plainFields [len(plainFieldNames)]markedText
 
 var plainFieldNames = [...]string{hostrule.User, hostrule.Zone, hostrule.ID}
 
-// readFields also notes which fields are withheld.
-func (h *host) readFields(attributes query.Attributes, fields hostrule.Fields) (texts plainFields) {
+func readFields(attributes estate.Fields, fields hostrule.Fields) (texts plainFields) {
 	for i, field := range plainFieldNames {
-		var hidden bool
-		texts[i], hidden = attributes.TextOrHidden(fields[field]...)
-		if hidden {
-			h.withheld = append(h.withheld, commonVariables[field])
-		}
-	}
-
-	if attributes.Hides(fields[hostrule.Tags]...) {
-		h.withheld = append(h.withheld, commonVariables[hostrule.Tags])
+		texts[i].text, texts[i].marks = attributes.MarkedText(fields[field]...)
 	}
 	return texts
 }
 
 func (h *host) setFields(texts plainFields) {
 	for i, field := range plainFieldNames {
-		h.set(commonVariables[field], texts[i])
+		h.setMarked(commonVariables[field], texts[i])
 	}
 }
 
-// setRuleVars sets the variables that a rule names. Those that are released may hold marked values.
-func (h *host) setRuleVars(public query.Attributes, vars map[string]jsonvalue.Path, released []string) {
+// setRuleVars sets the variables that a rule names. judge has a say too, since some are secret by their names.
+func (h *host) setRuleVars(attributes estate.Fields, vars map[string]jsonvalue.Path, judge func(string, any) *estate.Marks) {
 	for written, path := range vars {
-		attributes := public
-		if slices.Contains(released, written) {
-			attributes = public.Whole()
+		name, found := hostVariableName(written), attributes.Whole().Find(path)
+		var value any
+		switch {
+		case slices.ContainsFunc(path, func(step jsonvalue.Step) bool { return step.Each }):
+			value = append([]any{}, found...)
+		case len(found) > 0 && (found[0] != nil || !isAnsibleSetting(name)):
+			value = found[0]
+		default:
+			continue
 		}
 
-		name, found := hostVariableName(written), attributes.Find(path)
-		switch {
-		case attributes.Hides(path):
-			// The whole variable goes, since a list or map with a hole in it would be a wrong value.
-			h.withheld = append(h.withheld, name)
-		case slices.ContainsFunc(path, func(step jsonvalue.Step) bool { return step.Each }):
-			h.vars[name] = jsonvalue.Encode(append([]any{}, found...))
-		case len(found) > 0 && (found[0] != nil || !isAnsibleSetting(name)):
-			h.vars[name] = jsonvalue.Encode(found[0])
-		}
+		h.setVariable(name, secretVariable{jsonvalue.Encode(value), cmp.Or(attributes.MarksAt(path), judge(name, value)), written})
+	}
+}
+
+// setVariable replaces any earlier value. If a part is secret the whole is, since a list or map with a hole in it would be a
+// wrong value.
+func (h *host) setVariable(name string, variable secretVariable) {
+	delete(h.vars, name)
+	delete(h.secrets, name)
+	if variable.marks == nil {
+		h.vars[name] = variable.value
+	} else {
+		h.secrets = h.secrets.with(name, variable)
 	}
 }
 
@@ -141,7 +173,7 @@ func hostVariableName(name string) string {
 }
 
 // place sets the variables and groups that say where a host is from, and what its rule says of all its hosts.
-func (h *host) place(state *query.State, rule *hostrule.Rule, groups []string) {
+func (h *host) place(state *estate.State, rule *hostrule.Rule, groups []string) {
 	h.state, h.constants, h.ruleJump = state, rule.Set, rule.Jump
 	h.set(varResource, h.origin)
 	h.set(varState, state.Label())
@@ -154,60 +186,24 @@ func (h *host) place(state *query.State, rule *hostrule.Rule, groups []string) {
 }
 
 // originGroups returns the groups of every host that a rule takes from a state. An output has no resource type.
-func originGroups(state *query.State, rule *hostrule.Rule, resourceType string) []string {
+func originGroups(state *estate.State, rule *hostrule.Rule, resourceType string) []string {
 	groups := append([]string{groupEveryHost}, rule.Groups...)
 	if state.Group != "" {
 		groups = append(groups, state.Group)
 	}
 	if state.Name != "" {
-		groups = append(groups, hostrule.SafeName("state_"+qualifiedName(state)))
+		groups = append(groups, ref.GroupName("state_"+qualifiedName(state)))
 	}
 	if resourceType != "" {
-		groups = append(groups, hostrule.SafeName("type_"+resourceType))
+		groups = append(groups, ref.GroupName("type_"+resourceType))
 	}
 	return groups
 }
 
 // qualifiedName is a state's name behind its group's.
-func qualifiedName(state *query.State) string {
+func qualifiedName(state *estate.State) string {
 	if state.Group == "" {
 		return state.Name
 	}
 	return state.Group + "_" + state.Name
-}
-
-// markedSensitive is the error for something that a host cannot do without.
-func markedSensitive(what string) error {
-	return fault.HintWith(fmt.Errorf("%s is marked sensitive", what),
-		"wrap it in nonsensitive() in Terraform, or release every secret with %s", fault.TurnOn("sensitive"))
-}
-
-// tagsOf merges maps, the earlier winning, or else joins lists. Whichever kind comes first with content decides.
-func tagsOf(values []any) json.RawMessage {
-	merged := map[string]json.RawMessage{}
-	var names []string
-	for _, value := range values {
-		switch value := value.(type) {
-		case map[string]any:
-			for key, member := range value {
-				if merged[key] == nil && len(names) == 0 {
-					merged[key] = jsonvalue.Encode(member)
-				}
-			}
-		case string:
-			isSeparator := func(r rune) bool { return r == ',' || r == ';' || r == ' ' }
-			names = append(names, strings.FieldsFunc(value, isSeparator)...)
-		default:
-			names = append(names, jsonvalue.Leaves(value)...)
-		}
-	}
-
-	switch {
-	case len(merged) > 0:
-		return jsonvalue.Object(merged)
-	case len(names) > 0:
-		slices.Sort(names)
-		return jsonvalue.Encode(slices.Compact(names))
-	}
-	return nil
 }

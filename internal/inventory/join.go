@@ -1,13 +1,12 @@
 package inventory
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
 )
 
 // joinIndex finds the resources that a join's key points at, across every state. It does not change once it is made.
@@ -20,11 +19,11 @@ type joinIndex struct {
 // joinKey has no state for a join that may cross states.
 type joinKey struct {
 	join  *hostrule.Join
-	state *query.State
+	state *estate.State
 	value string
 }
 
-func keyFor(join *hostrule.Join, state *query.State, value string) joinKey {
+func keyFor(join *hostrule.Join, state *estate.State, value string) joinKey {
 	if join.AnyState {
 		state = nil
 	}
@@ -32,12 +31,12 @@ func keyFor(join *hostrule.Join, state *query.State, value string) joinKey {
 }
 
 type joinedResource struct {
-	query.Attributes
-	state *query.State
+	estate.Fields
+	state *estate.State
 }
 
 // joinKeys are lower case because Azure varies the case of its IDs, and text because Hetzner's are sometimes numbers.
-func joinKeys(attributes query.Attributes, paths []jsonvalue.Path) []string {
+func joinKeys(attributes estate.Fields, paths []jsonvalue.Path) []string {
 	keys := attributes.Whole().Texts(paths...)
 	for i, key := range keys {
 		keys[i] = strings.ToLower(key)
@@ -45,7 +44,7 @@ func joinKeys(attributes query.Attributes, paths []jsonvalue.Path) []string {
 	return slices.Compact(keys)
 }
 
-func newJoinIndex(states []*query.State, collected map[*query.State]Resources) *joinIndex {
+func newJoinIndex(states []*estate.State, collected map[*estate.State]resources) *joinIndex {
 	found := map[joinKey][]joinedResource{}
 	for join := range joinsInUse(collected) {
 		for _, state := range states {
@@ -60,7 +59,7 @@ func newJoinIndex(states []*query.State, collected map[*query.State]Resources) *
 	return &joinIndex{found: found, contested: contestedKeys(collected, found)}
 }
 
-func joinsInUse(collected map[*query.State]Resources) map[*hostrule.Join]bool {
+func joinsInUse(collected map[*estate.State]resources) map[*hostrule.Join]bool {
 	kinds := map[*machineType]bool{}
 	for _, resources := range collected {
 		for i := range resources.machines {
@@ -78,7 +77,7 @@ func joinsInUse(collected map[*query.State]Resources) map[*hostrule.Join]bool {
 }
 
 // contestedKeys leaves out the joins that cross states, whose keys are unique everywhere.
-func contestedKeys(collected map[*query.State]Resources, found map[joinKey][]joinedResource) map[joinKey]bool {
+func contestedKeys(collected map[*estate.State]resources, found map[joinKey][]joinedResource) map[joinKey]bool {
 	claimant, contested := map[joinKey]string{}, map[joinKey]bool{}
 	claim := func(key joinKey, origin string) {
 		if key.join.AnyState || found[key] == nil {
@@ -105,11 +104,11 @@ func contestedKeys(collected map[*query.State]Resources, found map[joinKey][]joi
 // joinedValues is what joins supply.
 type joinedValues struct {
 	addresses addresses
-	tags      []any
+	tags      foundTags
 }
 
 // complete returns a machine's addresses and tags, with what its joins add.
-func (x *joinIndex) complete(m machine) (addresses, json.RawMessage) {
+func (x *joinIndex) complete(m machine) (addresses, markedTags) {
 	var ahead, behind joinedValues
 	for i, join := range m.kind.joins {
 		if join.Prefer {
@@ -122,36 +121,32 @@ func (x *joinIndex) complete(m machine) (addresses, json.RawMessage) {
 	known := ahead.addresses
 	known.fillFrom(m.own)
 	known.fillFrom(behind.addresses)
-	known.hideCopies()
-	if m.tags != nil {
+	if m.tags.public != nil || m.tags.whole != nil {
 		return known, m.tags
 	}
-	return known, tagsOf(append(ahead.tags, behind.tags...))
+	return known, ahead.tags.and(behind.tags).merged()
 }
 
 // follow returns earlier, with what a join and those within it supply for these keys.
-func (x *joinIndex) follow(join *hostrule.Join, state *query.State, keys []string, earlier joinedValues) joinedValues {
+func (x *joinIndex) follow(join *hostrule.Join, state *estate.State, keys []string, earlier joinedValues) joinedValues {
 	values := earlier
 	for _, value := range keys {
 		key := keyFor(join, state, value)
 		for _, resource := range x.found[key] {
 			// An address that two machines could claim goes to neither.
 			if !x.contested[key] {
-				values.addresses.read(resource.Attributes, join.Fields)
+				values.addresses.read(resource.Fields, join.Fields)
 			}
 			if join.Resources == "azurerm_public_ip" && resource.Whole().Text(join.Fields[hostrule.PublicIP]...) == "" {
 				values.addresses.awaitsPublic = true
 			}
 
-			for _, tag := range resource.Find(join.Fields[hostrule.Tags]...) {
-				if name, isName := tag.(string); isName {
-					tag = []any{name}
-				}
-				values.tags = append(values.tags, tag)
+			if paths := join.Fields[hostrule.Tags]; paths != nil {
+				values.tags = values.tags.and(findTags(resource.Fields, paths).asNames())
 			}
 
 			for _, inner := range join.Joins {
-				values = x.follow(inner, resource.state, joinKeys(resource.Attributes, inner.Equals), values)
+				values = x.follow(inner, resource.state, joinKeys(resource.Fields, inner.Equals), values)
 			}
 		}
 	}

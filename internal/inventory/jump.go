@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -88,7 +88,7 @@ func connect(inventory ansible.Inventory, hosts []host) (ansible.Inventory, erro
 func findJumps(hosts []host) (map[string]*host, error) {
 	type search struct {
 		name  string
-		state *query.State
+		state *estate.State
 	}
 	jumps, found := map[string]*host{}, map[search]*host{}
 
@@ -111,7 +111,7 @@ func findJumps(hosts []host) (map[string]*host, error) {
 
 // findJump looks in the state, then in its group, then in the states that have no group. It never looks in another
 // group, whose network is another.
-func findJump(hosts []host, name string, state *query.State) (*host, error) {
+func findJump(hosts []host, name string, state *estate.State) (*host, error) {
 	var inState, inGroup, inNoGroup []*host
 	var names []string
 	for i := range hosts {

@@ -9,8 +9,9 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -43,34 +44,48 @@ func soundsLikeMachine(resourceType string) bool {
 	return has(machineWords) && !has(serviceWords)
 }
 
-// withLookalike counts a resource if it has an IP address. The first of its type decides the rule.
-func withLookalike(found []Lookalike, resource outputs.Resource) []Lookalike {
-	if at := slices.IndexFunc(found, func(l Lookalike) bool { return l.Type == resource.Type }); at >= 0 {
-		found[at].Count++
+// lookalikeType counts the resources of one type, from the first that has an IP address. That one decides the rule.
+type lookalikeType struct {
+	first estate.Instance
+	count int
+}
+
+func withLookalike(found []lookalikeType, resource outputs.Resource) []lookalikeType {
+	if at := slices.IndexFunc(found, func(l lookalikeType) bool { return l.first.Type == resource.Type }); at >= 0 {
+		found[at].count++
 		return found
 	}
 
-	everything := attributeSet{}
-	everything.add(keyPaths(query.AttributeNames(resource)...)...)
-	attributes := query.ProjectPublic(resource, everything)
-
-	var paths []jsonvalue.Path
-	for _, name := range slices.Sorted(maps.Keys(everything)) {
-		paths = appendAddressPaths(paths, jsonvalue.KeyPath(name), attributes.Find(jsonvalue.KeyPath(name)))
+	instance := secrets.Keep(resource, nil)
+	if len(addressPaths(jsonvalue.DecodeObject(instance.Attributes))) == 0 {
+		return found
 	}
+	return append(found, lookalikeType{instance, 1})
+}
+
+// withRule takes the first one's attributes. It returns nothing if each address in them is secret.
+func (l lookalikeType) withRule(attributes estate.Fields) []Lookalike {
+	paths := addressPaths(attributes.Object())
 	if len(paths) == 0 {
-		return found
+		return nil
 	}
 
 	best := slices.MinFunc(paths, func(a, b jsonvalue.Path) int { return cmp.Compare(rank(a), rank(b)) })
-	rule := fmt.Sprintf("resources: %s, address: %s", resource.Type, jsonvalue.Quote(best.String()))
+	rule := fmt.Sprintf("resources: %s, address: %s", l.first.Type, jsonvalue.Quote(best.String()))
 	for _, name := range []string{"name", "hostname", "label", "display_name", "instance_name"} {
 		if attributes.Text(jsonvalue.KeyPath(name)) != "" {
 			rule += ", name: " + name
 			break
 		}
 	}
-	return append(found, Lookalike{Type: resource.Type, Count: 1, Rule: "{" + rule + "}"})
+	return []Lookalike{{Type: l.first.Type, Count: l.count, Rule: "{" + rule + "}"}}
+}
+
+func addressPaths(attributes map[string]any) (paths []jsonvalue.Path) {
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		paths = appendAddressPaths(paths, jsonvalue.KeyPath(name), []any{attributes[name]})
+	}
+	return paths
 }
 
 // appendAddressPaths adds each path, at or below this one, that leads to an IP address of the resource's own.
@@ -110,7 +125,7 @@ func rank(path jsonvalue.Path) int {
 
 func mergeLookalikes(in Input) (merged []Lookalike) {
 	for _, state := range in.Selection.States {
-		for _, found := range in.Resources[state].lookalikes {
+		for _, found := range in.resources[state].lookalikes {
 			if at := slices.IndexFunc(merged, func(l Lookalike) bool { return l.Type == found.Type }); at >= 0 {
 				merged[at].Count += found.Count
 			} else {
@@ -121,20 +136,20 @@ func mergeLookalikes(in Input) (merged []Lookalike) {
 	return merged
 }
 
-// addressLike returns the outputs that have an IP address in them, and that --hosts-from would accept.
+// addressLike returns the outputs that have an IP address in them, and that a rule would accept.
 func addressLike(in Input) (names []string) {
 	isIP := func(text string) bool { return !strings.Contains(text, "/") && len(guestAddresses(text)) > 0 }
 	scopes := newOutputScopes(in.Selection)
 
 	for _, output := range in.Selection.All() {
-		value, _ := jsonvalue.Decode(output.Value)
-		if output.Sensitive || !slices.ContainsFunc(jsonvalue.Leaves(value), isIP) {
+		value, _ := jsonvalue.Decode(output.JSON)
+		if output.Marks.IsWhole() || !slices.ContainsFunc(jsonvalue.Leaves(value), isIP) {
 			continue
 		}
 
-		found, err := scopes.apply(in.Plan, &hostrule.Rule{Output: output.FullName()})
+		found, err := scopes.apply(in.Plan, &hostrule.Rule{Output: output.InGroup()})
 		if err == nil && len(found.hosts) > 0 && canSettle(found) {
-			names = append(names, output.FullName())
+			names = append(names, output.InGroup())
 		}
 	}
 	return slices.Compact(names)

@@ -4,24 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/ref"
 )
-
-// safeHostName keeps dots and dashes. What goes is what a host pattern would split on or expand.
-func safeHostName(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
-		return !strings.ContainsRune("_.-", r) && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	}), "_")
-}
 
 // settleNames returns one host for each name. Definitions of one machine are merged first; then machines that share
 // a name are told apart; then what still shares a name must agree.
@@ -35,7 +28,7 @@ func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, e
 
 	type machineKey struct {
 		name, origin string
-		state        *query.State
+		state        *estate.State
 	}
 	hosts, err := mergeBy(definitions, func(h host) machineKey { return machineKey{h.name, h.origin, h.state} })
 	if err != nil {
@@ -106,7 +99,7 @@ func findAcrossGroups(hosts []host) (clashes [][]int) {
 // keepReachable is for hosts that are about to lose the name by which Ansible would have connected to them.
 func keepReachable(hosts []host, renamed [][]int) {
 	for _, i := range slices.Concat(renamed...) {
-		if hosts[i].vars[varAddress] == nil {
+		if hosts[i].wholeVars()[varAddress] == nil {
 			hosts[i].vars = maps.Clone(hosts[i].vars)
 			hosts[i].set(varAddress, hosts[i].name)
 		}
@@ -115,13 +108,13 @@ func keepReachable(hosts []host, renamed [][]int) {
 
 func withGroup(h host) string { return h.name + "_" + h.state.Group }
 
-func withOrigin(h host) string { return h.name + "_" + hostrule.SafeName(h.origin) }
+func withOrigin(h host) string { return h.name + "_" + ref.GroupName(h.origin) }
 
 func withStateName(h host) string {
 	if h.state.Name == "" {
 		return h.name
 	}
-	return h.name + "_" + hostrule.SafeName(h.state.Name)
+	return h.name + "_" + ref.GroupName(h.state.Name)
 }
 
 // withHash is for addresses such as web["a-b"] and web["a_b"], which are the same once made safe.
@@ -189,7 +182,7 @@ func mergeBy[K comparable](hosts []host, keyOf func(host) K) ([]host, error) {
 // mergeHosts joins two definitions of one host. The second may say more, but nothing else. Only where two rules took
 // the very same thing does the later one's `set` and `jump` win, so that a general rule can have exceptions.
 func mergeHosts(first, second host) (host, error) {
-	variable := firstConflict(first.vars, second.vars, varResource, varState)
+	variable := firstConflict(first.wholeVars(), second.wholeVars(), varResource, varState)
 	if first.origin != second.origin || first.state != second.state {
 		variable = cmp.Or(variable, firstConflict(first.constants, second.constants))
 		if first.ruleJump != nil && second.ruleJump != nil && *first.ruleJump != *second.ruleJump {
@@ -210,6 +203,14 @@ func mergeHosts(first, second host) (host, error) {
 	maps.Copy(merged.constants, second.constants)
 	merged.ruleJump = cmp.Or(second.ruleJump, first.ruleJump)
 	merged.groups = slices.Concat(first.groups, second.groups)
-	merged.withheld = slices.Concat(first.withheld, second.withheld)
+
+	// What one definition has as a secret is one, though the other has it in clear.
+	maps.DeleteFunc(merged.vars, func(name string, value json.RawMessage) bool {
+		return bytes.Equal(first.secrets[name].value, value) || bytes.Equal(second.secrets[name].value, value)
+	})
+	merged.secrets = maps.Clone(second.secrets)
+	for name, variable := range first.secrets {
+		merged.secrets = merged.secrets.with(name, variable)
+	}
 	return merged, nil
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
 )
 
 // This file reads one entry of an output as a host.
@@ -41,27 +41,27 @@ func addressKeys() []string {
 
 // objectReader reads the entries of one rule, and records how its paths fare.
 type objectReader struct {
-	plan  Plan
-	rule  *hostrule.Rule
-	state *query.State
+	plan   Plan
+	rule   *hostrule.Rule
+	source hostSource
 	// fields are the rule's own, over the usual ones.
 	fields  hostrule.Fields
 	lookups pathLookups
 }
 
-func newObjectReader(plan Plan, rule *hostrule.Rule, state *query.State) objectReader {
+func newObjectReader(plan Plan, rule *hostrule.Rule, source hostSource) objectReader {
 	fields := hostrule.Fields{}
 	for field, keys := range usualKeys {
 		fields[field] = keyPaths(keys...)
 	}
 	maps.Copy(fields, rule.Fields)
-	return objectReader{plan, rule, state, fields, pathLookups{}}
+	return objectReader{plan, rule, source, fields, pathLookups{}}
 }
 
 // read returns an entry's host, still without its address.
-func (r objectReader) read(e entry) (host, error) {
-	h := host{name: e.name, origin: e.origin, vars: ansible.Vars{}, state: r.state, ruleJump: r.rule.Jump}
-	switch value := e.value.(type) {
+func (r objectReader) read(e entry, fields estate.Fields) (host, error) {
+	h := host{name: e.name, origin: e.origin, vars: ansible.Vars{}, state: r.source.state, ruleJump: r.rule.Jump}
+	switch e.value.(type) {
 	case nil:
 		return h, nil
 	case string:
@@ -70,77 +70,87 @@ func (r objectReader) read(e entry) (host, error) {
 		}
 		return h, nil
 	case map[string]any:
-		return r.readObject(h, e, value)
+		return r.readObject(h, e, fields)
 	}
 	return h, fault.Hint(fmt.Errorf("%s is %s, not an address or a host object", e.origin, jsonvalue.Kind(e.value)),
 		"point the rule at the part that holds the hosts, with a path such as OUTPUT.KEY or OUTPUT[].KEY")
 }
 
 // readObject returns h with its name, groups and variables.
-func (r objectReader) readObject(h host, e entry, object map[string]any) (host, error) {
+func (r objectReader) readObject(h host, e entry, object estate.Fields) (host, error) {
 	searched := searchedInObject(object)
-	attributes := searched.attributes
 	r.lookups.noteRule(r.rule, searched)
-	if len(attributes.Find(keyPaths(addressKeys()...)...)) == 0 && !r.rule.HasAddress() {
-		keys := strings.Join(slices.Sorted(maps.Keys(object)), ", ")
+	if len(object.Whole().Find(keyPaths(addressKeys()...)...)) == 0 && !r.rule.HasAddress() {
+		keys := strings.Join(slices.Sorted(maps.Keys(object.Object())), ", ")
 		return h, fault.Hint(fmt.Errorf("%s has no field that looks like an address", h.origin),
 			"name one with `address:` in the config file's rule; it has "+keys)
 	}
 
 	// A map's key is a better name than any guess, and an object's own field is better than the output's name.
 	if !e.isKeyed || r.rule.Fields[hostrule.Name] != nil {
-		h.name = cmp.Or(attributes.Text(r.fields[hostrule.Name]...), h.name)
+		name, marks := object.MarkedText(r.fields[hostrule.Name]...)
+		if marks != nil {
+			return h, needsSecret("the name of "+h.origin, marks)
+		}
+		h.name = cmp.Or(name, h.name)
 	}
-	var err error
-	h.vars, err = objectVars(h.name, object)
-	if err != nil {
-		return h, fmt.Errorf("%s: %w", h.origin, err)
+	if marks := object.MarksAt(groupPaths...); marks != nil {
+		return h, needsSecret("the list of groups of "+h.origin, marks)
 	}
-
-	var known addresses
-	known.read(attributes, r.fields)
-	h.setKnown(known, tagsOf(attributes.Find(r.fields[hostrule.Tags]...)))
-	h.setFields(h.readFields(attributes, r.fields))
-	h.setRuleVars(attributes, r.rule.Vars, nil)
-
-	for _, text := range attributes.Texts(groupPaths...) {
+	for _, text := range object.Texts(groupPaths...) {
 		h.groups = append(h.groups, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
 	}
+
+	if err := h.setObjectVars(object); err != nil {
+		return h, fmt.Errorf("%s: %w", h.origin, err)
+	}
+	var known addresses
+	known.read(object, r.fields)
+	h.setKnown(known, findTags(object, r.fields[hostrule.Tags]).merged())
+	h.setFields(readFields(object, r.fields))
+	h.setRuleVars(object, r.rule.Vars, r.source.marksOf)
+
 	h.ownValues = ownGroupValues(r.plan.GroupBy, searched, r.lookups)
 	h.conditionValues = ownConditionValues(r.rule, searched, r.lookups)
 	return h, nil
 }
 
-// objectVars makes each field a variable.
-func objectVars(hostName string, object map[string]any) (ansible.Vars, error) {
-	vars, owners := ansible.Vars{}, map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(object)) {
-		name, value := hostVariableName(key), object[key]
+// setObjectVars makes each field a variable.
+func (h *host) setObjectVars(object estate.Fields) error {
+	whole, owners := object.Whole().Object(), map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(whole)) {
+		name, value := hostVariableName(key), whole[key]
 		if earlier, taken := owners[name]; taken {
-			return nil, fmt.Errorf("fields %q and %q would both be the variable %s", earlier, key, name)
+			return fmt.Errorf("fields %q and %q would both be the variable %s", earlier, key, name)
 		}
 		owners[name] = key
 
 		isBlankSetting := isAnsibleSetting(name) && (value == nil || value == "")
 		// Ansible warns of a variable called name, and inventory_hostname already holds it.
-		repeatsName := (key == "name" || key == "inventory_hostname") && value == hostName
+		repeatsName := (key == "name" || key == "inventory_hostname") && value == h.name
 		if !isBlankSetting && !repeatsName {
-			vars[name] = jsonvalue.Encode(value)
+			h.setVariable(name, secretVariable{jsonvalue.Encode(value), object.MarksAt(jsonvalue.KeyPath(key)), key})
 		}
 	}
-	return vars, nil
+	return nil
 }
 
 // address returns an entry's address as written, which may be blank.
-func (r objectReader) address(h host, e entry) (string, error) {
-	if fields, isObject := e.value.(map[string]any); isObject {
-		return r.chooseAddress(h, query.Fields(fields))
+func (r objectReader) address(h host, e entry, object estate.Fields) (string, error) {
+	if _, isObject := e.value.(map[string]any); !isObject {
+		text, _ := e.value.(string)
+		return strings.TrimSpace(text), nil
 	}
-	text, _ := e.value.(string)
-	return strings.TrimSpace(text), nil
+
+	// Chosen among the secrets too, so that another address never stands in for one.
+	address, err := r.chooseAddress(h, object.Whole())
+	if marks := r.source.marksOf("", address); err == nil && marks != nil {
+		return "", needsSecret("the address of "+h.origin, marks)
+	}
+	return address, err
 }
 
-func (r objectReader) chooseAddress(h host, object query.Attributes) (string, error) {
+func (r objectReader) chooseAddress(h host, object estate.Fields) (string, error) {
 	if paths := r.rule.Fields[hostrule.Address]; paths != nil {
 		return cmp.Or(namedAddress(object.Texts(paths...)), object.Text(paths...)), nil
 	}

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // Plan is a hostrule.Plan that has been checked, with the default rules in it if it had none.
@@ -69,7 +69,7 @@ func checkType(rule *hostrule.Rule) error {
 		return nil
 	}
 
-	isGlob := strings.ContainsAny(rule.Resources, "*?[")
+	isGlob := ref.IsGlob(rule.Resources)
 	if rule.Resources == "" || isGlob || rule.ByAddress() || rule.HasAddress() || knownTypes()[rule.Resources] != nil {
 		return nil
 	}

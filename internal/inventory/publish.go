@@ -1,13 +1,13 @@
 package inventory
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tfout/tfout/ansible"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
@@ -45,28 +45,36 @@ func newInventory(hosts []host, defined map[string]ansible.Group) ansible.Invent
 	return inventory
 }
 
-// publish adds the account of what was left out.
-func publish(in Input, found findings, hosts []host, inventory ansible.Inventory) Result {
+// publish adds the account of where each host is from, and of what was left out.
+func publish(in Input, found findings, hosts []host, inventory ansible.Inventory, withheld []*estate.Value) Result {
 	result := Result{
 		Inventory:  inventory,
-		Withheld:   withheldNames(in, found, hosts),
+		Origins:    make([]Origin, len(hosts)),
+		Withheld:   sortedByName(withheld),
 		PassedOver: stillPassedOver(found),
 		Lookalikes: mergeLookalikes(in),
+	}
+	for i := range hosts {
+		result.Origins[i] = Origin{hosts[i].name, hosts[i].origin, hosts[i].state}
 	}
 	if len(hosts) == 0 && in.Plan.UsesDefaults {
 		result.AddressLike = addressLike(in)
 	}
 	if len(found.awaitingPublic) > 0 {
-		result.Warnings = []string{fmt.Sprintf("the public IP of %s is blank until a refresh, so the private address is "+
-			"used; Azure gives a dynamic one only to a running machine, and `terraform apply -refresh-only` records it",
-			fault.List(found.awaitingPublic))}
+		in.Notes.Warnf("the public IP of %s is blank until a refresh, so the private address is used; Azure gives a "+
+			"dynamic one only to a running machine, and `terraform apply -refresh-only` records it",
+			fault.List(found.awaitingPublic))
 	}
 
 	// Ansible shows any stderr as an error, so these are the only way to tell a play.
 	all := inventory.Groups[groupAll]
 	all.Vars = maps.Clone(all.Vars)
 	if len(result.Withheld) > 0 {
-		all.Vars["tfout_withheld"] = jsonvalue.Encode(result.Withheld)
+		names := make([]string, len(result.Withheld))
+		for i, value := range result.Withheld {
+			names[i] = value.String()
+		}
+		all.Vars["tfout_withheld"] = jsonvalue.Encode(names)
 	}
 	if missed := missedOrigins(result.PassedOver); len(missed) > 0 {
 		all.Vars["tfout_passed_over"] = jsonvalue.Encode(missed)
@@ -74,21 +82,17 @@ func publish(in Input, found findings, hosts []host, inventory ansible.Inventory
 	return result
 }
 
-func withheldNames(in Input, found findings, hosts []host) []string {
-	names := slices.Clone(in.Withheld)
-	for _, h := range hosts {
-		for _, variable := range h.withheld {
-			if h.constants[variable] == nil {
-				names = append(names, h.name+"."+variable)
-			}
-		}
+// sortedByName keeps one value of each name.
+func sortedByName(values []*estate.Value) (sorted []*estate.Value) {
+	byName := map[string]*estate.Value{}
+	for _, value := range values {
+		byName[value.String()] = value
 	}
-	for _, group := range found.groups {
-		for _, variable := range group.withheld {
-			names = append(names, group.name+"."+variable)
-		}
+
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		sorted = append(sorted, byName[name])
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return sorted
 }
 
 // stillPassedOver leaves out what one rule's `where` refused and another rule took.

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
 )
 
 // This file tells a misspelt path from one that is merely null or empty. A path is misspelt when no host has it, and
@@ -50,30 +50,29 @@ const maxKeysInstead = 500
 
 // searchedIn is what a path is looked for in.
 type searchedIn struct {
-	attributes query.Attributes
-	// topKeys lists all its keys, also those that were not decoded.
-	topKeys func() []string
+	attributes estate.Fields
+	// topKeys lists the keys of a resource, of which only some were decoded.
+	topKeys []string
 	// module is that of the resource, and nil for an output.
 	module *string
 }
 
-// find evaluates a path of group_by or where, and records how it fared.
-func (s searchedIn) find(path jsonvalue.Path, use pathUse, lookups pathLookups) []any {
+// find evaluates a path of group_by or where, and records how it fared. It returns secrets too, and then their marks.
+func (s searchedIn) find(path jsonvalue.Path, use pathUse, lookups pathLookups) ([]any, *estate.Marks) {
 	own := ownPath(path)
 	lookups.note(use, []jsonvalue.Path{own}, s)
-	found := s.attributes.Find(own)
-
-	isModule := len(path) == 1 && path[0].Key == "module" && s.module != nil
-	if !isModule || len(found) > 0 || s.attributes.Hides(own) {
-		return found
+	if found := s.attributes.Whole().Find(own); len(found) > 0 {
+		return found, s.attributes.MarksAt(own)
 	}
-	lookups[use].found = true
-	return enclosingModules(*s.module)
+
+	if len(path) > 1 || path[0].Key != "module" || s.module == nil {
+		return nil, nil
+	}
+	lookups.noteFound(use, path)
+	return enclosingModules(*s.module), nil
 }
 
-func searchedInObject(object map[string]any) searchedIn {
-	return searchedIn{query.Fields(object), func() []string { return slices.Collect(maps.Keys(object)) }, nil}
-}
+func searchedInObject(object estate.Fields) searchedIn { return searchedIn{attributes: object} }
 
 // noteRule records the paths that the user wrote in a rule.
 func (l pathLookups) noteRule(rule *hostrule.Rule, searched searchedIn) {
@@ -85,14 +84,19 @@ func (l pathLookups) noteRule(rule *hostrule.Rule, searched searchedIn) {
 	}
 }
 
+func (l pathLookups) of(use pathUse, path jsonvalue.Path) *pathLookup {
+	if l[use] == nil {
+		l[use] = &pathLookup{path: path, keysInstead: map[string]bool{}}
+	}
+	return l[use]
+}
+
+func (l pathLookups) noteFound(use pathUse, path jsonvalue.Path) { l.of(use, path).found = true }
+
 // note records how paths, of which any one will do, fare on one host.
 func (l pathLookups) note(use pathUse, paths []jsonvalue.Path, searched searchedIn) {
-	if l[use] == nil {
-		l[use] = &pathLookup{path: paths[0], keysInstead: map[string]bool{}}
-	}
-
-	lookup := l[use]
-	lookup.found = lookup.found || searched.attributes.Hides(paths...) || len(searched.attributes.Find(paths...)) > 0
+	lookup := l.of(use, paths[0])
+	lookup.found = lookup.found || len(searched.attributes.Whole().Find(paths...)) > 0
 	for _, path := range paths {
 		if !lookup.found && len(lookup.keysInstead) < maxKeysInstead {
 			lookup.noteMiss(path, searched)
@@ -100,7 +104,7 @@ func (l pathLookups) note(use pathUse, paths []jsonvalue.Path, searched searched
 	}
 }
 
-// noteMiss records what is at the last step that a path reaches.
+// noteMiss records what is at the last step that a path reaches. It sees no secret, since a hint lists the keys.
 func (l *pathLookup) noteMiss(path jsonvalue.Path, searched searchedIn) {
 	depth := len(path) - 1
 	for depth > 0 && len(searched.attributes.Find(path[:depth])) == 0 {
@@ -109,7 +113,7 @@ func (l *pathLookup) noteMiss(path jsonvalue.Path, searched searchedIn) {
 
 	var keys []string
 	if depth == 0 {
-		keys = searched.topKeys()
+		keys = slices.Clone(searched.topKeys)
 	}
 	for _, reached := range searched.attributes.Find(path[:depth]) {
 		switch reached := reached.(type) {
@@ -133,10 +137,7 @@ func mergeLookups(parts []pathLookups) pathLookups {
 	merged := pathLookups{}
 	for _, part := range parts {
 		for use, theirs := range part {
-			if merged[use] == nil {
-				merged[use] = &pathLookup{path: theirs.path, keysInstead: map[string]bool{}}
-			}
-			ours := merged[use]
+			ours := merged.of(use, theirs.path)
 			ours.found = ours.found || theirs.found
 			ours.missedKey = cmp.Or(ours.missedKey, theirs.missedKey)
 			maps.Copy(ours.keysInstead, theirs.keysInstead)

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
 )
 
 // This file applies a rule's `where`. Its paths mean what they do in group_by.
@@ -13,9 +13,9 @@ import (
 // ownConditionValues evaluates each condition's path on a host's own attributes or fields. Marked values count, since
 // leaving them out would select other hosts than were meant.
 func ownConditionValues(rule *hostrule.Rule, searched searchedIn, lookups pathLookups) (values [][]any) {
-	searched.attributes = searched.attributes.Whole()
 	for _, condition := range rule.Where {
-		values = append(values, searched.find(condition.Path, conditionUse(rule, condition), lookups))
+		found, _ := searched.find(condition.Path, conditionUse(rule, condition), lookups)
+		values = append(values, found)
 	}
 	return values
 }
@@ -28,7 +28,7 @@ func conditionUse(rule *hostrule.Rule, condition hostrule.Condition) pathUse {
 // unmetCondition returns why a host is not one of the rule's, or "" if it is.
 func unmetCondition(rule *hostrule.Rule, h host, lookups pathLookups) (reason string) {
 	for i, condition := range rule.Where {
-		found := commonValues(h, condition.Path, conditionUse(rule, condition), lookups)
+		found, _ := commonValues(h, condition.Path, conditionUse(rule, condition), lookups)
 		if i < len(h.conditionValues) && (len(found) == 0 || h.hasOtherTags(condition.Path)) {
 			found = append(found, h.conditionValues[i]...)
 		}
@@ -47,7 +47,7 @@ var (
 	templatePath  = jsonvalue.KeyPath("template")
 )
 
-func isUnwantedTemplate(kind *machineType, attributes query.Attributes) bool {
+func isUnwantedTemplate(kind *machineType, attributes estate.Fields) bool {
 	isAboutTemplates := func(condition hostrule.Condition) bool { return slices.Equal(condition.Path, templatePath) }
 	return slices.Contains(templateTypes, kind.resourceType) && attributes.Text(templatePath) == "true" &&
 		!slices.ContainsFunc(kind.rule.Where, isAboutTemplates)

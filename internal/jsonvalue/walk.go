@@ -148,3 +148,39 @@ func (w *walker) decodeObject() (any, error) {
 	_, err := w.ReadToken()
 	return members, err
 }
+
+// DecodeObject is Decode for an object that is known to be valid. It is quicker on a resource's usual attributes, which
+// are strings and maps of strings.
+func DecodeObject(raw []byte) map[string]any {
+	object := map[string]any{}
+	for name, member := range Members(raw) {
+		if member[0] != '{' {
+			object[string(name)] = decodeValid(member)
+			continue
+		}
+
+		// Only one more level is cut up, since each further one would scan the same bytes again.
+		inner := map[string]any{}
+		for key, value := range Members(member) {
+			inner[string(key)] = decodeValid(value)
+		}
+		object[string(name)] = inner
+	}
+	return object
+}
+
+func decodeValid(raw []byte) any {
+	if text, isText := String(raw); isText {
+		return text
+	}
+	value, _ := Decode(raw)
+	return value
+}
+
+// Names lists an object's keys.
+func Names(raw []byte) (names []string) {
+	for name := range Members(raw) {
+		names = append(names, string(name))
+	}
+	return names
+}

@@ -11,27 +11,8 @@ import (
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/ref"
 )
-
-// expandAll replaces each pattern by its matches, and checks their names.
-func (l Loader) expandAll(ctx context.Context, written []Spec) ([]Spec, error) {
-	var specs []Spec
-	var failures []error
-	var messages []string
-	for i, spec := range written {
-		spec.Entry = i
-		matches, err := l.expand(ctx, spec)
-		specs = append(specs, matches...)
-		if err != nil {
-			failures, messages = append(failures, err), append(messages, err.Error())
-		}
-	}
-
-	if len(failures) > 0 {
-		return nil, fault.Reword(Gravest(failures), strings.Join(messages, "; "))
-	}
-	return specs, l.checkNames(specs)
-}
 
 // expand returns a spec that is no pattern as it is.
 func (l Loader) expand(ctx context.Context, spec Spec) ([]Spec, error) {
@@ -53,7 +34,7 @@ func (l Loader) expand(ctx context.Context, spec Spec) ([]Spec, error) {
 }
 
 func noMatch(spec Spec, shown, hint string) error {
-	if spec.AllowNoMatch {
+	if spec.AllowEmpty {
 		return nil
 	}
 	return fault.HintWith(fault.New(backends.ErrNotFound, "no state matches %s", shown),
@@ -62,7 +43,7 @@ func noMatch(spec Spec, shown, hint string) error {
 
 // asMatch returns the spec of one match of a pattern.
 func (s Spec) asMatch(source string, wildcards []string) Spec {
-	s.Source, s.IsMatch, s.Name = source, true, nameOf(append([]string{s.Name}, wildcards...)...)
+	s.Source, s.IsMatch, s.Name = source, true, ref.StateName(append([]string{s.Name}, wildcards...)...)
 	return s
 }
 
@@ -138,10 +119,11 @@ func matchObjects(spec Spec, source backends.Source, matcher pattern, objects []
 	return matches
 }
 
-func (l Loader) checkNames(specs []Spec) error {
+func checkNames(targets []target) error {
 	type key struct{ group, name string }
 	firsts := map[key]Spec{}
-	for _, spec := range specs {
+	for _, found := range targets {
+		spec := found.spec
 		first, isTaken := firsts[key{spec.Group, spec.Name}]
 		switch {
 		case spec.Name == "" && spec.IsMatch:

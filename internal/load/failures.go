@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/outputs"
 )
@@ -21,49 +22,51 @@ func IsAbsent(err error) bool {
 	return errors.Is(err, backends.ErrNotFound) && !isOther
 }
 
-// Gravest returns the first error that is not a mere absence, or else the first.
-func Gravest(failures []error) error {
-	return failures[max(0, slices.IndexFunc(failures, func(err error) bool { return !IsAbsent(err) }))]
+// Failed returns the rows that failed, apart from those that `optional` passes over. Those that could not be read come
+// before those that are merely absent.
+func Failed(states []*estate.State) []*estate.State {
+	var faults, absences []*estate.State
+	for _, state := range states {
+		switch {
+		case state.Err == nil:
+		case !IsAbsent(state.Err):
+			faults = append(faults, state)
+		case !state.Optional:
+			absences = append(absences, state)
+		}
+	}
+	return append(faults, absences...)
 }
 
 // isStray is true for something that a wildcard caught, and that neither its name nor its contents make a state.
-func (o outcome) isStray() bool {
-	return o.from.spec.IsMatch && errors.Is(o.err, outputs.ErrNotState) && !strings.Contains(o.from.location, ".tfstate")
+func isStray(state *estate.State) bool {
+	return state.IsMatch && errors.Is(state.Err, outputs.ErrNotState) && !strings.Contains(state.Location, ".tfstate")
 }
 
-// combineFailures gives one error for all the states that failed. Its kind and hint are those of the first that is
-// not merely absent.
-func combineFailures(outcomes []outcome) error {
-	var faults, absences []outcome
-	for _, read := range outcomes {
-		switch {
-		case read.err == nil, read.isStray():
-		case !IsAbsent(read.err):
-			faults = append(faults, read)
-		case !read.from.spec.Optional:
-			absences = append(absences, read)
-		}
-	}
-
-	failed := slices.Concat(faults, absences)
-	switch {
-	case len(failed) == 0:
+// Failure gives one error for all the rows that failed, or nil. Its kind and hint are those of the first that is not merely
+// absent.
+func Failure(states []*estate.State) error {
+	failed := Failed(states)
+	if len(failed) == 0 {
 		return nil
-	case len(failed) == 1 && (len(faults) == 1 || !failed[0].from.spec.IsMatch):
-		return failed[0].err
 	}
 
-	err := fault.Reword(failed[0].err,
-		strings.Join(slices.Concat(describeFaults(faults), describeAbsences(absences)), "; "))
-	if len(faults) == 0 {
+	first := failed[0].Locate(failed[0].Err)
+	if len(failed) == 1 && (!IsAbsent(first) || !failed[0].IsMatch) {
+		return first
+	}
+
+	faults := slices.DeleteFunc(slices.Clone(failed), func(state *estate.State) bool { return IsAbsent(state.Err) })
+	err := fault.Reword(first, strings.Join(slices.Concat(describeFaults(faults), describeAbsences(failed[len(faults):])), "; "))
+	if len(faults) == 0 && failed[0].Location != "" {
 		return fault.HintWith(err, "%s passes over a state that does not exist", fault.TurnOn("optional"))
 	}
 	return err
 }
 
-func describeFaults(faults []outcome) (parts []string) {
-	for _, read := range faults[:min(len(faults), maxFailuresShown)] {
-		parts = append(parts, read.err.Error())
+func describeFaults(faults []*estate.State) (parts []string) {
+	for _, state := range faults[:min(len(faults), maxFailuresShown)] {
+		parts = append(parts, state.Locate(state.Err).Error())
 	}
 
 	if len(faults) > 1 {
@@ -76,13 +79,13 @@ func describeFaults(faults []outcome) (parts []string) {
 }
 
 // describeAbsences names every match that was never applied. A source that was written out keeps its own message.
-func describeAbsences(absences []outcome) (parts []string) {
+func describeAbsences(absences []*estate.State) (parts []string) {
 	var matches []string
-	for _, read := range absences {
-		if read.from.spec.IsMatch && read.from.location != "" {
-			matches = append(matches, fmt.Sprintf("%s (%s)", read.from.spec.Name, read.from.location))
+	for _, state := range absences {
+		if state.IsMatch && state.Location != "" {
+			matches = append(matches, fmt.Sprintf("%s (%s)", state.Name, state.Location))
 		} else {
-			parts = append(parts, read.err.Error())
+			parts = append(parts, state.Locate(state.Err).Error())
 		}
 	}
 

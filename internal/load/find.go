@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
@@ -18,13 +19,19 @@ import (
 	"github.com/tfout/tfout/outputs"
 )
 
-// target is a state that has been found, and not yet read.
+// target is where a state is, or why that could not be found.
 type target struct {
 	workdir.Found
-	spec     Spec
-	location string
-	// isFile is true when the source was a file's path or standard input.
-	isFile bool
+	spec               Spec
+	location, identity string
+	// isFile is true when the source was a file's path or standard input, and isFollowed if that only pointed here.
+	isFile, isFollowed bool
+	err                error
+}
+
+// row returns the state's row, with nothing read yet.
+func (t target) row() *estate.State {
+	return &estate.State{Entry: t.spec.Entry, Location: t.location, Identity: t.identity, Err: t.err}
 }
 
 func isURL(source string) bool {
@@ -166,7 +173,15 @@ func (l Loader) findBySettings(spec Spec, source backends.Source) (target, error
 // locate checks a source's settings.
 func (l Loader) locate(spec Spec, found workdir.Found) (target, error) {
 	location, err := l.Drivers.Locate(found.Source)
-	return target{Found: found, spec: spec, location: location}, err
+	if err != nil {
+		return target{}, err
+	}
+
+	located := target{Found: found, spec: spec, location: location, identity: fileio.Absolute(location)}
+	if found.Source.Backend != "local" {
+		located.identity, err = l.Drivers.Identify(found.Source)
+	}
+	return located, err
 }
 
 // follow takes a pointer only from a file that the user named. From anywhere else, whoever can write to the store
@@ -180,7 +195,9 @@ func (l Loader) follow(from target, pointer *outputs.PointerError) (target, erro
 	if err != nil {
 		return target{}, err
 	}
-	return l.locate(from.spec, found)
+	followed, err := l.locate(from.spec, found)
+	followed.isFollowed = true
+	return followed, err
 }
 
 // explain says which file, variable or flag chose a state and its workspace.

@@ -9,22 +9,18 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/deadline"
 	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/terraform/encryption"
 	"github.com/tfout/tfout/internal/terraform/terragrunt"
-	"github.com/tfout/tfout/internal/terraform/workdir"
-	"github.com/tfout/tfout/outputs"
 )
-
-// Stdin is the source that stands for standard input.
-const Stdin = "-"
 
 const maxConcurrentReads = 64
 
@@ -35,133 +31,44 @@ type Loader struct {
 	// AccountID returns the AWS account of the environment's credentials, for a Terragrunt unit that asks.
 	AccountID func(context.Context, environ.Env) (string, error)
 	Env       environ.Env
-	// Warn is told of what is probably a mistake, and Trace of how each state was chosen. Both must be set, and
-	// safe for concurrent use.
-	Warn, Trace func(message string)
+	Notes     note.Sink
 
 	// These are set for the length of one request.
 	units    *terragrunt.Run
 	progress *Progress
 }
 
-// Spec says which state to read, and how.
-type Spec struct {
-	// Name is what the user calls the state, if anything. Origin is the file, variable or flag that gave it.
-	Name, Origin string
-	// Group is the inventory group that the name must be unique in.
-	Group string
-	// Source is a path, a URL, a pattern of either, or Stdin. Without it, Backend and Settings name the state.
-	Source   string
-	Backend  string
-	Settings map[string]any
-	// Dir is where relative paths start.
-	Dir string
-	// Overrides are the backend settings, the weakest first.
-	Overrides []workdir.Override
-	Workspace Workspace
-
-	// Lineage, if set, is required of the state. So is each of DisplacedPins, which come from the config file's
-	// states when TFOUT_STATE has put this one in their place.
-	Lineage       string
-	DisplacedPins []Pin
-	Verify        bool
-	IfLocked      IfLocked
-	// Timeout, if set, is this state's own limit, in place of the request's.
-	Timeout time.Duration
-	// Optional passes over a state that does not exist. AllowNoMatch does that for a pattern that matches none.
-	Optional, AllowNoMatch bool
-
-	// Entry is the spec's place in its request. IsMatch is set on each of the specs that a pattern becomes.
-	Entry   int
-	IsMatch bool
-	// listed is where a match in a store is.
-	listed *backends.Source
-}
-
-// Workspace says which of a backend's states is meant.
-type Workspace struct {
-	// Asked is what a flag, an argument or a config file says. Own is the part of that from the state's own entry.
-	Asked, Own string
-	// Ambient is TF_WORKSPACE, which never redirects a URL or a file.
-	Ambient string
-	// Origin is where Asked, or else Ambient, came from.
-	Origin string
-}
-
-// Pin is a required lineage, and where it was written.
-type Pin struct{ Lineage, Origin string }
-
-// Request is one call's work.
-type Request struct {
-	Specs []Spec
-	// Timeout, counted from Started, is for the states that have none of their own.
-	Timeout time.Duration
-	Started time.Time
-	// AllowCommands lets a Terragrunt unit's run_cmd run.
-	AllowCommands bool
-	// NewVisitor, if set, supplies what receives the resources of one state. It is called for each attempt, and what
-	// an earlier attempt's visitor received must be thrown away. It returns nil where no resource is wanted, and must
-	// be safe for concurrent use.
-	NewVisitor func(Spec) Visitor
-	// Progress, if set, is kept up to date.
-	Progress *Progress
-}
-
-// Progress counts the states that have been found, those of them that have been read, and the jobs that are pausing
-// after a fault.
-type Progress struct{ Found, Done, Retrying atomic.Int64 }
-
-// Visitor receives the resources of one state, as outputs.Options describes.
-type Visitor interface {
-	Want(resourceType, name string) bool
-	Visit(outputs.Resource) error
-	Passed(address string) (enough bool)
-}
-
-// Loaded is one state that has been read.
-type Loaded struct {
-	outputs.State
-	// Spec is the state's own, after patterns are expanded.
-	Spec Spec
-	// Location names the state for people, and Credential the kind that opened it. Neither holds a secret.
-	Location, Credential string
-	// Written is zero if the store does not say.
-	Written time.Time
-	// Lock is set by a survey, if it is known.
-	Lock *backends.Lock
-}
-
-// Read returns the states of a request in its order, or one error for all that failed. It returns as soon as ctx ends,
-// even if a read is stuck in a pipe.
-func (l Loader) Read(ctx context.Context, request Request) ([]Loaded, error) {
+// Read returns a row for each state of a request, in its order. One that fails has its error in the row; Failure joins those.
+// Read's own error is for what is wrong with the request as a whole. It returns as soon as ctx ends, even if a read is stuck
+// in a pipe.
+func (l Loader) Read(ctx context.Context, request Request) ([]*estate.State, error) {
 	ctx, cancel := l.begin(ctx, request)
 	defer cancel()
 
-	findings, err := withinLimit(ctx, request, func(ctx context.Context) ([]outcome, error) {
-		return l.findChecked(ctx, request.Specs)
+	targets, err := withinLimit(ctx, request, func(ctx context.Context) ([]target, error) {
+		return l.findAll(ctx, request)
 	})
 	if err != nil {
 		return nil, err
 	}
-	outcomes := l.readAll(ctx, request, findings)
 
-	var states []Loaded
-	var targets []target
-	followedPointer := false
-	for i, read := range outcomes {
-		if read.err == nil {
-			states, targets = append(states, read.state), append(targets, read.from)
-			followedPointer = followedPointer || findings[i].from.isFile && !read.from.isFile
-		}
+	states := make([]*estate.State, len(targets))
+	for i, found := range targets {
+		states[i] = found.row()
+	}
+	if request.Purpose == SurveyOffline || request.Purpose == Deliver && Failure(states) != nil {
+		return states, ctx.Err()
 	}
 
-	if err := cmp.Or(ctx.Err(), combineFailures(outcomes)); err != nil {
-		return nil, err
+	read := l.readAll(ctx, request, targets, states)
+	states = slices.DeleteFunc(states, isStray)
+
+	// A file may have been a pointer to a state that another source names.
+	isFollowed := func(found target) bool { return found.isFollowed }
+	if request.Purpose == Deliver && slices.ContainsFunc(read, isFollowed) && Failure(states) == nil {
+		err = l.checkDistinct(ctx, read)
 	}
-	if followedPointer {
-		return states, l.checkDistinct(ctx, targets)
-	}
-	return states, nil
+	return states, cmp.Or(ctx.Err(), err)
 }
 
 // begin sets up what the states of one request share.
@@ -169,20 +76,17 @@ func (l *Loader) begin(ctx context.Context, request Request) (context.Context, c
 	l.units = &terragrunt.Run{AllowCommands: request.AllowCommands, AccountID: l.AccountID}
 	l.progress = cmp.Or(request.Progress, new(Progress))
 	l.units.Outputs = l.dependencyOutputs
-	return context.WithCancel(connect.WithRun(ctx, request.longestTimeout()))
-}
-
-func (r Request) longestTimeout() (longest time.Duration) {
-	for _, spec := range r.Specs {
-		longest = max(longest, cmp.Or(spec.Timeout, r.Timeout))
+	if request.Purpose == SurveyOffline {
+		l.units.AccountID = func(context.Context, environ.Env) (string, error) { return "", errOffline }
+		l.units.Outputs = func(context.Context, string) (map[string]terragrunt.Output, error) { return nil, errOffline }
 	}
-	return longest
+	return context.WithCancel(connect.WithRun(ctx, request.longestTimeout()))
 }
 
 // withinLimit bounds the finding of the states, which may list stores and run commands.
 func withinLimit(
-	ctx context.Context, request Request, find func(context.Context) ([]outcome, error),
-) ([]outcome, error) {
+	ctx context.Context, request Request, find func(context.Context) ([]target, error),
+) ([]target, error) {
 	found, err := deadline.Run(ctx, deadline.From(request.Started, max(request.longestTimeout(), request.Timeout)), find)
 	if _, timedOut := errors.AsType[deadline.Exceeded](err); timedOut {
 		return nil, fault.HintWith(fmt.Errorf("reading the configuration: %w", err),
@@ -191,61 +95,80 @@ func withinLimit(
 	return found, err
 }
 
-// findChecked finds every state, and says what it found before any is read.
-func (l Loader) findChecked(ctx context.Context, written []Spec) ([]outcome, error) {
-	specs, err := l.expandAll(ctx, written)
+// findAll finds every state, and says what it found before any is read.
+func (l Loader) findAll(ctx context.Context, request Request) ([]target, error) {
+	var targets []target
+	for number, spec := range request.Specs {
+		spec.Number = number
+		matches, err := l.expandFor(ctx, spec, request.Purpose)
+		if err != nil && len(request.Specs) == 1 {
+			return nil, err
+		}
+		if err != nil {
+			// `optional` is for a state that was never applied, and not for a pattern that matches none.
+			spec.Optional = false
+			targets = append(targets, target{spec: spec, err: err})
+		}
+		for _, match := range matches {
+			targets = append(targets, l.findAndTell(ctx, match))
+		}
+	}
+	if request.Purpose != Deliver || ctx.Err() != nil {
+		return targets, ctx.Err()
+	}
+
+	found := slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return t.err != nil })
+	if err := cmp.Or(checkNames(targets), l.checkDistinct(ctx, found)); err != nil {
+		return nil, err
+	}
+	l.warnOfEnvironment(ctx, found)
+	for _, warning := range l.credentialWarnings(found) {
+		l.Notes.Warnf("%s", warning)
+	}
+	return targets, nil
+}
+
+func (l Loader) expandFor(ctx context.Context, spec Spec, purpose Purpose) (matches []Spec, err error) {
+	switch purpose {
+	case Deliver:
+		matches, err = l.expand(ctx, spec)
+	case Survey:
+		spec.IfLocked = ShowLock
+		matches, err = l.expandBelow(ctx, spec, purpose)
+	case SurveyOffline:
+		spec.IfLocked = IgnoreLock
+		matches, err = l.expandBelow(ctx, spec, purpose)
+	}
+
 	if err != nil {
 		return nil, err
 	}
-
-	findings := l.findAll(ctx, specs)
-	if err := combineFailures(findings); err != nil {
-		return nil, err
-	}
-
-	var targets []target
-	for _, found := range findings {
-		if found.err == nil {
-			targets = append(targets, found.from)
-		}
-	}
-	if err := l.checkDistinct(ctx, targets); err != nil {
-		return nil, err
-	}
-	for _, warning := range slices.Concat(l.environmentWarnings(ctx, targets), l.credentialWarnings(targets)) {
-		l.Warn(warning)
-	}
-	return findings, nil
+	return matches, nil
 }
 
-func (l Loader) findAll(ctx context.Context, specs []Spec) []outcome {
-	findings := make([]outcome, len(specs))
-	for i, spec := range specs {
-		found, err := l.find(ctx, spec)
-		found.spec = spec
-		findings[i] = outcome{from: found, err: cmp.Or(ctx.Err(), err)}
-
-		if err != nil {
-			l.Trace("cannot find the state named by " + spec.Origin)
-			continue
-		}
-		l.Trace(found.explain())
-		if found.Warning != "" {
-			l.Warn(found.Warning)
-		}
+func (l Loader) findAndTell(ctx context.Context, spec Spec) target {
+	found, err := l.find(ctx, spec)
+	if err != nil {
+		l.Notes.Tracef("cannot find the state named by %s", spec.Origin)
+		return target{spec: spec, err: err}
 	}
-	return findings
+
+	l.Notes.Tracef("%s", found.explain())
+	if found.Warning != "" {
+		l.Notes.Warnf("%s", found.Warning)
+	}
+	return found
 }
 
-// readAll reads the states that were found, and passes on the failures of the rest.
-func (l Loader) readAll(ctx context.Context, request Request, findings []outcome) []outcome {
-	onlyFiles := !slices.ContainsFunc(findings, func(found outcome) bool { return !found.from.isFile })
-	l.progress.Found.Store(int64(len(findings)))
+// readAll fills in the rows of the states that were found. It returns where each was read in the end.
+func (l Loader) readAll(ctx context.Context, request Request, targets []target, states []*estate.State) []target {
+	onlyFiles := !slices.ContainsFunc(targets, func(found target) bool { return !found.isFile })
+	l.progress.Found.Store(int64(len(targets)))
 
-	outcomes := slices.Clone(findings)
+	read := slices.Clone(targets)
 	slots := make(chan struct{}, maxConcurrentReads)
 	var reads sync.WaitGroup
-	for i, found := range findings {
+	for i, found := range targets {
 		slots <- struct{}{}
 		reads.Go(func() {
 			defer func() { <-slots }()
@@ -255,16 +178,21 @@ func (l Loader) readAll(ctx context.Context, request Request, findings []outcome
 			}
 
 			limit := deadline.From(request.Started, request.Timeout)
-			if found.from.spec.Timeout > 0 {
-				limit = deadline.From(time.Now(), found.from.spec.Timeout)
+			if found.spec.Timeout > 0 {
+				limit = deadline.From(time.Now(), found.spec.Timeout)
 			}
-			r := &reader{loader: l, onlyFiles: onlyFiles, newVisitor: request.NewVisitor}
-			outcomes[i] = r.readWithin(ctx, limit, found.from)
+			r := &reader{loader: l, onlyFiles: onlyFiles, newVisitors: request.NewVisitors}
+			states[i], read[i] = r.readWithin(ctx, limit, found)
 		})
 	}
-
 	reads.Wait()
-	return outcomes
+
+	for _, state := range states {
+		if state.Err == nil {
+			l.Notes.Tracef("read %s (credential: %s)", state.Location, cmp.Or(state.Credential, "none"))
+		}
+	}
+	return slices.DeleteFunc(read, func(found target) bool { return found.err != nil })
 }
 
 // dependencyOutputs reads a Terragrunt dependency as its own files say. The call's settings are not for it.
@@ -274,13 +202,13 @@ func (l Loader) dependencyOutputs(ctx context.Context, dir string) (map[string]t
 		return nil, err
 	}
 	if found.Warning != "" {
-		l.Warn(found.Warning)
+		l.Notes.Warnf("%s", found.Warning)
 	}
 
-	read := (&reader{loader: l}).read(ctx, found)
+	state, _ := (&reader{loader: l}).read(ctx, found)
 	values := map[string]terragrunt.Output{}
-	for _, output := range read.state.Outputs {
-		values[output.Name] = terragrunt.Output{Value: output.Value, Sensitive: output.Sensitive}
+	for _, output := range state.Values {
+		values[output.Name] = terragrunt.Output{Value: output.JSON, Sensitive: output.Sensitive}
 	}
-	return values, read.err
+	return values, state.Locate(state.Err)
 }

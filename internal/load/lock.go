@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/connect"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 )
 
@@ -33,7 +33,7 @@ const (
 const showingTime = 5 * time.Second
 
 // readGuarded looks at the lock before the read and after it, so that an apply that began meanwhile is seen.
-func (r *reader) readGuarded(ctx context.Context, from target) (Loaded, error) {
+func (r *reader) readGuarded(ctx context.Context, from target) *estate.State {
 	switch from.spec.IfLocked {
 	case IgnoreLock:
 		return r.readWithRetries(ctx, from)
@@ -43,29 +43,29 @@ func (r *reader) readGuarded(ctx context.Context, from target) (Loaded, error) {
 
 	for {
 		if err := r.checkLock(ctx, from); err != nil {
-			return Loaded{}, err
+			return from.failed(err)
 		}
 
 		// A first apply holds the lock of a state that is still absent.
-		state, readErr := r.readWithRetries(ctx, from)
-		if readErr != nil && !IsAbsent(readErr) {
-			return Loaded{}, readErr
+		state := r.readWithRetries(ctx, from)
+		if state.Err != nil && !IsAbsent(state.Err) {
+			return state
 		}
 
 		waitsBefore := r.waits
 		if err := r.checkLock(ctx, from); err != nil {
-			return Loaded{}, err
+			return from.failed(err)
 		}
 		if r.waits == waitsBefore {
-			return state, readErr
+			return state
 		}
 	}
 }
 
-func (r *reader) readShowingLock(ctx context.Context, from target) (Loaded, error) {
-	state, err := r.readWithRetries(ctx, from)
-	if err != nil && !IsAbsent(err) {
-		return state, err
+func (r *reader) readShowingLock(ctx context.Context, from target) *estate.State {
+	state := r.readWithRetries(ctx, from)
+	if state.Err != nil && !IsAbsent(state.Err) {
+		return state
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, showingTime)
@@ -74,7 +74,7 @@ func (r *reader) readShowingLock(ctx context.Context, from target) (Loaded, erro
 	if lockErr == nil && from.LockErr == nil && lock.Caveat == "" {
 		state.Lock = &lock
 	}
-	return state, err
+	return state
 }
 
 // checkLock warns, fails or waits, as the spec says.
@@ -91,24 +91,17 @@ func (r *reader) checkLock(ctx context.Context, from target) error {
 			return fault.HintWith(fault.New(backends.ErrLocked, "%s", describeLock(lock)),
 				"%s reads it once the lock is gone", fault.Option{Name: "if_locked", Value: "wait"})
 		case WarnOfLock:
-			r.warnOnce(from.location + ": " + describeLock(lock) + ", so its values may be about to change")
+			r.loader.Notes.Warnf("%s: %s, so its values may be about to change", from.location, describeLock(lock))
 			return nil
 		}
 
-		r.warnOnce(from.location + ": " + describeLock(lock) + "; waiting")
+		r.loader.Notes.Warnf("%s: %s; waiting", from.location, describeLock(lock))
 		r.awaited.Store(&lock)
 		r.waits++
 		if err := sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
-}
-
-func (r *reader) warnOnce(message string) {
-	if message != r.lastWarning {
-		r.loader.Warn(message)
-	}
-	r.lastWarning = message
 }
 
 func (r *reader) lookAtLock(ctx context.Context, from target) (backends.Lock, error) {
@@ -126,11 +119,7 @@ func (r *reader) lookAtLock(ctx context.Context, from target) (backends.Lock, er
 	}
 
 	if lock.Caveat != "" {
-		// Once for all the states of a pattern.
-		_, _ = connect.Once(ctx, connect.Key("lock caveat", lock.Caveat), func() (any, error) {
-			r.loader.Warn(lock.Caveat)
-			return nil, nil
-		})
+		r.loader.Notes.Warnf("%s", lock.Caveat)
 	}
 	return lock, nil
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/testkit"
 )
 
@@ -53,8 +55,13 @@ func (s *scriptedStore) loader() Loader {
 	return Loader{
 		Drivers: backends.Drivers{{Name: "mock", Open: s.open, Lock: s.lock}, {Name: "plain", Open: s.open}},
 		Env:     environ.Env{},
-		Warn:    func(message string) { s.warnings = append(s.warnings, message) },
-		Trace:   func(string) {},
+		Notes:   (&note.Log{Spell: fault.AsFlag, OnNew: s.keepWarning}).Add,
+	}
+}
+
+func (s *scriptedStore) keepWarning(kind note.Kind, text string) {
+	if kind == note.Warning {
+		s.warnings = append(s.warnings, text)
 	}
 }
 
@@ -92,7 +99,7 @@ func TestReadsThatALockAllows(t *testing.T) {
 			states, err := store.loader().Read(t.Context(), request)
 			testkit.Check(err)
 
-			testkit.Equal(t, string(states[0].Outputs[0].Value), fmt.Sprint(c.reads))
+			testkit.Equal(t, string(states[0].Values[0].JSON), fmt.Sprint(c.reads))
 			testkit.Equal(t, store.looks, c.looks)
 			testkit.Equal(t, strings.Join(store.warnings, "\n"), c.warning)
 		})
@@ -113,7 +120,8 @@ func TestReadsThatALockStops(t *testing.T) {
 			Spec{Backend: "mock", IfLocked: FailOnLock}, scriptedStore{script: "-A"}, backends.ErrLocked, byAnn,
 		},
 		"a first apply is not an optional absence": {
-			Spec{Backend: "mock", IfLocked: FailOnLock, Optional: true}, scriptedStore{script: "-A", isAbsent: true},
+			Spec{Backend: "mock", IfLocked: FailOnLock, Entry: estate.Entry{Optional: true}},
+			scriptedStore{script: "-A", isAbsent: true},
 			backends.ErrLocked, byAnn,
 		},
 		"an expired wait": {
@@ -129,8 +137,8 @@ func TestReadsThatALockStops(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, err := c.store.loader().Read(t.Context(), requestFor(c.spec))
-			testkit.Fails(t, err, c.kind, c.want)
+			states := testkit.Must(c.store.loader().Read(t.Context(), requestFor(c.spec)))
+			testkit.Fails(t, Failure(states), c.kind, c.want)
 		})
 	}
 }
@@ -138,7 +146,9 @@ func TestReadsThatALockStops(t *testing.T) {
 func TestASurveyNeverFailsForALock(t *testing.T) {
 	for script, isKnown := range map[string]bool{"A": true, "-": true, "D": false, "T": false, "C": false} {
 		store := &scriptedStore{script: script}
-		rows, err := store.loader().Survey(t.Context(), requestFor(Spec{Backend: "mock", IfLocked: FailOnLock}), Online)
+		request := requestFor(Spec{Backend: "mock", IfLocked: FailOnLock})
+		request.Purpose = Survey
+		rows, err := store.loader().Read(t.Context(), request)
 		testkit.Check(err)
 
 		testkit.Check(rows[0].Err)

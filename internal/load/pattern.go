@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/tfout/tfout/internal/fault"
 )
@@ -46,21 +44,6 @@ func (p pattern) match(path string) []string {
 		return found[1:]
 	}
 	return nil
-}
-
-// nameOf makes a variable's name of a pattern's own name and what its wildcards matched.
-func nameOf(parts ...string) string {
-	name := strings.Map(func(r rune) rune {
-		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
-			return r
-		}
-		return '_'
-	}, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "_"))
-
-	if name != "" && unicode.IsDigit(rune(name[0])) {
-		return "tf_" + name
-	}
-	return name
 }
 
 // isByproduct is true for a lock, a backup, or what is in a cache.

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/ref"
 	"github.com/tfout/tfout/internal/testkit"
 )
 
@@ -23,7 +24,7 @@ func TestNamesOfMatches(t *testing.T) {
 	} {
 		t.Run(c.pattern, func(t *testing.T) {
 			wildcards := testkit.Must(compilePattern(c.pattern)).match(c.path)
-			testkit.Equal(t, []any{wildcards != nil, nameOf(wildcards...)}, []any{true, c.want})
+			testkit.Equal(t, []any{wildcards != nil, ref.StateName(wildcards...)}, []any{true, c.want})
 		})
 	}
 
@@ -52,7 +53,7 @@ func FuzzPattern(f *testing.F) {
 		if wildcards == nil {
 			t.Fatalf("%q does not match %q", text, path)
 		}
-		if name := nameOf(wildcards...); name != "" && !hclsyntax.ValidIdentifier(name) {
+		if name := ref.StateName(wildcards...); name != "" && !hclsyntax.ValidIdentifier(name) {
 			t.Errorf("%q gives the name %q", path, name)
 		}
 	})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/deadline"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/encryption"
@@ -25,39 +26,37 @@ const maxWriteTime = 5 * time.Second
 // reader reads one state.
 type reader struct {
 	loader Loader
-	// newVisitor is nil if no resource is wanted.
-	newVisitor func(Spec) Visitor
+	// newVisitors is nil if no resource is wanted.
+	newVisitors func(estate.Entry) []estate.Visitor
 	// onlyFiles is true when the call has no source that could take backend settings.
 	onlyFiles bool
 	// lastFault lets a timeout say what kept going wrong.
 	lastFault atomic.Pointer[error]
 
 	// awaited is the lock that is being waited for, and waits counts the pauses for it.
-	awaited     atomic.Pointer[backends.Lock]
-	waits       int
-	lastWarning string
+	awaited atomic.Pointer[backends.Lock]
+	waits   int
 }
 
-// outcome is how far one state has come: where it is, and then its contents or an error.
-type outcome struct {
-	state Loaded
-	from  target
-	err   error
-}
-
-func (r *reader) readWithin(ctx context.Context, limit deadline.Limit, from target) outcome {
-	read, err := deadline.Run(ctx, limit, func(ctx context.Context) (outcome, error) {
-		read := r.read(ctx, from)
-		return read, read.err
+// readWithin returns the state's row, and where it was read in the end.
+func (r *reader) readWithin(ctx context.Context, limit deadline.Limit, from target) (*estate.State, target) {
+	type result struct {
+		state *estate.State
+		from  target
+	}
+	read, err := deadline.Run(ctx, limit, func(ctx context.Context) (read result, err error) {
+		read.state, read.from = r.read(ctx, from)
+		return read, read.state.Err
 	})
 
 	if _, timedOut := errors.AsType[deadline.Exceeded](err); timedOut {
-		err = fmt.Errorf("%s: %w", from.location, r.explainTimeout(err))
+		err = r.explainTimeout(err)
 	}
-	if err != nil {
-		return outcome{state: Loaded{Lock: read.state.Lock}, from: from, err: err}
+	if read.state == nil {
+		read = result{from.row(), from}
 	}
-	return read
+	read.state.Err, read.from.err = err, err
+	return read.state, read.from
 }
 
 func (r *reader) explainTimeout(err error) error {
@@ -72,26 +71,34 @@ func (r *reader) explainTimeout(err error) error {
 	return fault.HintWith(err, "check the connection, or raise %s", fault.Named("timeout"))
 }
 
-func (r *reader) read(ctx context.Context, from target) outcome {
-	state, err := r.readGuarded(ctx, from)
-	if pointer, isPointer := errors.AsType[*outputs.PointerError](err); isPointer {
-		followed, followErr := r.loader.follow(from, pointer)
-		if followErr != nil {
-			return outcome{err: fmt.Errorf("%s: %w", from.location, followErr)}
+func (r *reader) read(ctx context.Context, from target) (*estate.State, target) {
+	state := r.readGuarded(ctx, from)
+	if pointer, isPointer := errors.AsType[*outputs.PointerError](state.Err); isPointer {
+		followed, err := r.loader.follow(from, pointer)
+		if err != nil {
+			return from.failed(err), from
 		}
 
 		from = followed
-		r.loader.Trace(from.explain())
-		state, err = r.readGuarded(ctx, from)
+		r.loader.Notes.Tracef("%s", from.explain())
+		state = r.readGuarded(ctx, from)
+	}
+	if state.Err != nil {
+		return state, from
 	}
 
-	if err == nil {
-		err = cmp.Or(r.checkFile(from), checkLineage(from.spec, state.Lineage))
+	if err := cmp.Or(r.checkFile(from), checkLineage(from.spec, state.Lineage)); err != nil {
+		refused := from.failed(err)
+		refused.Lock = state.Lock
+		return refused, from
 	}
-	if err != nil {
-		return outcome{state: Loaded{Lock: state.Lock}, err: fmt.Errorf("%s: %w", from.location, err)}
-	}
-	return outcome{state: state, from: from}
+	return state, from
+}
+
+// failed returns the row of a state that could not be read.
+func (t target) failed(err error) *estate.State {
+	t.err = err
+	return t.row()
 }
 
 // checkFile refuses what was said about a source that turned out to be a plain state file. Settings for the whole
@@ -131,55 +138,62 @@ func checkLineage(spec Spec, lineage string) error {
 }
 
 // readWithRetries starts each attempt from the first byte, so that the answer is always one whole snapshot.
-func (r *reader) readWithRetries(ctx context.Context, from target) (Loaded, error) {
+func (r *reader) readWithRetries(ctx context.Context, from target) *estate.State {
 	pauses := backoff{loader: r.loader, location: from.location}
 	for {
-		state, mayPass, err := r.attempt(ctx, from)
-		if err == nil || !mayPass || ctx.Err() != nil {
-			return state, err
+		state := from.row()
+		mayPass, err := r.attempt(ctx, from, state)
+		if err == nil {
+			return state
+		}
+		if !mayPass || ctx.Err() != nil {
+			return from.failed(err)
 		}
 
 		r.lastFault.Store(&err)
 		if err := pauses.wait(ctx, err); err != nil {
-			return Loaded{}, err
+			return from.failed(err)
 		}
 	}
 }
 
-// attempt also says whether its failure may pass.
-func (r *reader) attempt(ctx context.Context, from target) (state Loaded, mayPass bool, err error) {
+// attempt fills in a row. It also says whether its failure may pass.
+func (r *reader) attempt(ctx context.Context, from target, state *estate.State) (mayPass bool, err error) {
 	stream, err := r.loader.Drivers.Open(ctx, from.Source)
 	if err != nil {
-		return Loaded{}, errors.Is(err, backends.ErrTemporary), err
+		return errors.Is(err, backends.ErrTemporary), err
 	}
 
-	parsed, err := r.parse(ctx, stream, from)
+	if r.newVisitors != nil {
+		state.Visitors = r.newVisitors(state.Entry)
+	}
+	parsed, err := r.parse(ctx, stream, from, state.Visitors)
 	if err == nil && stream.Pipe {
 		err = fileio.Copy(io.Discard, stream, fileio.MaxState)
 	}
 	err = cmp.Or(stream.Close(), err)
 	if err == nil {
-		return Loaded{
-			State: *parsed, Spec: from.spec, Location: from.location, Credential: stream.Credential, Written: stream.Written,
-		}, false, nil
+		state.Credential, state.Written = stream.Credential, stream.Written
+		state.Serial, state.Lineage = parsed.Serial, parsed.Lineage
+		state.OutputsOnly, state.HasResources = parsed.OutputsOnly, parsed.HasResources
+		state.Values = estate.NewValues(state, parsed.Outputs...)
+		return false, nil
 	}
 
 	mayBeInMidWrite := stream.Modified.IsZero() || time.Since(stream.Modified) <= maxWriteTime
 	mayPass = errors.Is(err, backends.ErrTemporary) || errors.Is(err, outputs.ErrTruncated) && mayBeInMidWrite
-	return Loaded{}, mayPass && !stream.Pipe, err
+	return mayPass && !stream.Pipe, err
 }
 
-func (r *reader) parse(ctx context.Context, stream io.Reader, from target) (*outputs.State, error) {
+func (r *reader) parse(ctx context.Context, stream io.Reader, from target, visiting visitors) (*outputs.State, error) {
 	wasEncrypted := false
 	options := outputs.Options{Verify: from.spec.Verify}
 	options.Decrypt = func(envelope []byte) ([]byte, error) {
 		wasEncrypted = true
 		return encryption.Decrypt(ctx, from.Config, r.loader.KeyProviders, envelope)
 	}
-	if r.newVisitor != nil {
-		if visitor := r.newVisitor(from.spec); visitor != nil {
-			options.WantName, options.Visit, options.Passed = visitor.Want, visitor.Visit, visitor.Passed
-		}
+	if len(visiting) > 0 {
+		options.WantName, options.Visit, options.Passed = visiting.Want, visiting.Visit, visiting.Passed
 	}
 
 	state, err := outputs.Read(stream, options)

@@ -51,7 +51,7 @@ func (b *backoff) wait(ctx context.Context, failure error) error {
 	}
 
 	pause = max(pause, asked)
-	b.loader.Trace(fmt.Sprintf("%s: %v; trying again in %s", b.location, failure, pause.Round(time.Millisecond)))
+	b.loader.Notes.Tracef("%s: %v; trying again in %s", b.location, failure, pause.Round(time.Millisecond))
 	b.loader.progress.Retrying.Add(1)
 	defer b.loader.progress.Retrying.Add(-1)
 	return sleep(ctx, pause)

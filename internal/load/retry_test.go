@@ -28,7 +28,7 @@ func TestHowLongAFaultIsTried(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 				defer cancel()
-				pauses, started := backoff{loader: Loader{Trace: func(string) {}, progress: new(Progress)}}, time.Now()
+				pauses, started := backoff{loader: Loader{progress: new(Progress)}}, time.Now()
 
 				_, err := retry(ctx, pauses, func() (any, error) { return nil, c.failure })
 				testkit.Fails(t, err, nil, c.want)

@@ -18,22 +18,10 @@ import (
 
 // This file looks at what the settings that a whole call shares do to each of its states.
 
-// identity is equal for two targets that are the same state.
-func (l Loader) identity(found target) string {
-	if found.Source.Backend == "local" {
-		return fileio.Absolute(found.location)
-	}
-	identity, _ := l.Drivers.Identify(found.Source)
-	return identity
-}
-
 // identityOf is empty for a state that cannot be found.
 func (l Loader) identityOf(ctx context.Context, spec Spec) string {
-	found, err := l.find(ctx, spec)
-	if err != nil {
-		return ""
-	}
-	return l.identity(found)
+	found, _ := l.find(ctx, spec)
+	return found.identity
 }
 
 // directoryVariables returns the variables that are set, are meant for one directory, and reach them all.
@@ -52,7 +40,7 @@ func (l Loader) directoryVariables() (names []string) {
 // without returns a loader that lacks these variables, and has nothing to say.
 func (l Loader) without(variables ...string) Loader {
 	l.Env = l.Env.Without(variables...)
-	l.Warn, l.Trace = func(string) {}, func(string) {}
+	l.Notes = nil
 	return l
 }
 
@@ -72,7 +60,7 @@ func (l Loader) checkDistinct(ctx context.Context, targets []target) error {
 	plain := l.without(l.directoryVariables()...)
 	firsts := map[string]Spec{}
 	for _, found := range targets {
-		identity, this := l.identity(found), found.spec.alone()
+		identity, this := found.identity, found.spec.alone()
 		first, isRepeated := firsts[identity]
 		if !isRepeated {
 			firsts[identity] = this
@@ -125,21 +113,20 @@ func (l Loader) describe(ctx context.Context, spec Spec) string {
 	return spec.Origin
 }
 
-// environmentWarnings is for the directories whose state was decided by a variable that is probably meant for the
+// warnOfEnvironment is for the directories whose state was decided by a variable that is probably meant for the
 // working directory alone.
-func (l Loader) environmentWarnings(ctx context.Context, targets []target) (warnings []string) {
+func (l Loader) warnOfEnvironment(ctx context.Context, targets []target) {
 	for _, variable := range l.directoryVariables() {
 		plain := l.without(variable)
 		for _, found := range targets {
 			dir := fileio.Resolve(found.spec.Dir, found.spec.Source)
 			isElsewhere := fileio.IsDir(dir) && fileio.Absolute(dir) != fileio.Absolute(".")
-			if isElsewhere && plain.identityOf(ctx, found.spec) != l.identity(found) {
-				warnings = append(warnings, fmt.Sprintf("%s decides that the state of %s is %s, although that is not "+
-					"the working directory; unset it if it is meant for another", variable, dir, found.location))
+			if isElsewhere && plain.identityOf(ctx, found.spec) != found.identity {
+				l.Notes.Warnf("%s decides that the state of %s is %s, although that is not the working directory; "+
+					"unset it if it is meant for another", variable, dir, found.location)
 			}
 		}
 	}
-	return warnings
 }
 
 // serverSecrets are the variables that hold one server's secret, and are sent to every server of their kind.

@@ -9,6 +9,7 @@ import (
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/note"
 )
 
 func (s *Server) inventory(ctx context.Context, call ansible.Call) ([]byte, error) {
@@ -30,7 +31,7 @@ func (s *Server) buildInventory(ctx context.Context, call ansible.Call) (app.Inv
 	}
 
 	if advice := built.MissedAdvice(); advice != nil && len(built.Inventory.Hosts) == 0 {
-		s.warn(c.File + " gives no host, and machines were passed over: " + advice(fault.AsKey))
+		s.app.Notes.Warnf("%s gives no host, and machines were passed over: %s", c.File, advice(fault.AsKey))
 	}
 	return built, nil
 }
@@ -42,6 +43,6 @@ func (s *Server) inventoryReply(inventory ansible.Inventory) ([]byte, error) {
 	}
 	return jsonvalue.Object(ansible.Vars{
 		"inventory": listed, "templates": jsonvalue.Encode(inventory.Templates),
-		"warnings": jsonvalue.Encode(s.allWarnings()),
+		"warnings": jsonvalue.Encode(s.notes.Texts(note.Warning)),
 	}), nil
 }

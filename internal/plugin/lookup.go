@@ -11,6 +11,8 @@ import (
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/note"
+	"github.com/tfout/tfout/internal/secrets"
 )
 
 // This file answers the two lookups. Each takes its terms in the argument _terms, and gives their values in order.
@@ -43,7 +45,7 @@ func (s *Server) lookup(ctx context.Context, call ansible.Call, noun string, job
 	if fallback, isGiven := call.Args["default"]; isGiven {
 		terms.Default = jsonvalue.Encode(fallback)
 	}
-	c, err := s.configureLookup(ctx, call, config.Defaults{Release: true})
+	c, err := s.configureLookup(ctx, call, config.Defaults{Use: secrets.Used})
 	if err != nil {
 		return nil, err
 	}
@@ -55,12 +57,12 @@ func (s *Server) lookup(ctx context.Context, call ansible.Call, noun string, job
 	values := make([]json.RawMessage, len(texts))
 	for i, output := range found.Values {
 		// The value may end up in a task's result, where a marker would be obeyed.
-		if _, err := (ansible.Vars{texts[i]: output.Value}).UnmarkedJSON(); err != nil {
+		if _, err := (ansible.Vars{texts[i]: output.JSON}).UnmarkedJSON(); err != nil {
 			return nil, err
 		}
-		values[i] = output.Value
+		values[i] = output.JSON
 	}
 	return jsonvalue.Encode(map[string]any{
-		"values": values, "secrets": secretTexts(found.Values), "warnings": s.allWarnings(),
+		"values": values, "secrets": secretTexts(found.Values), "warnings": s.notes.Texts(note.Warning),
 	}), nil
 }

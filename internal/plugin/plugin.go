@@ -6,16 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/config/document"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/note"
+	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/internal/version"
-	"github.com/tfout/tfout/outputs"
 )
 
 // Protocol is what the binary and the collection must agree on; PROTOCOL in plugin_utils/binary.py is its twin.
@@ -23,29 +24,15 @@ const Protocol = "3"
 
 // Server answers one call.
 type Server struct {
-	app app.App
-
-	mutex    sync.Mutex
-	warnings []string
+	app   app.App
+	notes *note.Log
 }
 
-// NewServer returns a server that puts the app's warnings in its answer.
+// NewServer returns a server that puts the app's notes in its answer.
 func NewServer(a app.App) *Server {
-	server := &Server{app: a}
-	server.app.Warn = server.warn
-	return server
-}
-
-func (s *Server) warn(warning string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.warnings = append(s.warnings, warning)
-}
-
-func (s *Server) allWarnings() []string {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return append([]string{}, s.warnings...)
+	notes := &note.Log{Spell: fault.AsKey}
+	a.Notes = notes.Add
+	return &Server{a, notes}
 }
 
 // Answer answers one of the collection's plugins, which gives its kind and its protocol.
@@ -94,17 +81,19 @@ func takeVault(call ansible.Call) document.Vault {
 }
 
 // Failure is the answer for an error.
-func (s *Server) Failure(err error) []byte {
+func (s *Server) Failure(err error) []byte { return ansible.Failure(s.describe(err)) }
+
+func (s *Server) describe(err error) string {
 	message := err.Error()
 	if hint := fault.HintOf(err, fault.AsKey); hint != "" {
 		message += " (hint: " + hint + ")"
 	}
 
 	// In the message, since they may be the cause.
-	for _, warning := range s.allWarnings() {
+	for _, warning := range s.notes.Texts(note.Warning) {
 		message += " (warning: " + warning + ")"
 	}
-	return ansible.Failure(fault.Scrub(message))
+	return fault.Scrub(message)
 }
 
 func (s *Server) configure(ctx context.Context, call config.Layer, defaults config.Defaults) (config.Config, error) {
@@ -126,24 +115,11 @@ func (s *Server) configureLookup(
 	return s.configure(ctx, layer, defaults)
 }
 
-// secretTexts returns the strings in the sensitive outputs, for the cores that can mask them wherever they are printed.
-func secretTexts(list []outputs.Output) []string {
+// secretTexts returns the strings that a core which can mask them should, wherever they are printed.
+func secretTexts(values []*estate.Value) []string {
 	texts := []string{}
-	for _, output := range sensitiveAmong(list) {
-		for literal := range jsonvalue.Strings(output.Value) {
-			if !literal.IsKey {
-				texts = append(texts, jsonvalue.Text(literal.Quoted))
-			}
-		}
+	for _, value := range values {
+		texts = append(texts, secrets.Texts(value)...)
 	}
 	return texts
-}
-
-func sensitiveAmong(list []outputs.Output) (sensitive []outputs.Output) {
-	for _, output := range list {
-		if output.Sensitive {
-			sensitive = append(sensitive, output)
-		}
-	}
-	return sensitive
 }

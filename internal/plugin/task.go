@@ -3,27 +3,23 @@ package plugin
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/query"
-	"github.com/tfout/tfout/outputs"
+	"github.com/tfout/tfout/internal/load"
+	"github.com/tfout/tfout/internal/note"
+	"github.com/tfout/tfout/internal/secrets"
 )
 
 // This file answers the task load_terraform_vars, as the binary module and as the action plugin.
 
-// taskResult is a task's result, and what is in it.
-type taskResult struct {
-	ansible.Result
-	secrets   []outputs.Output
-	cacheable bool
-}
-
-// Module answers a call of the binary module. It cannot hide its own result, so only no_log releases secrets.
+// Module answers a call of the binary module. Its facts reach the fact cache, and only no_log hides its result.
 func (s *Server) Module(ctx context.Context, call ansible.Call) ([]byte, error) {
 	if _, given := call.Args["cacheable"]; given {
 		return nil, fault.Hint(fault.Usage("cacheable is an argument of the action plugin"),
@@ -33,27 +29,39 @@ func (s *Server) Module(ctx context.Context, call ansible.Call) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	c, err := s.configure(ctx, layer, config.Defaults{Release: call.NoLog})
+
+	run := s.runInTheOpen
+	if call.NoLog {
+		run = s.runHidden
+	}
+	result, err := run(ctx, layer)
 	if err != nil {
 		return nil, err
-	}
-
-	howToRelease := "`sensitive: true` releases them"
-	if !call.NoLog {
-		howToRelease = "`no_log: true` on the task releases them"
-		if slices.ContainsFunc(c.States, func(state config.State) bool { return state.Policy.Sensitive }) {
-			return nil, needsNoLog("`sensitive: true`")
-		}
-	}
-
-	result, err := s.runTask(ctx, c, howToRelease)
-	if err != nil {
-		return nil, err
-	}
-	if len(result.secrets) > 0 && !call.NoLog {
-		return nil, needsNoLog("asking for the sensitive " + fault.List(query.FullNames(result.secrets)))
 	}
 	return result.JSON()
+}
+
+// runInTheOpen is for a task whose result is logged, so that it can have no secret.
+func (s *Server) runInTheOpen(ctx context.Context, layer config.Layer) (ansible.Result, error) {
+	c, err := s.configure(ctx, layer, config.Defaults{Use: secrets.Shown})
+	if err != nil {
+		return ansible.Result{}, err
+	}
+	if slices.ContainsFunc(c.States, func(state load.Spec) bool { return state.Sensitive == estate.ReleaseAll }) {
+		return ansible.Result{}, needsNoLog("`sensitive: true`")
+	}
+
+	delivery, err := s.app.Outputs(ctx, c)
+	if err != nil {
+		return ansible.Result{}, err
+	}
+	if released := secretNames(delivery.Delivered); len(released) > 0 {
+		return ansible.Result{}, needsNoLog("releasing " + fault.List(released))
+	}
+	if len(delivery.Withheld) > 0 {
+		s.app.Notes.Remarkf("a task that releases a secret needs `no_log: true` too")
+	}
+	return s.taskResult(c, delivery, delivery.Delivered)
 }
 
 func needsNoLog(what string) error {
@@ -62,75 +70,120 @@ func needsNoLog(what string) error {
 		"add it, or use the action plugin from `tfout install`")
 }
 
+// runHidden is for a task with no_log. That keeps secrets out of the log but not the cache, so the task must say which of
+// them are to be facts. Its registered outputs have them all.
+func (s *Server) runHidden(ctx context.Context, layer config.Layer) (ansible.Result, error) {
+	c, err := s.configure(ctx, layer, config.Defaults{Use: secrets.Hidden})
+	if err != nil {
+		return ansible.Result{}, err
+	}
+	delivery, err := s.app.Outputs(ctx, c)
+	if err != nil {
+		return ansible.Result{}, err
+	}
+
+	registered := delivery.Delivered
+	delivery.Delivered, delivery.Withheld = delivery.Gate.Split(registered, secrets.Shown)
+	undecided := slices.DeleteFunc(slices.Clone(delivery.Withheld), func(value *estate.Value) bool {
+		return value.From.Sensitive != estate.NotChosen || len(value.From.Release) > 0 || len(c.Filter.Release) > 0
+	})
+	if len(undecided) > 0 {
+		return ansible.Result{}, mustChoose(undecided)
+	}
+
+	secrets.NoteWithheld(s.app.Notes, slices.DeleteFunc(slices.Clone(delivery.Withheld), func(value *estate.Value) bool {
+		return value.From.Sensitive == estate.WithholdAll
+	}))
+	return s.taskResult(c, delivery, registered)
+}
+
+var errMustChoose = fault.Usage("the task must say what becomes of its secrets")
+
+func mustChoose(undecided []*estate.Value) error {
+	return fault.Hint(
+		fault.New(errMustChoose,
+			"`no_log` hides the result, but a binary module's facts reach the fact cache, and these are secret: %s",
+			fault.List(secretNames(undecided))),
+		"`release: [NAME]` or `sensitive: true` makes them facts; `sensitive: false` leaves them only in the registered "+
+			"`outputs`; the action plugin from `tfout install` needs neither")
+}
+
+// ModuleFailure is Failure for the binary module. no_log hides a failure's message and not its warnings, so the reason why a
+// task must choose is given as one.
+func (s *Server) ModuleFailure(err error) []byte {
+	if !errors.Is(err, errMustChoose) {
+		return s.Failure(err)
+	}
+	return ansible.Failure(s.describe(err), s.describe(err))
+}
+
 // action answers the action plugin, which hides a result that has a secret in it.
 func (s *Server) action(ctx context.Context, call ansible.Call) ([]byte, error) {
-	result, err := s.runAction(ctx, call)
+	layer, err := config.FromArguments(call.Args, config.Action)
+	if err != nil {
+		return nil, err
+	}
+	defaults := config.Defaults{Use: secrets.Used}
+	if layer.Cacheable() {
+		// The fact cache is plain text on disk.
+		defaults.Use = secrets.Shown
+	}
+	c, err := s.configure(ctx, layer, defaults)
 	if err != nil {
 		return nil, err
 	}
 
-	result.Extra["secrets"] = jsonvalue.Encode(secretTexts(result.secrets))
+	delivery, err := s.app.Outputs(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.taskResult(c, delivery, delivery.Delivered)
+	if err != nil {
+		return nil, err
+	}
+
+	result.Extra["_ansible_no_log"] = jsonvalue.Encode(slices.ContainsFunc(delivery.Delivered, (*estate.Value).IsSecret))
+	result.Extra["_ansible_facts_cacheable"] = jsonvalue.Encode(c.Cacheable)
+	result.Extra["secrets"] = jsonvalue.Encode(secretTexts(delivery.Delivered))
 	return result.JSON()
 }
 
-func (s *Server) runAction(ctx context.Context, call ansible.Call) (taskResult, error) {
-	layer, err := config.FromArguments(call.Args, config.Action)
+// taskResult has what is delivered as facts, and registered as `outputs`.
+func (s *Server) taskResult(c config.Config, delivery app.Delivery, registered []*estate.Value) (ansible.Result, error) {
+	facts, err := s.app.Name(c, delivery, app.ForAnsible)
 	if err != nil {
-		return taskResult{}, err
+		return ansible.Result{}, err
 	}
-	// The fact cache is plain text on disk.
-	c, err := s.configure(ctx, layer, config.Defaults{Release: !layer.Cacheable()})
+	byOwnName, _, err := ansible.NewVars(estate.Outputs(registered), ansible.Options{Wrapped: c.Wrapped, KeepNames: true})
 	if err != nil {
-		return taskResult{}, err
-	}
-
-	result, err := s.runTask(ctx, c, "`sensitive: true` releases them")
-	if err != nil {
-		return taskResult{}, err
-	}
-	result.Extra["_ansible_no_log"] = jsonvalue.Encode(len(result.secrets) > 0)
-	result.Extra["_ansible_facts_cacheable"] = jsonvalue.Encode(result.cacheable)
-	return result, nil
-}
-
-func (s *Server) runTask(ctx context.Context, c config.Config, howToRelease string) (taskResult, error) {
-	vars, err := s.app.Vars(ctx, c, app.ForAnsible)
-	if err != nil {
-		return taskResult{}, err
-	}
-	byOwnName, _, err := ansible.NewVars(vars.Delivered, ansible.Options{Wrapped: c.Wrapped, KeepNames: true})
-	if err != nil {
-		return taskResult{}, err
+		return ansible.Result{}, err
 	}
 
-	return taskResult{
-		Result: ansible.Result{
-			Facts:    vars.Vars,
-			Warnings: s.warningsFor(vars, howToRelease),
-			Extra:    ansible.Vars{"outputs": jsonvalue.Object(byOwnName), "states": describeStates(vars.States)},
-		},
-		secrets:   sensitiveAmong(vars.Delivered),
-		cacheable: c.Cacheable,
+	return ansible.Result{
+		Facts:    facts.Vars,
+		Warnings: s.notes.Texts(note.Warning, note.Remark),
+		Extra:    ansible.Vars{"outputs": jsonvalue.Object(byOwnName), "states": describeStates(delivery.States)},
 	}, nil
 }
 
-func (s *Server) warningsFor(vars app.Vars, howToRelease string) []string {
-	warnings := append(s.allWarnings(), app.RenameWarnings(vars.Renamed)...)
-	if len(vars.Withheld) > 0 {
-		warnings = append(warnings, app.WithheldWarning(query.FullNames(vars.Withheld), howToRelease))
+func secretNames(values []*estate.Value) (names []string) {
+	for _, value := range values {
+		if value.IsSecret() {
+			names = append(names, value.String())
+		}
 	}
-	return warnings
+	return names
 }
 
-func describeStates(states app.States) json.RawMessage {
+func describeStates(states []*estate.State) json.RawMessage {
 	var described []map[string]any
-	for i, state := range states.Loaded {
+	for _, state := range states {
 		entry := map[string]any{"location": state.Location, "serial": state.Serial, "lineage": nil}
 		if state.Lineage != "" {
 			entry["lineage"] = state.Lineage
 		}
-		if name := states.Selection.States[i].Name; name != "" {
-			entry["name"] = name
+		if state.Name != "" {
+			entry["name"] = state.Name
 		}
 		described = append(described, entry)
 	}

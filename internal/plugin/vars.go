@@ -18,6 +18,8 @@ import (
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/note"
+	"github.com/tfout/tfout/internal/secrets"
 )
 
 // This file answers the vars plugin, which gives each group the outputs of the config file that is named after it.
@@ -49,12 +51,14 @@ func (s *Server) groupVars(ctx context.Context, call ansible.Call) ([]byte, erro
 			groups = append(groups, group)
 		default:
 			unread = append(unread, group)
-			s.warn(noSuchGroup(files[group], group, request.Groups))
+			s.app.Notes.Warnf("%s", noSuchGroup(files[group], group, request.Groups))
 		}
 	}
 
 	replies, err := s.readGroups(ctx, groups, files)
-	return jsonvalue.Encode(map[string]any{"groups": replies, "unread": unread, "warnings": s.allWarnings()}), err
+	return jsonvalue.Encode(map[string]any{
+		"groups": replies, "unread": unread, "warnings": s.notes.Texts(note.Warning),
+	}), err
 }
 
 // groupFiles returns each group's file.
@@ -72,7 +76,7 @@ func (s *Server) groupFiles(folder string) (map[string]string, error) {
 		case strings.HasPrefix(entry.Name(), "."), strings.HasSuffix(entry.Name(), "~"):
 		case extension == "" || extension == ".json":
 			// group_vars would take these.
-			s.warn(fmt.Sprintf("%s is not read: a group's file is named %s.yml", path, group))
+			s.app.Notes.Warnf("%s is not read: a group's file is named %s.yml", path, group)
 		case extension != ".yml" && extension != ".yaml":
 		case files[group] != "":
 			return nil, fault.Usage("%s and %s are both for the group %s; keep one", files[group], path, group)
@@ -131,7 +135,7 @@ type groupJob struct {
 func newGroupJob(ctx context.Context, a app.App, file string) groupJob {
 	job := groupJob{server: NewServer(a)}
 	call := ansible.Call{Args: map[string]any{"config": file}}
-	job.config, job.err = job.server.configureLookup(ctx, call, config.Defaults{Release: true, ForGroup: true})
+	job.config, job.err = job.server.configureLookup(ctx, call, config.Defaults{Use: secrets.Used, ForGroup: true})
 	return job
 }
 
@@ -160,6 +164,6 @@ func (s *Server) groupReply(ctx context.Context, c config.Config) ([]byte, error
 	return jsonvalue.Object(ansible.Vars{
 		"vars":     values,
 		"secrets":  jsonvalue.Encode(secretTexts(vars.Delivered)),
-		"warnings": jsonvalue.Encode(s.warningsFor(vars, "`sensitive: true` releases them")),
+		"warnings": jsonvalue.Encode(s.notes.Texts(note.Warning, note.Remark)),
 	}), nil
 }

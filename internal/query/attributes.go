@@ -4,98 +4,88 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
 	"github.com/tfout/tfout/outputs"
 )
 
-// This file finds addresses among a call's states, and makes outputs of them.
+// This file finds references to resources among a call's states, and makes values of them.
 
-// Attribute is a value in a resource, which is to be an output of this name.
-type Attribute struct{ Name, Address string }
-
-// ErrNoResources is input that cannot have resources, as against a state that lacks one.
-var ErrNoResources = errors.New("no resources")
-
-// AddressesFor returns what a state must look for: its own attributes, and those of the call's addresses that could
-// be its.
-func AddressesFor(stateName string, own []Attribute, call []string) (texts []string) {
-	for _, attribute := range own {
+// NewFinderFor returns what looks in one state for its own attributes, and for those of the call's references that could
+// be its. It returns nil if there are none.
+func NewFinderFor(entry estate.Entry, ofCall []string) *Finder {
+	var texts []string
+	for _, attribute := range entry.Attributes {
 		texts = append(texts, attribute.Address)
 	}
-	for _, text := range call {
-		if address, isMeant := withoutStateName(stateName, text); isMeant {
+	for _, text := range ofCall {
+		if address, isMeant := ref.AddressIn(entry.Ref(), text); isMeant {
 			texts = append(texts, address)
 		}
 	}
-	return texts
-}
 
-func withoutStateName(stateName, text string) (address string, isMeant bool) {
-	if stateName == "" {
-		return text, true
-	}
-	return strings.CutPrefix(text, stateName+".")
-}
-
-// CheckHasResources fails for input that holds outputs alone.
-func (s *State) CheckHasResources() error {
-	if !s.OutputsOnly {
+	if len(texts) == 0 {
 		return nil
 	}
-	return fault.Hint(
-		fault.Mark(outputs.ErrNoOutput, fault.New(ErrNoResources, "%s: this has outputs, and no resources", s.Location)),
-		"`output -json` and a token that may read only outputs give none; read the state itself")
+	return NewFinder(texts)
 }
 
-// findAddress takes an address without the state's name.
-func (s *State) findAddress(text string) (outputs.Output, error) {
-	if err := s.CheckHasResources(); err != nil {
-		return outputs.Output{}, err
+// findIn takes a reference without the state's name, and gives its value a name.
+func (s Selection) findIn(state *estate.State, address, name string) (*estate.Value, error) {
+	if err := CheckHasResources(state); err != nil {
+		return nil, err
 	}
-	found, err := s.Finder.Find(text)
+	value, marks, err := estate.VisitorOf[*Finder](state).Find(address, s.Judge)
 	if err != nil {
-		return outputs.Output{}, fmt.Errorf("%s: %w", s.Location, err)
+		return nil, state.Locate(err)
 	}
 
-	found.Sensitive = found.Sensitive || copiesSensitiveOutput(found.Value, s.Outputs)
-	return found, nil
+	decoded, _ := jsonvalue.Decode(value)
+	return &estate.Value{
+		Ref: ref.Ref{Group: state.Group, Name: name}, From: state, JSON: value, Type: jsonvalue.ImpliedType(value),
+		Marks: cmp.Or(marks, s.Judge.Variable(state, name, decoded)),
+	}, nil
 }
 
-// FindAddress returns the value at an address in the one state that has it. A named state's are written STATE.ADDRESS.
-func FindAddress(states []*State, text string) (Output, error) {
-	var found []Output
+// ResolveAddress returns the value at a reference, in the one state that has it.
+func (s Selection) ResolveAddress(text string) (*estate.Value, error) {
+	return s.resolveAddress(text, text)
+}
+
+func (s Selection) resolveAddress(text, name string) (*estate.Value, error) {
+	var found []*estate.Value
 	var namedMiss, unnamedMiss error
-	for _, state := range states {
-		address, isMeant := withoutStateName(state.Name, text)
+	for _, state := range s.States {
+		address, isMeant := ref.AddressIn(state.Ref(), text)
 		if !isMeant {
 			continue
 		}
 
-		value, err := state.findAddress(address)
+		value, err := s.findIn(state, address, name)
 		switch {
 		case err == nil:
-			value.Name = text
-			found = append(found, Output{Output: value, From: state, Withheld: value.Sensitive && !state.Sensitive})
+			found = append(found, value)
 		case !errors.Is(err, outputs.ErrNoOutput) && !errors.Is(err, fault.ErrUsage):
-			return Output{}, err
+			return nil, err
 		case state.Name != "":
-			namedMiss = err
+			namedMiss = nearerMiss(namedMiss, err)
 		default:
 			unnamedMiss = nearerMiss(unnamedMiss, err)
 		}
 	}
 
-	switch len(found) {
+	switch first, _, _ := strings.Cut(text, "."); len(found) {
 	case 0:
-		return Output{}, cmp.Or(namedMiss, unnamedMiss, noStateNamed(states, text))
+		return nil, s.unlessStateIsMissing(cmp.Or(namedMiss, unnamedMiss, s.noStateNamed(first)), first, namedMiss != nil)
 	case 1:
 		return found[0], nil
 	}
-	return Output{}, fault.Hint(
+	return nil, fault.Hint(
 		fault.New(ErrClash, "%s is in both %s and %s", text, found[0].From.Location, found[1].From.Location),
 		"name the states, as in net=SOURCE app=SOURCE, and write net.REFERENCE")
 }
@@ -108,118 +98,106 @@ func nearerMiss(earlier, later error) error {
 	return earlier
 }
 
-func noStateNamed(states []*State, text string) error {
+func (s Selection) noStateNamed(name string) error {
 	var names []string
-	for _, state := range states {
+	for _, state := range s.States {
 		names = append(names, state.Name)
 	}
 
-	name, _, _ := strings.Cut(text, ".")
-	return fault.Hint(fault.New(errNoState, "no state is named %q", name),
+	return fault.Hint(fault.New(ErrNoSuchState, "no state is named %q", name),
 		strings.TrimSuffix("a named state's resources are written STATE.REFERENCE; "+fault.Suggest(name, names), "; "))
 }
 
-var errNoState = fault.New(outputs.ErrNoOutput, "no such state")
-
-// IsMissingName is true if a state was searched, and lacks what was asked for.
-func IsMissingName(err error) bool {
-	return errors.Is(err, outputs.ErrNoOutput) && !errors.Is(err, ErrNoResources) && !errors.Is(err, errNoState)
-}
-
-// WithAttributes returns the states with their own attributes among their outputs, and the call's beside them.
-func WithAttributes(states []*State, call []Attribute) ([]*State, error) {
-	var extended []*State
-	for siblings := range byPattern(states) {
-		added, err := withOwnAttributes(siblings)
-		if err != nil {
-			return nil, err
-		}
-		extended = append(extended, added...)
-	}
-
-	for _, attribute := range call {
-		if err := addCallAttribute(extended, attribute); err != nil {
-			return nil, err
-		}
-	}
-	return extended, nil
-}
-
-// withOwnAttributes copies the states. Of a pattern's matches, each that has an attribute gets it, and one must.
-func withOwnAttributes(siblings []*State) ([]*State, error) {
-	copies := make([]*State, len(siblings))
-	for i, state := range siblings {
-		copies[i] = new(*state)
-	}
-
-	for _, attribute := range siblings[0].Attributes {
-		var miss error
-		isFound := false
-		for i, state := range siblings {
-			value, err := state.findAddress(attribute.Address)
-			switch {
-			case IsMissingName(err):
-				miss = nearerMiss(miss, err)
-				continue
-			case err != nil:
-				return nil, attribute.explain(err)
-			case slices.ContainsFunc(state.Outputs, func(o outputs.Output) bool { return o.Name == attribute.Name }):
-				return nil, attribute.shadows("an output of " + state.Location)
+// addAttributes adds each state's own to its values, and each of the call's to those of the state that has it.
+func (s Selection) addAttributes(ofCall []estate.Attribute) error {
+	for siblings := range byEntry(s.States) {
+		for _, attribute := range siblings[0].Attributes {
+			if err := s.addOwnAttribute(siblings, attribute); err != nil {
+				return err
 			}
-
-			value.Name, isFound = attribute.Name, true
-			copies[i].Outputs = append(slices.Clip(copies[i].Outputs), value)
-		}
-		if !isFound {
-			return nil, attribute.explain(miss)
 		}
 	}
-	return copies, nil
+
+	for _, attribute := range ofCall {
+		if err := s.addCallAttribute(attribute); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// addCallAttribute looks in each group of states, since an inventory keeps those apart. One must have it.
-func addCallAttribute(states []*State, attribute Attribute) error {
+// addOwnAttribute gives it to each of a pattern's matches that has it. One must.
+func (s Selection) addOwnAttribute(siblings []*estate.State, attribute estate.Attribute) error {
 	var miss error
 	isFound := false
-	groups := Selection{States: states}.ByGroup()
-	for _, group := range slices.Sorted(maps.Keys(groups)) {
-		found, err := FindAddress(groups[group].States, attribute.Address)
+	for _, state := range siblings {
+		value, err := s.findIn(state, attribute.Address, attribute.Name)
+		switch {
+		case IsMissingName(err):
+			miss = nearerMiss(miss, err)
+			continue
+		case err != nil:
+			return inAttribute(attribute, err)
+		case slices.ContainsFunc(state.Values, func(v *estate.Value) bool { return v.OwnName == attribute.Name }):
+			return shadows(attribute, "an output of "+state.Location)
+		}
+
+		value.State, value.Name, value.OwnName = state.Name, state.Prefix+attribute.Name, attribute.Name
+		state.Values, isFound = append(state.Values, value), true
+	}
+
+	if !isFound {
+		return inAttribute(attribute, miss)
+	}
+	return nil
+}
+
+// addCallAttribute looks in each group of states, since an inventory keeps those apart. One must have it. It takes neither
+// its state's name nor the prefix.
+func (s Selection) addCallAttribute(attribute estate.Attribute) error {
+	var miss error
+	isFound := false
+	for _, group := range s.ByGroup() {
+		value, err := group.resolveAddress(attribute.Address, attribute.Name)
 		switch {
 		case errors.Is(err, outputs.ErrNoOutput) && !errors.Is(err, ErrNoResources):
 			miss = nearerMiss(miss, err)
 			continue
 		case err != nil:
-			return attribute.explain(err)
+			return inAttribute(attribute, err)
 		}
-		if err := attribute.checkNameIsFree(groups[group].States); err != nil {
+		if err := group.checkNameIsFree(attribute); err != nil {
 			return err
 		}
 
-		found.Name, isFound = attribute.Name, true
-		found.From.callAttributes = append(found.From.callAttributes, found.Output)
+		value.From.Values, isFound = append(value.From.Values, value), true
 	}
 
 	if !isFound {
-		return attribute.explain(cmp.Or(miss, noStateNamed(states, attribute.Address)))
+		first, _, _ := strings.Cut(attribute.Address, ".")
+		return inAttribute(attribute, cmp.Or(miss, s.noStateNamed(first)))
 	}
 	return nil
 }
 
-func (a Attribute) checkNameIsFree(states []*State) error {
-	for _, state := range states {
-		isNamesake := func(output outputs.Output) bool { return state.Prefix+output.Name == a.Name }
+func (s Selection) checkNameIsFree(attribute estate.Attribute) error {
+	isNamesake := func(value *estate.Value) bool { return value.InGroup() == attribute.Name }
+	for _, state := range s.States {
 		switch {
-		case state.Name == a.Name:
-			return a.shadows("the state " + state.Location)
-		case state.Name == "" && slices.ContainsFunc(state.Outputs, isNamesake):
-			return a.shadows("an output of " + state.Location)
+		case state.Name == attribute.Name:
+			return shadows(attribute, "the state "+state.Location)
+		case slices.ContainsFunc(state.Values, isNamesake):
+			return shadows(attribute, "an output of "+state.Location)
 		}
 	}
 	return nil
 }
 
-func (a Attribute) explain(err error) error { return fmt.Errorf("attribute %s: %w", a.Name, err) }
+func inAttribute(attribute estate.Attribute, err error) error {
+	return fmt.Errorf("attribute %s: %w", attribute.Name, err)
+}
 
-func (a Attribute) shadows(what string) error {
-	return fault.Hint(fault.Usage("attribute %s has the name of %s", a.Name, what), "give the attribute another name")
+func shadows(attribute estate.Attribute, what string) error {
+	return fault.Hint(fault.Usage("attribute %s has the name of %s", attribute.Name, what),
+		"give the attribute another name")
 }

@@ -8,8 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
+	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -29,19 +33,28 @@ type typeAndName struct{ resourceType, name string }
 
 // search is one address, and what has been found for it.
 type search struct {
-	Address
+	ref.Address
 	// keys has that of each live instance of the resource.
 	keys    []string
-	matches []instanceValue
+	matches []match
+	// attributes names all those of the first match, for the hint after a typo.
+	attributes []string
 	// namesakes are the live resources of that type and name in other modules.
 	namesakes []string
+}
+
+// match is an instance that an address means, and the path to follow in it.
+type match struct {
+	estate.Instance
+	key  json.RawMessage
+	path jsonvalue.Path
 }
 
 // NewFinder passes over text that is no address, which Find reports.
 func NewFinder(texts []string) *Finder {
 	f := &Finder{byText: map[string]*search{}, byName: map[typeAndName][]*search{}, waiting: map[string]bool{}}
 	for _, text := range texts {
-		address, err := ParseAddress(text)
+		address, err := ref.ParseAddress(text)
 		if err != nil || f.byText[text] != nil {
 			continue
 		}
@@ -59,12 +72,12 @@ func (f *Finder) Want(resourceType, name string) bool {
 }
 
 // Visit keeps what the addresses name in one instance.
-func (f *Finder) Visit(resource outputs.Resource) {
+func (f *Finder) Visit(resource outputs.Resource) error {
 	if resource.Deposed {
-		return
+		return nil
 	}
 
-	address := AddressOf(resource)
+	address := ref.NewAddress(resource.Module, resource.Data, resource.Type, resource.Name, resource.Key)
 	for _, wanted := range f.byName[typeAndName{resource.Type, resource.Name}] {
 		if address.Resource() != wanted.Resource() {
 			wanted.namesakes = append(wanted.namesakes, address.Resource())
@@ -74,9 +87,22 @@ func (f *Finder) Visit(resource outputs.Resource) {
 		delete(f.waiting, wanted.Resource())
 		wanted.keys = append(wanted.keys, address.Key)
 		if path, isMeant := wanted.pathInto(address.Key); isMeant {
-			wanted.matches = append(wanted.matches, valueAt(resource, path))
+			wanted.keep(resource, path)
 		}
 	}
+	return nil
+}
+
+func (s *search) keep(resource outputs.Resource, path jsonvalue.Path) {
+	if s.matches == nil {
+		s.attributes = jsonvalue.Names(resource.Attributes)
+	}
+
+	var wanted map[string]bool
+	if len(path) > 0 && !path[0].Each {
+		wanted = map[string]bool{path[0].Key: true}
+	}
+	s.matches = append(s.matches, match{secrets.Keep(resource, wanted), resource.Key, path})
 }
 
 // Passed notes a resource's end, and is true once no address needs a later one.
@@ -107,51 +133,72 @@ func (s *search) pathInto(key string) (path jsonvalue.Path, isMeant bool) {
 
 	// An expression may write a key after a dot, as in aws_subnet.zone.public or aws_instance.web.0.
 	step := s.Path[0].Key
-	return s.Path[1:], key == stringKey(step) || key == "["+step+"]"
+	return s.Path[1:], key == ref.StringKey(step) || key == "["+step+"]"
 }
 
-// Find returns the value at an address that NewFinder was given, as an output with no name. A miss is ErrNoOutput.
-func (f *Finder) Find(text string) (outputs.Output, error) {
+// Find returns the value at an address that NewFinder was given, and its marks. A miss is ErrNoOutput.
+func (f *Finder) Find(text string, judge *secrets.Judge) (found json.RawMessage, marks *estate.Marks, err error) {
 	wanted := f.byText[text]
 	switch {
 	case wanted == nil:
-		_, err := ParseAddress(text)
-		return outputs.Output{}, err
+		_, err := ref.ParseAddress(text)
+		return nil, nil, err
 	case len(wanted.keys) == 0:
-		return outputs.Output{}, f.missingResource(wanted)
+		return nil, nil, f.missingResource(wanted)
 	case len(wanted.matches) == 0:
-		return outputs.Output{}, wanted.missingInstance()
+		return nil, nil, wanted.missingInstance()
 	case len(slices.Compact(slices.Sorted(slices.Values(wanted.keys)))) < len(wanted.keys):
-		return outputs.Output{}, fmt.Errorf("damaged state: an instance of %s appears twice", wanted.Resource())
+		return nil, nil, fmt.Errorf("damaged state: an instance of %s appears twice", wanted.Resource())
 	}
 
-	var found outputs.Output
-	for _, match := range wanted.matches {
-		if match.err != nil {
-			return outputs.Output{}, match.err
-		}
-		found.Value, found.Sensitive = match.value, found.Sensitive || match.sensitive
-	}
-
-	if wanted.takesEvery() {
-		var err error
-		found.Value, err = wanted.collect()
+	values := make([]json.RawMessage, len(wanted.matches))
+	for i, instance := range wanted.matches {
+		attributes := judge.Instance(instance.Instance)
+		values[i], err = wanted.valueIn(instance, attributes)
 		if err != nil {
-			return outputs.Output{}, err
+			return nil, nil, err
+		}
+
+		// Marks that are inside one instance's value would not have the shape of them all.
+		if inside := secrets.Part(attributes, instance.path); inside != nil && marks == nil {
+			marks = &estate.Marks{Why: inside.Reason()}
 		}
 	}
-	found.Type = jsonvalue.ImpliedType(found.Value)
-	return found, nil
+
+	if !wanted.takesEvery() {
+		return values[len(values)-1], marks, nil
+	}
+	found, err = wanted.collect(values)
+	return found, marks, err
+}
+
+// valueIn follows the path into one instance's attributes. An empty one gives them all.
+func (s *search) valueIn(instance match, attributes estate.Fields) (json.RawMessage, error) {
+	whole, path := attributes.Whole().Object(), instance.path
+	value, err := path.Get(whole, 0)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", instance.Address, err)
+		if _, hasAttribute := whole[path[0].Key]; !hasAttribute && !path[0].Each {
+			return nil, fault.Hint(fault.New(outputs.ErrNoOutput, "%s", err.Error()), fault.Suggest(path[0].Key, s.attributes))
+		}
+		return nil, missingPart(err, secrets.Part(attributes, path[:1]))
+	}
+
+	encoded := jsonvalue.Encode(value)
+	if jsonvalue.Depth(encoded) > fileio.MaxNesting {
+		return nil, fmt.Errorf("%s is nested too deeply: the limit is %d levels", instance.Address, fileio.MaxNesting)
+	}
+	return encoded, nil
 }
 
 // collect gives a list under count and a map under for_each. A splat always gives a list.
-func (s *search) collect() (json.RawMessage, error) {
+func (s *search) collect(values []json.RawMessage) (json.RawMessage, error) {
 	byText, byIndex := map[string]json.RawMessage{}, map[string]json.RawMessage{}
-	for _, match := range s.matches {
-		if text, isString := jsonvalue.String(match.key); isString {
-			byText[text] = match.value
+	for i, instance := range s.matches {
+		if text, isString := jsonvalue.String(instance.key); isString {
+			byText[text] = values[i]
 		} else {
-			byIndex[string(match.key)] = match.value
+			byIndex[string(instance.key)] = values[i]
 		}
 	}
 

@@ -3,74 +3,87 @@ package query
 import (
 	"bytes"
 	"errors"
+	"iter"
 	"slices"
 
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/outputs"
+	"github.com/tfout/tfout/internal/secrets"
 )
 
 // ErrClash is one name with two values.
 var ErrClash = errors.New("outputs clash")
 
-// Merged is the chosen outputs once each, in order of name.
-type Merged struct{ Delivered, Withheld []outputs.Output }
+// Merged is the chosen values once each, in order of name.
+type Merged struct{ Delivered, Withheld []*estate.Value }
 
-// Merge joins the outputs that several states have. One name with two values is an error.
-func (s Selection) Merge() (Merged, error) {
-	once, err := merge(s.Chosen)
-	if err != nil {
-		return Merged{}, err
-	}
-
-	merged := Merged{Delivered: make([]outputs.Output, 0, len(once))}
-	for _, output := range once {
-		if output.Withheld {
-			merged.Withheld = append(merged.Withheld, output.Output)
-		} else {
-			merged.Delivered = append(merged.Delivered, output.Output)
+// Merge joins the values that several states have, and sets apart the secrets that may not go to a use. One name with two
+// values is an error, and so is a secret that `only` asks for by name and nothing releases.
+func (s Selection) Merge(use secrets.Use) (merged Merged, err error) {
+	var once []*estate.Value
+	for namesakes := range ByName(s.Chosen) {
+		value, err := s.one(namesakes, use)
+		if err != nil {
+			return Merged{}, err
 		}
+
+		isNamed := slices.ContainsFunc(namesakes, func(v *estate.Value) bool { return s.named[v] })
+		if isNamed && !s.Gate.Allows(value, use) {
+			return Merged{}, namedAndWithheld(value)
+		}
+		once = append(once, value)
 	}
+
+	merged.Delivered, merged.Withheld = s.Gate.Split(once, use)
 	return merged, nil
 }
 
-// CheckNotAllExcluded fails if the filters left nothing of a state that had something to give.
-func (s Selection) CheckNotAllExcluded() error {
-	mustGive := func(state *State) bool { return state.HasValues() && !state.AllowEmpty }
-	if len(s.Chosen) > 0 || !slices.ContainsFunc(s.States, mustGive) {
-		return nil
+func namedAndWithheld(value *estate.Value) error {
+	err := fault.Usage("%s %s, and selecting a secret does not release it", value, value.Marks.Reason())
+	release := fault.Option{Name: "release", Value: value.String()}
+	if value.From.IgnoresRelease {
+		return fault.HintWith(err, "add %s, and leave %s unset", release, fault.Named("sensitive"))
 	}
-	return fault.HintWith(s.Locate(fault.New(outputs.ErrNoOutput, "every output is excluded")),
-		"%s accepts that", fault.TurnOn("allow_empty"))
+	return fault.HintWith(err, "add %s", release)
 }
 
-// merge takes outputs whose namesakes are next to them. A value that one state calls sensitive stays so, whatever
-// another calls it.
-func merge(sorted []Output) ([]Output, error) {
-	merged := make([]Output, 0, len(sorted))
-	for _, output := range sorted {
-		if len(merged) == 0 || byName(merged[len(merged)-1], output) != 0 {
-			merged = append(merged, output)
-			continue
+// ByName takes values in order of name, and yields those that share one together.
+func ByName(sorted []*estate.Value) iter.Seq[[]*estate.Value] {
+	return func(yield func([]*estate.Value) bool) {
+		for len(sorted) > 0 {
+			count := 1
+			for count < len(sorted) && estate.ByName(sorted[0], sorted[count]) == 0 {
+				count++
+			}
+			if !yield(sorted[:count]) {
+				return
+			}
+			sorted = sorted[count:]
 		}
+	}
+}
 
-		first := &merged[len(merged)-1]
-		if !bytes.Equal(first.Value, output.Value) {
+// one returns the value that stands for its namesakes. A state that marks a secret speaks for those that pass it on, and
+// among equals the one that withholds it does.
+func (s Selection) one(namesakes []*estate.Value, use secrets.Use) (*estate.Value, error) {
+	first := namesakes[0]
+	for _, other := range namesakes[1:] {
+		if !bytes.Equal(first.JSON, other.JSON) {
 			return nil, fault.HintWith(
 				fault.New(ErrClash, "output %q has different values in %s and %s",
-					output.FullName(), first.From.Location, output.From.Location),
+					other.InGroup(), first.From.Location, other.From.Location),
 				"name the states, as in net=SOURCE app=SOURCE, or leave it out with %s", fault.Named("exclude"))
 		}
-		first.Sensitive = first.Sensitive || output.Sensitive
-		first.Withheld = first.Withheld || output.Withheld
 	}
-	return merged, nil
-}
 
-// FullNames returns each output's name, behind its state's if that has one.
-func FullNames(list []outputs.Output) []string {
-	names := make([]string, len(list))
-	for i, output := range list {
-		names[i] = output.FullName()
+	weight := func(value *estate.Value) (sum int) {
+		for _, counts := range []bool{value.Sensitive, value.IsSecret(), !s.Gate.Allows(value, use)} {
+			sum *= 2
+			if counts {
+				sum++
+			}
+		}
+		return sum
 	}
-	return names
+	return slices.MaxFunc(namesakes, func(a, b *estate.Value) int { return weight(a) - weight(b) }), nil
 }

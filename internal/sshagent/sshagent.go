@@ -8,7 +8,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
@@ -22,9 +24,9 @@ const SocketVariable = "SSH_AUTH_SOCK"
 
 // Key is a private key.
 type Key struct {
-	name, text string
-	private    any
-	public     []byte
+	name    string
+	private any
+	public  []byte
 }
 
 // ParseKey takes a key in PEM or in OpenSSH's format. Its errors complete a sentence about the key, and never quote it.
@@ -43,17 +45,29 @@ func ParseKey(name, text string) (Key, error) {
 		return Key{}, fault.Hint(errors.New("is not a private key that ssh can use"),
 			"of a tls_private_key, take private_key_openssh or private_key_pem")
 	}
-	return Key{name, text, private, signer.PublicKey().Marshal()}, nil
+	return Key{name, private, signer.PublicKey().Marshal()}, nil
 }
 
-// IsIn is true for text that has the key in it, or is the same key in another format.
+// IsIn is true for text that has the key in it, in any format, and also indented or inside JSON text.
 func (k Key) IsIn(text string) bool {
-	if !strings.Contains(text, "PRIVATE KEY") {
-		return false
+	for _, found := range pemBlock().FindAllStringSubmatch(text, -1) {
+		body := strings.Join(strings.Fields(escapedBreak().ReplaceAllString(found[2], " ")), "\n")
+		body = strings.ReplaceAll(body, `\`, "")
+
+		other, err := ParseKey("", "-----BEGIN "+found[1]+"-----\n"+body+"\n-----END "+found[1]+"-----")
+		if err == nil && bytes.Equal(other.public, k.public) {
+			return true
+		}
 	}
-	other, err := ParseKey("", text)
-	return strings.Contains(text, k.text) || err == nil && bytes.Equal(other.public, k.public)
+	return false
 }
+
+var (
+	pemBlock = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)-----BEGIN ([A-Z ]*PRIVATE KEY)-----(.*?)-----END`)
+	})
+	escapedBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\+[nrt]`) })
+)
 
 // Agent listens on a socket that only this user can reach.
 type Agent struct {

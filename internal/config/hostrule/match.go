@@ -1,8 +1,9 @@
 package hostrule
 
 import (
-	"path"
 	"strings"
+
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // This file says which resources a rule's Resources covers.
@@ -12,8 +13,7 @@ func (r *Rule) ByAddress() bool { return strings.Contains(r.Resources, ".") }
 
 // MatchesType is true if the rule may cover resources of a type.
 func (r *Rule) MatchesType(resourceType string) bool {
-	matched, _ := path.Match(r.Resources, resourceType)
-	return r.ByAddress() || matched && r.Resources != ""
+	return r.ByAddress() || r.Resources != "" && ref.MatchesGlob(r.Resources, resourceType)
 }
 
 // NamesType is true if the rule spells a type out, alone or in an address.
@@ -27,21 +27,6 @@ func (r *Rule) NamesType(resourceType string) bool {
 func (r *Rule) MatchesInstance(resource, key string) bool {
 	rest, isInside := strings.CutPrefix(resource, r.Resources)
 	isInside = isInside && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "["))
-	return !r.ByAddress() || isInside || matchStars(r.Resources, resource) || matchStars(r.Resources, resource+key)
-}
-
-// matchStars knows no other wildcard, since addresses are full of brackets.
-func matchStars(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	if len(parts) == 1 {
-		return pattern == text
-	}
-
-	text, isMatch := strings.CutPrefix(text, parts[0])
-	for _, part := range parts[1 : len(parts)-1] {
-		var found bool
-		_, text, found = strings.Cut(text, part)
-		isMatch = isMatch && found
-	}
-	return isMatch && strings.HasSuffix(text, parts[len(parts)-1])
+	return !r.ByAddress() || isInside ||
+		ref.MatchesStars(r.Resources, resource) || ref.MatchesStars(r.Resources, resource+key)
 }

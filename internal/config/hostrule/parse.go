@@ -1,13 +1,13 @@
 package hostrule
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // The keys of a rule, and of a join.
@@ -61,9 +61,8 @@ func parseRule(node document.Node) (*Rule, error) {
 		return nil, err
 	}
 
-	_, globErr := path.Match(rule.Resources, "")
 	switch {
-	case globErr != nil && !rule.ByAddress():
+	case !ref.IsValidGlob(rule.Resources) && !rule.ByAddress():
 		return nil, node.Errorf("resources is not a valid type or glob")
 	case (rule.Output == "") == (rule.Resources == ""):
 		return nil, node.Errorf("a rule needs either output or resources")
@@ -210,7 +209,7 @@ func parseVars(node document.Node) (map[string]jsonvalue.Path, error) {
 	paths, err := parsePaths(node)
 	vars := map[string]jsonvalue.Path{}
 	for _, each := range paths {
-		vars[SafeName(each.String())] = each
+		vars[ref.GroupName(each.String())] = each
 	}
 	return vars, err
 }

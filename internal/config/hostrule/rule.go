@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
@@ -120,18 +117,4 @@ func Flatten(joins []*Join) (all []*Join) {
 		all = append(append(all, join), Flatten(join.Joins)...)
 	}
 	return all
-}
-
-// SafeName returns a group or variable name that Ansible accepts without a warning: each run of other characters is
-// one _.
-func SafeName(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool {
-		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
-
-	name := strings.Join(words, "_")
-	if initial, _ := utf8.DecodeRuneInString(name); unicode.IsDigit(initial) {
-		return "_" + name
-	}
-	return name
 }

@@ -50,7 +50,7 @@ options:
     description: "Refuse a state unless it has this output, with this Terraform type, such as ports=list(number)."
     type: raw
   only:
-    description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
+    description: "Take only these outputs, by name or glob. It releases no secret."
     type: list
     elements: str
   exclude:
@@ -58,7 +58,7 @@ options:
     type: list
     elements: str
   release:
-    description: "Release these sensitive outputs or host variables, by their exact names. It selects nothing."
+    description: "Release these secrets, which are outputs or host variables, by their exact names. It selects nothing."
     type: list
     elements: str
   prefix:
@@ -158,7 +158,7 @@ options:
     description: "Refuse a state unless it has this output, with this Terraform type, such as ports=list(number)."
     type: raw
   only:
-    description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
+    description: "Take only these outputs, by name or glob. It releases no secret."
     type: list
     elements: str
   exclude:
@@ -166,7 +166,7 @@ options:
     type: list
     elements: str
   release:
-    description: "Release these sensitive outputs or host variables, by their exact names. It selects nothing."
+    description: "Release these secrets, which are outputs or host variables, by their exact names. It selects nothing."
     type: list
     elements: str
   default:
@@ -251,7 +251,7 @@ options:
     description: "Refuse a state unless it has this output, with this Terraform type, such as ports=list(number)."
     type: raw
   only:
-    description: "Take only these outputs, by name or glob. An exact name also releases a sensitive one."
+    description: "Take only these outputs, by name or glob. It releases no secret."
     type: list
     elements: str
   exclude:
@@ -259,7 +259,7 @@ options:
     type: list
     elements: str
   release:
-    description: "Release these sensitive outputs or host variables, by their exact names. It selects nothing."
+    description: "Release these secrets, which are outputs or host variables, by their exact names. It selects nothing."
     type: list
     elements: str
   prefix:

@@ -1,4 +1,4 @@
-package query
+package contract
 
 import (
 	"maps"
@@ -9,35 +9,31 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/query"
 )
 
-// Contract writes an `expect` block that the chosen outputs meet.
-func (s Selection) Contract() string {
+// Describe writes an `expect` block that the chosen outputs meet.
+func Describe(s query.Selection) string {
 	lines := []string{"expect:"}
-	for rest := s.Chosen; len(rest) > 0; {
-		count := 1
-		for count < len(rest) && byName(rest[0], rest[count]) == 0 {
-			count++
-		}
-
+	for namesakes := range query.ByName(s.Chosen) {
 		// Terraform allows only identifiers, but a state is not always its work.
-		if hclsyntax.ValidIdentifier(rest[0].Name) {
-			lines = append(lines, "  "+rest[0].FullName()+": "+s.constraintFor(rest[:count]))
+		if hclsyntax.ValidIdentifier(namesakes[0].Name) {
+			lines = append(lines, "  "+namesakes[0].InGroup()+": "+constraintFor(namesakes, s.States))
 		}
-		rest = rest[count:]
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
 
 // constraintFor takes one name's output in each state that has it.
-func (s Selection) constraintFor(namesakes []Output) string {
-	describer := typeDescriber{hidesKeys: slices.ContainsFunc(namesakes, func(o Output) bool { return o.Sensitive })}
+func constraintFor(namesakes []*estate.Value, states []*estate.State) string {
+	describer := typeDescriber{hidesKeys: slices.ContainsFunc(namesakes, (*estate.Value).IsSecret)}
 	var constraints []string
 	for _, output := range namesakes {
 		stored, err := ctyjson.UnmarshalType(output.Type)
 		if err != nil || stored == cty.DynamicPseudoType {
-			stored, _ = ctyjson.UnmarshalType(jsonvalue.ImpliedType(output.Value))
+			stored, _ = ctyjson.UnmarshalType(jsonvalue.ImpliedType(output.JSON))
 		}
 		constraints = append(constraints, describer.describe(stored))
 	}
@@ -47,11 +43,12 @@ func (s Selection) constraintFor(namesakes []Output) string {
 		constraint = "any"
 	}
 
-	namespace := namesakes[0].Namespace
-	lacksIt := func(state *State) bool {
-		return state.Name == namespace && !slices.ContainsFunc(namesakes, func(o Output) bool { return o.From == state })
+	namespace := namesakes[0].State
+	lacksIt := func(state *estate.State) bool {
+		isIts := func(value *estate.Value) bool { return value.From == state }
+		return state.Name == namespace && !slices.ContainsFunc(namesakes, isIts)
 	}
-	if namespace != "" && slices.ContainsFunc(s.States, lacksIt) {
+	if namespace != "" && slices.ContainsFunc(states, lacksIt) {
 		return "optional(" + constraint + ")"
 	}
 	return constraint

@@ -1,4 +1,4 @@
-package query
+package contract
 
 import (
 	"errors"
@@ -11,28 +11,23 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // maxConstraintLength also bounds how deeply the parser can recurse.
 const maxConstraintLength = 64 << 10
 
-// Expectation is one line of a contract: an output, and the type that it must have.
-type Expectation struct {
-	// steps are an output's name, perhaps behind its state's and before keys into its value.
-	steps      []string
-	constraint cty.Type
-	isOptional bool
-}
-
 // ParseExpectation takes one of Terraform's type constraints. Inside optional(), the output may be absent.
-func ParseExpectation(name, constraint string) (Expectation, error) {
-	steps := strings.Split(name, ".")
-	if slices.Contains(steps, "") || strings.ContainsAny(name, "[]*") {
-		return Expectation{}, errors.New("expected an output's name, as in vpc_id or app.ports")
+func ParseExpectation(text, constraint string) (estate.Expectation, error) {
+	name, err := ref.Parse(text)
+	if err != nil || slices.ContainsFunc(name.Steps(), func(step jsonvalue.Step) bool { return step.Each }) {
+		return estate.Expectation{}, errors.New("expected an output's name, as in vpc_id or app.ports")
 	}
 	if len(constraint) > maxConstraintLength {
-		return Expectation{}, fmt.Errorf("the limit for a type is %d KiB", maxConstraintLength>>10)
+		return estate.Expectation{}, fmt.Errorf("the limit for a type is %d KiB", maxConstraintLength>>10)
 	}
 
 	// As an object's attribute, which is the only place where Terraform allows optional().
@@ -42,10 +37,12 @@ func ParseExpectation(name, constraint string) (Expectation, error) {
 		err = errors.New("expected one type")
 	}
 	if err != nil {
-		return Expectation{}, fault.Hint(err,
+		return estate.Expectation{}, fault.Hint(err,
 			"write a type as for a Terraform variable, such as string, list(number) or object({host=string, port=number})")
 	}
-	return Expectation{steps, wrapper.AttributeType(attribute), wrapper.AttributeOptional(attribute)}, nil
+	return estate.Expectation{
+		Name: name, Type: wrapper.AttributeType(attribute), IsOptional: wrapper.AttributeOptional(attribute),
+	}, nil
 }
 
 func parseConstraint(text string) (cty.Type, error) {
@@ -62,23 +59,4 @@ func parseConstraint(text string) (cty.Type, error) {
 		return cty.NilType, errors.New("optional() takes no default here, since tfout never changes a value")
 	}
 	return cty.NilType, errors.New("this is not a type: " + strings.TrimSuffix(diagnostics[0].Detail, "."))
-}
-
-// inState returns the expectation without the state's name in front.
-func (e Expectation) inState() Expectation {
-	e.steps = e.steps[1:]
-	return e
-}
-
-// ofOutput returns what is expected of the output that the first step names. db.host stands for db: object({host=...}).
-func (e Expectation) ofOutput() cty.Type {
-	constraint := e.constraint
-	for i, key := range slices.Backward(e.steps[1:]) {
-		var optional []string
-		if e.isOptional && i == len(e.steps)-2 {
-			optional = []string{key}
-		}
-		constraint = cty.ObjectWithOptionalAttrs(map[string]cty.Type{key: constraint}, optional)
-	}
-	return constraint
 }

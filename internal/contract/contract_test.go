@@ -1,26 +1,48 @@
-package query
+package contract
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/tfout/tfout/internal/estate"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/note"
+	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/internal/testkit"
+	"github.com/tfout/tfout/internal/testkit/estatekit"
 	"github.com/tfout/tfout/outputs"
 )
 
 // stateHolding has one output, x.
-func stateHolding(value string) *State {
-	stored := outputs.Output{Name: "x", Value: []byte(value), Type: jsonvalue.ImpliedType([]byte(value))}
-	return &State{Location: "s", Outputs: []outputs.Output{stored}}
+func stateHolding(value string) *estate.State { return estatekit.Named("", "x="+value) }
+
+func expecting(name, constraint string) []estate.Expectation {
+	return []estate.Expectation{testkit.Must(ParseExpectation(name, constraint))}
 }
 
-func expecting(name, constraint string) Filter {
-	return Filter{Expect: []Expectation{testkit.Must(ParseExpectation(name, constraint))}}
+func selected(states ...*estate.State) query.Selection {
+	gathered := testkit.Must(query.Gather(estatekit.Numbered(states...), estate.Filter{}))
+	return testkit.Must(gathered.Select(estate.Filter{}))
 }
 
-func breachesOf(call Filter, states ...*State) string {
-	return strings.Join(testkit.Must(CheckContract(states, call)).Breaches, "\n")
+func breachesOf(ofCall []estate.Expectation, states ...*estate.State) string {
+	gathered := testkit.Must(query.Gather(estatekit.Numbered(states...), estate.Filter{}))
+	return strings.Join(testkit.Must(Check(gathered, ofCall, nil, nil)).Breaches, "\n")
+}
+
+// checkPlan returns the breaches and the warnings for one change to the output x.
+func checkPlan(state *estate.State, change, constraint string) (breaches, warnings string) {
+	plan := testkit.Must(ParsePlan([]byte(
+		`{"format_version": "1.2", "planned_values": {}, "output_changes": {"x": {` + change + `}}}`)))
+	selection := selected(state)
+	outlook := plan.Apply(state)
+	selection.Judge = secrets.NewJudge(selection.States)
+
+	log := &note.Log{Spell: fault.AsFlag}
+	verdict := testkit.Must(Check(selection, expecting("x", constraint), outlook, log.Add))
+	return strings.Join(verdict.Breaches, "\n"), strings.Join(log.Texts(note.Warning), "\n")
 }
 
 func TestAValueAgainstAConstraint(t *testing.T) {
@@ -44,6 +66,10 @@ func TestAValueAgainstAConstraint(t *testing.T) {
 		},
 		{"x.a.b", "number", `{"a": {"b": []}}`, "s: x.a.b: wanted number, found list"},
 		{"x.a", "optional(number)", `{}`, ""},
+		{"x.a", "number", `{}`, "s: x.a: wanted number, found nothing"},
+		{"x.a", "number", `"text"`, "s: x.a: wanted number, found nothing, since x is a string"},
+		{`x["a.b"]`, "number", `{"a.b": ""}`, `s: x["a.b"]: wanted number, found string`},
+		{"x[1]", "number", `[1, ""]`, "s: x[1]: wanted number, found string"},
 		{"x", "optional(number)", `""`, "s: x: wanted number, found string"},
 		{"absent", "optional(number)", `1`, ""},
 		{"absent", "any", `1`, "s: absent: wanted any, found no such output"},
@@ -70,44 +96,45 @@ func TestConstraintsThatAreRefused(t *testing.T) {
 }
 
 func TestTheKeysOfASecretAreNeverShown(t *testing.T) {
-	secret := stateHolding(`{"` + testkit.Canary + `": {"a": 1}}`)
-	copied := stateHolding(string(secret.Outputs[0].Value))
-	secret.Outputs[0].Sensitive = true
+	const value = `{"` + testkit.Canary + `": {"a": 1}}`
+	secret, copied := estatekit.Named("", "!x="+value), stateHolding(value)
 
 	const breach = "s: x[*].a: wanted string, found number"
 	testkit.Equal(t, breachesOf(expecting("x", "map(object({a=string}))"), copied, secret), breach+"\n"+breach)
-	testkit.Equal(t, testkit.Must(Select([]*State{copied, secret}, Filter{})).Contract(),
+	testkit.Equal(t, Describe(selected(copied, secret)),
 		"expect:\n  x: map(map(number))\n")
 }
 
 func TestEachStateOfANameMustComply(t *testing.T) {
-	prod, staging := stateHolding(`1`), &State{Location: "staging"}
-	prod.Name, staging.Name = "app", "app"
+	prod, staging := estatekit.With(estate.Entry{Group: "prod", Name: "app"}, "x=1"),
+		estatekit.With(estate.Entry{Group: "staging", Name: "app"})
 
 	testkit.Equal(t, breachesOf(expecting("app.x", "number"), prod, staging),
-		"staging: app.x: wanted number, found no such output")
+		"staging.app: app.x: wanted number, found no such output")
+	testkit.Equal(t, breachesOf(expecting("*.x", "number"), prod, staging),
+		"staging.app: app.x: wanted number, found no such output")
+	testkit.Equal(t, breachesOf(expecting("prod.app.x", "number"), prod, staging), "")
 	testkit.Equal(t, breachesOf(expecting("x", "number"), prod), "x: wanted number, found no such output")
-	testkit.Equal(t, testkit.Must(Select([]*State{prod, staging}, Filter{})).Contract(),
+	testkit.Equal(t, Describe(selected(prod, staging)),
 		"expect:\n  app.x: optional(number)\n")
 }
 
 func TestAStatesOwnContractComesBeforeItsFilterAndPrefix(t *testing.T) {
-	state := stateHolding(`1`)
-	state.Filter, state.Prefix = expecting("x", "number"), "p_"
+	state := estatekit.With(estate.Entry{Policy: estate.Policy{Prefix: "p_"}}, "x=1")
+	state.Expect = expecting("x", "number")
 	testkit.Equal(t, breachesOf(expecting("p_x", "number"), state), "")
 
-	state.Filter = expecting("gone", "number")
+	state.Expect = expecting("gone", "number")
 	state.Only = []string{"gone"}
 	testkit.Equal(t, breachesOf(expecting("p_gone", "number"), state), "s: gone: wanted number, found no such output")
 }
 
 func TestThePrintedContractHolds(t *testing.T) {
 	for _, name := range []string{"terraform-all-types", "synthetic-v3", "terraform-aws-provider"} {
-		read := testkit.Must(outputs.Read(strings.NewReader(testkit.Fixture(name+".tfstate")), outputs.Options{}))
-		state := &State{Outputs: read.Outputs}
-		lines := strings.Split(strings.TrimSpace(testkit.Must(Select([]*State{state}, Filter{})).Contract()), "\n  ")[1:]
+		state := estatekit.Read(estate.Entry{}, testkit.Fixture(name+".tfstate"))
+		lines := strings.Split(strings.TrimSpace(Describe(selected(state))), "\n  ")[1:]
 
-		testkit.Equal(t, len(lines), len(read.Outputs))
+		testkit.Equal(t, len(lines), len(state.Values))
 		for _, line := range lines {
 			output, constraint, _ := strings.Cut(line, ": ")
 			testkit.Equal(t, breachesOf(expecting(output, constraint), state), "")
@@ -127,13 +154,21 @@ func TestAPlansOutputs(t *testing.T) {
 			"s: x.b: wanted string, found nothing", "s: x.a" + unchecked},
 		{"map(string)", `"after": {}, "after_unknown": {"a": true}`, "", "s: x[*]" + unchecked},
 	} {
-		plan := testkit.Must(ParsePlan([]byte(
-			`{"format_version": "1.2", "planned_values": {}, "output_changes": {"x": {` + c.change + `}}}`)))
-
-		verdict := testkit.Must(CheckContract([]*State{plan.Apply(*stateHolding(`1`))}, expecting("x", c.constraint)))
-		testkit.Equal(t, strings.Join(verdict.Breaches, "\n"), c.breaches)
-		testkit.Equal(t, strings.Join(verdict.Warnings, "\n"), c.warnings)
+		breaches, warnings := checkPlan(stateHolding(`1`), c.change, c.constraint)
+		testkit.Equal(t, breaches, c.breaches)
+		testkit.Equal(t, strings.TrimPrefix(warnings, "warning: "), c.warnings)
 	}
+}
+
+func TestASecretOnEitherSideOfAPlanHidesBoth(t *testing.T) {
+	const value = `{"` + testkit.Canary + `": 1}`
+	const breach = "s: x[*]: wanted string, found number"
+
+	unmarked, _ := checkPlan(estatekit.Named("", "!x="+value), `"after": `+value, "map(string)")
+	testkit.Equal(t, unmarked, breach)
+
+	marked, _ := checkPlan(stateHolding(value), `"after_sensitive": true, "after": `+value, "map(string)")
+	testkit.Has(t, marked, breach+"\ns: x: the plan makes it sensitive")
 }
 
 func TestWhatIsNotAPlan(t *testing.T) {
@@ -163,13 +198,14 @@ func FuzzExpect(f *testing.F) {
 		if err != nil || len(read.Outputs) != 1 || read.Outputs[0].Name != "x" || !jsonvalue.IsValid([]byte(value)) {
 			return
 		}
-		state := &State{Outputs: read.Outputs}
+		state, planned := &estate.State{}, &estate.State{}
+		state.Values, planned.Values = estate.NewValues(state, read.Outputs...), estate.NewValues(planned, read.Outputs...)
 
 		if expected, err := ParseExpectation(name, constraint); err == nil {
-			breachesOf(Filter{Expect: []Expectation{expected}}, state, plan.Apply(*state))
+			testkit.Must(Check(selected(state, planned), []estate.Expectation{expected}, plan.Apply(planned), nil))
 		}
 
-		printed := strings.TrimPrefix(testkit.Must(Select([]*State{state}, Filter{})).Contract(), "expect:\n  x: ")
+		printed := strings.TrimPrefix(Describe(selected(state)), "expect:\n  x: ")
 		testkit.Equal(t, breachesOf(expecting("x", printed), state), "")
 	})
 }

@@ -1,4 +1,4 @@
-package query
+package contract
 
 import (
 	"encoding/json"
@@ -6,9 +6,13 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfout/tfout/internal/estate"
+	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 // This file holds one value to a type constraint. It goes by the value, which is all that a playbook gets. So a tuple
@@ -43,6 +47,35 @@ func (m mismatch) String() string {
 		return fmt.Sprintf("%s and %d more: %s", m.path, m.others, m.problem)
 	}
 	return m.path + ": " + m.problem
+}
+
+// checkAt follows a path into a value, and checks what is there. db.host stands for db: object({host=...}).
+func (c *conformance) checkAt(at place, path jsonvalue.Path, expected estate.Expectation) {
+	if len(path) == 0 || at.unknown == true || at.value == nil {
+		c.check(at, expected.Type)
+		return
+	}
+
+	// The step as it is written after a name.
+	step := strings.TrimPrefix(jsonvalue.Path{{Key: "name"}, path[0]}.String(), "name")
+	next := place{path: at.path + step, pattern: at.pattern + step}
+	values := path[:1].Find(at.value)
+	for _, unknown := range path[:1].Find(at.unknown) {
+		next.unknown = unknown
+	}
+
+	isCollection := kindOf(at.value) == "map" || kindOf(at.value) == "list"
+	switch {
+	case len(values) > 0:
+		next.value = values[0]
+		c.checkAt(next, path[1:], expected)
+	case next.unknown == true:
+		c.check(next, expected.Type)
+	case !isCollection:
+		c.note(next, expected.Type, "nothing, since "+at.path+" is a "+kindOf(at.value))
+	case !expected.IsOptional || len(path) > 1:
+		c.note(next, expected.Type, "nothing")
+	}
 }
 
 func (c *conformance) check(at place, wanted cty.Type) {

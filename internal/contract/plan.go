@@ -1,4 +1,4 @@
-package query
+package contract
 
 import (
 	"bytes"
@@ -6,10 +6,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/outputs"
@@ -24,6 +24,9 @@ type planned struct {
 	unknown          any
 	becomesSensitive bool
 }
+
+// Outlook is what a plan says of each value of the state that it is for. Nil is no plan.
+type Outlook map[*estate.Value]planned
 
 // ParsePlan reads what `terraform show -json PLANFILE` prints. No error quotes it, since it holds secrets.
 func ParsePlan(text []byte) (Plan, error) {
@@ -64,45 +67,44 @@ func ParsePlan(text []byte) (Plan, error) {
 	return Plan{plan.OutputChanges}, nil
 }
 
-// Apply returns the state as the plan would leave it. Whether an output was sensitive must come from the state, since
-// a plan marks both sides of a change alike. What the plan does not mention, such as an attribute, is unknown.
-func (p Plan) Apply(state State) *State {
-	byName := map[string]outputs.Output{}
-	state.planned = map[string]planned{}
-	for _, output := range state.Outputs {
-		byName[output.Name], state.planned[output.Name] = output, planned{unknown: true}
+// Apply changes a state's values to those that the plan would leave. What the plan does not mention, such as an attribute,
+// is unknown. What is secret on either side is secret.
+func (p Plan) Apply(state *estate.State) Outlook {
+	outlook := Outlook{}
+	byName := map[string]*estate.Value{}
+	for _, value := range state.Values {
+		outlook[value], byName[value.OwnName] = planned{unknown: true}, value
 	}
 
 	for name, change := range p.changes {
-		before, existed := byName[name]
-		after := outputs.Output{Name: name, Value: jsonvalue.Encode(change.After), Sensitive: change.AfterSensitive == true}
-		byName[name] = after
-		state.planned[name] = planned{change.AfterUnknown, existed && after.Sensitive && !before.Sensitive}
-
+		before := byName[name]
+		delete(outlook, before)
 		// Terraform stores no null output.
 		if change.After == nil && change.AfterUnknown != true {
-			delete(byName, name)
+			continue
+		}
+
+		stored := outputs.Output{Name: name, Value: jsonvalue.Encode(change.After), Sensitive: change.AfterSensitive == true}
+		after := estate.NewValues(state, stored)[0]
+		// A plan marks both sides of a change alike, so only the state knows what an output was.
+		outlook[after] = planned{change.AfterUnknown, before != nil && after.Sensitive && !before.IsSecret()}
+		if before != nil && before.IsSecret() {
+			after.Marks = &estate.Marks{Why: before.Marks.Reason()}
 		}
 	}
 
-	state.Outputs = slices.SortedFunc(maps.Values(byName), func(a, b outputs.Output) int {
-		return strings.Compare(a.Name, b.Name)
-	})
-	return &state
+	state.Values = slices.SortedFunc(maps.Keys(outlook), estate.ByName)
+	return outlook
 }
 
 // IsForAnother is true if the plan knows none of a state's outputs. Any plan of that state would list them.
-func (p Plan) IsForAnother(stored []outputs.Output) bool {
-	isListed := func(output outputs.Output) bool { return p.changes[output.Name] != nil }
-	return len(stored) > 0 && !slices.ContainsFunc(stored, isListed)
-}
-
-// plannedFor returns the zero value if there is no plan.
-func (s *State) plannedFor(output Output) planned {
-	found, isOutput := s.planned[output.Name[output.prefixLength:]]
-	if s.planned != nil && !isOutput {
-		// One of the call's attributes.
-		found.unknown = true
+func (p Plan) IsForAnother(state *estate.State) bool {
+	isAttribute := func(value *estate.Value) bool {
+		isIt := func(attribute estate.Attribute) bool { return attribute.Name == value.OwnName }
+		return value.OwnName == "" || slices.ContainsFunc(state.Attributes, isIt)
 	}
-	return found
+	stored := slices.DeleteFunc(slices.Clone(state.Values), isAttribute)
+
+	isListed := func(value *estate.Value) bool { return p.changes[value.OwnName] != nil }
+	return len(stored) > 0 && !slices.ContainsFunc(stored, isListed)
 }

@@ -1,6 +1,7 @@
-package query
+package ref
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/outputs"
 )
 
 // Address names a resource or one of its instances, and perhaps a path into it. Its keys are in one spelling, with
@@ -30,24 +30,24 @@ func (a Address) Resource() string {
 	if a.Data {
 		resource = "data." + resource
 	}
-	return strings.TrimPrefix(a.Module+"."+resource, ".")
+	return join(a.Module, resource)
 }
 
 // Instance is the address without its path.
 func (a Address) Instance() string { return a.Resource() + a.Key }
 
-// AddressOf returns an instance's address.
-func AddressOf(resource outputs.Resource) Address {
-	address := Address{Module: resource.Module, Data: resource.Data, Type: resource.Type, Name: resource.Name}
+// NewAddress takes an instance's parts as a state has them. The key is JSON, or nil.
+func NewAddress(module string, isData bool, resourceType, name string, key []byte) Address {
+	address := Address{Module: module, Data: isData, Type: resourceType, Name: name}
 	// Terraform's versions differ in how they escape a module's key.
-	if steps := ModuleSteps(resource.Module); steps != nil {
-		address.Module = strings.Join(steps, ".")
+	if strings.Contains(module, `"`) {
+		address.Module = cmp.Or(strings.Join(ModuleSteps(module), "."), module)
 	}
 
-	if text, isString := jsonvalue.String(resource.Key); isString {
-		address.Key = stringKey(text)
-	} else if resource.Key != nil {
-		address.Key = "[" + string(resource.Key) + "]"
+	if text, isString := jsonvalue.String(key); isString {
+		address.Key = StringKey(text)
+	} else if key != nil {
+		address.Key = "[" + string(key) + "]"
 	}
 	return address
 }
@@ -142,7 +142,7 @@ func cutKey(text string) (key, rest string, err error) {
 	if quoted, err := strconv.QuotedPrefix(inside); err == nil && inside[0] == '"' {
 		rest, isClosed := strings.CutPrefix(inside[len(quoted):], "]")
 		if unquoted, _ := strconv.Unquote(quoted); isClosed {
-			return stringKey(unescapeTemplates.Replace(unquoted)), rest, nil
+			return StringKey(unescapeTemplates.Replace(unquoted)), rest, nil
 		}
 	}
 
@@ -159,8 +159,8 @@ var (
 	unescapeTemplates = strings.NewReplacer("$${", "${", "%%{", "%{")
 )
 
-// stringKey quotes a for_each key as HCL does.
-func stringKey(text string) string {
+// StringKey quotes a for_each key as HCL does.
+func StringKey(text string) string {
 	var key strings.Builder
 	for _, r := range escapeTemplates.Replace(text) {
 		switch at := strings.IndexRune("\n\r\t\"\\", r); {

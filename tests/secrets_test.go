@@ -1,0 +1,194 @@
+//go:build linux
+
+package tests
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tfout/tfout/internal/format"
+)
+
+// This file crosses every route with every kind of secret. A new route gets a row here.
+
+// route is a script that prints all that it shows or stores.
+type route struct {
+	name, script string
+	// shows are the canaries that it prints when they are no secrets, which proves that the test would find them.
+	shows []string
+	// says is in what it prints when they are, so that it cannot pass by failing early.
+	says string
+}
+
+func (r route) findsItsCanaries(b *box) {
+	b.t.Helper()
+	b.sh("set +e; " + r.script).has(r.shows...)
+}
+
+func (r route) leaksNothing(b *box) {
+	b.t.Helper()
+	b.sh("set +e; " + r.script).has(r.says).lacks(everyCanary...)
+}
+
+const withheldNotice = "withheld as sensitive: "
+
+func commandRoutes() []route {
+	all := []route{
+		{"list", "tfout list", inValues, "<sensitive>"},
+		{"list with a file that releases", "echo 'sensitive: true' >>tfout.yml; tfout list", inValues, "<sensitive>"},
+		{"verbose", "tfout vars --verbose", inValues, "read app.tfstate"},
+		{"a file", "tfout vars -o out.json; cat out.json", inValues, withheldNotice},
+		{"the marked state excluded", "tfout vars --exclude net", []string{"ctwin", "ccopied01"}, "app.twin"},
+		{"a glob in only", "tfout vars --only '*'", inValues, withheldNotice},
+		{"a name in only", "tfout vars --only net.marked", []string{"cmarked01"}, "--release net.marked"},
+		{"exec that refuses", "tfout exec --sensitive=false -- env", inValues, withheldNotice},
+		{
+			"exec with an agent",
+			`ssh-keygen -q -t ed25519 -N '' -f key
+			printf '{"key": {"sensitive": true, "value": "%s"}}' "$(awk '{printf "%s\\n", $0}' key)" >key.json
+			sed -i 's/^states:/&\n  - key.json/' tfout.yml; tfout exec --ssh-key key -- env`,
+			inValues, "SSH_AUTH_SOCK=",
+		},
+		{"get that refuses", "tfout get app.url --sensitive=false", []string{"ccopied01"}, "is sensitive"},
+
+		{"one host", "tfout --host web; tfout --host win; tfout --host node", onHosts[:4], "10.0.0.1"},
+		{"explain", "tfout inventory --explain --group-by tags.Own", []string{"ctagmarked"}, "is marked sensitive"},
+		{"group_by a copy", "tfout inventory --group-by tags.Copy", []string{"ctagcopy01"}, "the secret net.passwords"},
+		{
+			"ssh-config", "sed -i 's/script: user_data/ansible_user: tags.Own/' tfout.yml; tfout inventory --format ssh-config",
+			[]string{"ctagmarked"}, "Host web",
+		},
+		{"a secret as an address", "tfout inventory --hosts-from app.twin", []string{"ctwin"}, "--release app.twin"},
+
+		{"a typo in an output", "tfout get net.keys.typo; tfout get app.by_key.typo", inOutputs[4:6], "does not exist"},
+		{"a typo in an attribute", "tfout get --resource app.aws_instance.web.tags.typo", inOutputs[4:5], "does not exist"},
+		{"a typo in group_by", "tfout inventory --group-by tags.typo", inOutputs[4:5], "no host has tags.typo"},
+		{
+			"a breach", "tfout check --expect 'net.keys=map(string)' --expect 'app.by_key=map(string)'",
+			inOutputs[4:6], "net.keys[*]",
+		},
+		{"a printed contract", "tfout check --print", inOutputs[4:6], "net.keys: map(number)"},
+		{
+			"a plan that unmarks",
+			`echo '{"format_version": "1.2", "planned_values": {}, "output_changes": {"keys": {"after": {"ckeyinside": 1}}}}' |
+			tfout check --plan net=- --expect 'net.keys=map(string)'`,
+			[]string{"ckeyinside"}, "net.keys[*]",
+		},
+	}
+
+	for _, name := range []string{"json", "yaml", "tfvars", "json --plain", "yaml --plain"} {
+		all = append(all, route{"vars as " + name, "tfout vars --format " + name, inValues, withheldNotice})
+	}
+	for _, name := range format.DialectNames() {
+		// Some formats take no line break.
+		script := "GITHUB_ACTIONS=true tfout env --exclude app.a_cloud_init --format " + name
+		shown := slices.DeleteFunc(slices.Clone(inValues), func(canary string) bool { return canary == "cindented1" })
+		all = append(all, route{"env as " + name, script, shown, withheldNotice})
+	}
+	for _, name := range []string{"json", "yaml"} {
+		all = append(all, route{"inventory as " + name, "tfout inventory --format " + name, everyCanary, "tfout_withheld"})
+	}
+	return all
+}
+
+func TestNoCommandShowsASecret(t *testing.T) {
+	t.Parallel()
+	for _, r := range commandRoutes() {
+		t.Run(r.name, func(t *testing.T) {
+			t.Parallel()
+			newShell := func() *box { return newBox(t).onPath(filepath.Dir(tool(t, "shells/bin/ssh"))) }
+
+			r.findsItsCanaries(newShell().withNoSecrets())
+			r.leaksNothing(newShell().withSecrets())
+		})
+	}
+}
+
+// task is a script that runs one task, and prints its log and then the fact cache.
+func task(text string) string {
+	return `rm -rf cache; cat >play.yml <<'END'
+- hosts: localhost
+  tasks:
+    - ` + text + `
+END
+ANSIBLE_CACHE_PLUGIN=jsonfile ANSIBLE_CACHE_PLUGIN_CONNECTION=cache ansible-playbook -vvv play.yml; cat cache/*`
+}
+
+var ansibleRoutes = []route{
+	{"the module", task("load_terraform_vars: {config: values.yml}"), inValues, withheldNotice},
+	{
+		"the module with no_log", task("{load_terraform_vars: {config: values.yml}, no_log: true}"),
+		inValues, "reach the fact cache",
+	},
+	{
+		"the module that refuses", task("{load_terraform_vars: {config: values.yml, sensitive: false}, no_log: true}"),
+		inValues, "production",
+	},
+	{"the action", task("tfout.state.load_terraform_vars: {config: values.yml}"), inValues, "ok=1"},
+	{
+		"the action with a cache", task("tfout.state.load_terraform_vars: {config: values.yml, cacheable: true}"),
+		inValues, withheldNotice,
+	},
+	{
+		"a typo in each lookup",
+		task(`{debug: {msg: "{{ lookup('tfout.state.output', 'net.keys.typo', config='values.yml') }}"}, ignore_errors: true}
+    - debug: {msg: "{{ lookup('tfout.state.resource', 'app.aws_instance.web.tags.typo', config='values.yml') }}"}`),
+		inOutputs[4:6], "tags.typo does not exist",
+	},
+	{"the inventory script", `ansible-inventory -i "$(command -v tfout)" --list -vvv`, everyCanary, "tfout_withheld"},
+	{
+		"the inventory and vars plugins",
+		`mkdir -p terraform_vars; sed 's/=/=..\//' values.yml >terraform_vars/all.yml
+		export ANSIBLE_VARS_ENABLED=host_group_vars,tfout.state.vars
+		ansible-inventory -i tfout.yml --list -vvv; ansible-inventory -i tfout.yml --list --export --yaml`,
+		everyCanary, "tfout_withheld",
+	},
+}
+
+func (b *box) withEveryPlugin() *box {
+	b.sh("tfout install --module && tfout install").ok()
+	return b
+}
+
+func TestTheAnsibleRoutesFindTheirCanaries(t *testing.T) {
+	eachAnsible(t, "2.20", func(t *testing.T, b *box, _ string) {
+		b = b.withNoSecrets().withEveryPlugin()
+		for _, r := range ansibleRoutes {
+			t.Run(r.name, func(t *testing.T) { r.findsItsCanaries(b.under(t)) })
+		}
+	})
+}
+
+func TestNoAnsibleRouteShowsOrStoresASecret(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+		b = b.withSecrets().withEveryPlugin()
+		for _, r := range ansibleRoutes {
+			t.Run(r.name, func(t *testing.T) { r.leaksNothing(b.under(t)) })
+		}
+	})
+}
+
+func TestWhatIsReportedIsWhatReleases(t *testing.T) {
+	t.Parallel()
+	b := newBox(t).withSecrets()
+	listed := inventory(decodeObject(b.tfout("inventory").ok().stdout))
+	equal(t, listed.AllVars()["app"].(object)["stage"], "production")
+
+	var names []string
+	for _, name := range listed.AllVars()["tfout_withheld"].([]any) {
+		names = append(names, name.(string))
+	}
+	b.tfout("inventory", "--release", strings.Join(names, ",")).ok().has(everyCanary...).lacks("tfout_withheld")
+}
+
+func TestWhereSecretsAreUsed(t *testing.T) {
+	t.Parallel()
+	b := newBox(t).withSecrets()
+
+	b.sh("tfout exec -- env").ok().has(inValues...)
+	b.sh("tfout list --sensitive").ok().has(inValues...)
+	b.sh("tfout get app.url").prints("postgres://app:ccopied01@db")
+	b.sh("tfout vars").ok().has("app.url (it holds the secret net.original)")
+}
