@@ -47,7 +47,8 @@ func (b *budget) charge(value cty.Value) {
 }
 
 // evaluate returns the value of an expression in native syntax. It changes the expression, so that its parts
-// charge this budget.
+// charge this budget. That has a cost: Terragrunt units share the syntax trees of the files that they include, so
+// they must be found one at a time.
 func (b *budget) evaluate(expression hclsyntax.Expression, context *hcl.EvalContext) (cty.Value, error) {
 	_ = hclsyntax.VisitAll(expression, func(node hclsyntax.Node) hcl.Diagnostics {
 		for _, part := range partsToCharge(node) {

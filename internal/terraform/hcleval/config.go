@@ -19,7 +19,8 @@ import (
 	"github.com/tfout/tfout/internal/fileio"
 )
 
-// Config is the Terraform configuration in one directory, as one of the two tools sees it.
+// Config is the Terraform configuration in one directory, as one of the two tools sees it. It is for one goroutine
+// at a time.
 type Config struct {
 	dir string
 	// files has the override files last, since they apply last.
@@ -29,10 +30,12 @@ type Config struct {
 	// Inputs, if set, is the weakest source of variables' values. It returns null for one that it lacks.
 	Inputs func(name string) (cty.Value, error)
 	env    environ.Env
-	scope  *scope
+
+	evaluator   Evaluator
+	declared    *declarations
+	declaredErr error
 
 	bytesRead, bytesParsed int64
-	budget                 budget
 }
 
 type file struct {

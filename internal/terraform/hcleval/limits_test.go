@@ -105,7 +105,7 @@ func TestRunawayCodeIsRefusedQuickly(t *testing.T) {
 		"a type in JSON":       {fmt.Sprintf(jsonPath, "var.v", strings.Repeat("list(", 100_000)), deep},
 		"JSON after an error":  {`{"terraform": backend ` + strings.Repeat("[", 100_000), deep},
 		"a large block":        {withPath("[" + strings.Repeat("1,", 600_000) + "]"), "must be parsed is 1 MiB"},
-		"a chain of locals":    {chain(200, `"a"`, "X") + withPath("local.l200"), "over 100 other locals"},
+		"a chain of locals":    {chain(200, `"a"`, "X") + withPath("local.l200"), "over 200 others"},
 		"doubled text":         {chain(32, `"ab"`, `"${X}${X}"`) + withPath("local.l32"), large},
 		"doubled lists":        {chain(64, "1", "[X, X]") + withPath("local.l64"), large},
 		"hidden by try":        {chain(32, `"ab"`, `try("${X}${X}", "a")`) + withPath("local.l32"), large},

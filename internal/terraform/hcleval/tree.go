@@ -107,6 +107,15 @@ func treeOf(expression hclsyntax.Expression, source []byte) *Tree {
 	return branch
 }
 
+// treeOfAnySyntax keeps no source, so Mentions finds nothing in it.
+func treeOfAnySyntax(expression hcl.Expression) *Tree {
+	native, err := toNative(expression)
+	if err != nil {
+		return &Tree{mistake: err, at: expression.Range()}
+	}
+	return treeOf(native, nil)
+}
+
 func literalKey(key hclsyntax.Expression) (string, bool) {
 	if wrapper, isWrapped := key.(*hclsyntax.ObjectConsKeyExpr); isWrapped {
 		if name := hcl.ExprAsKeyword(wrapper.Wrapped); name != "" && !wrapper.ForceNonLiteral {

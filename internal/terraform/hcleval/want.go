@@ -1,11 +1,11 @@
 package hcleval
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 )
 
 // Want says which members of a value are needed, and which of theirs. Nil is the whole value.
@@ -30,14 +30,32 @@ func (w Want) union(other Want) Want {
 		return nil
 	}
 
-	both := maps.Clone(w)
-	for name, members := range other {
-		if ours, shared := w[name]; shared {
-			members = ours.union(members)
-		}
-		both[name] = members
-	}
+	both := w.clone()
+	both.add(other)
 	return both
+}
+
+// add changes w, and shares nothing with other. Copying w for each reference would take quadratic time.
+func (w Want) add(other Want) {
+	for name, members := range other {
+		ours, isShared := w[name]
+		switch {
+		case !isShared || members == nil:
+			w[name] = members.clone()
+		case ours != nil:
+			ours.add(members)
+		}
+	}
+}
+
+func (w Want) clone() Want {
+	if w == nil {
+		return nil
+	}
+
+	copied := Want{}
+	copied.add(w)
+	return copied
 }
 
 // needs is what one expression asks of its scope.
@@ -59,10 +77,18 @@ func needsOf(expression hclsyntax.Expression, want Want) needs {
 	// A part that is absent here is needed whole.
 	wants := map[hclsyntax.Expression]Want{unwrap(expression): want}
 
+	// This leaves out the names that a for expression binds.
+	isFromScope := map[string]bool{}
+	for _, reference := range expression.Variables() {
+		isFromScope[reference.RootName()] = true
+	}
+
 	_ = hclsyntax.VisitAll(expression, func(node hclsyntax.Node) hcl.Diagnostics {
 		switch node := node.(type) {
 		case *hclsyntax.ScopeTraversalExpr:
-			found.variables = found.variables.union(wantThrough(node.Traversal, wants[node]))
+			if isFromScope[node.Traversal.RootName()] {
+				found.variables.add(wantThrough(node.Traversal, wants[node]))
+			}
 		case *hclsyntax.RelativeTraversalExpr:
 			wants[unwrap(node.Source)] = wantThrough(node.Traversal, wants[node])
 		case *hclsyntax.FunctionCallExpr:
@@ -85,6 +111,24 @@ func (n needs) addCall(node *hclsyntax.FunctionCallExpr, want Want) {
 	} else {
 		n.calls[node.Name] = call{want, node.Range()}
 	}
+}
+
+// Names returns the leading names of a reference, however each is written.
+func Names(traversal hcl.Traversal) (names []string) {
+	for _, step := range traversal {
+		switch step := step.(type) {
+		case hcl.TraverseRoot:
+			names = append(names, step.Name)
+		case hcl.TraverseAttr:
+			names = append(names, step.Name)
+		case hcl.TraverseIndex:
+			if step.Key.Type() != cty.String {
+				return names
+			}
+			names = append(names, step.Key.AsString())
+		}
+	}
+	return names
 }
 
 func wantThrough(traversal hcl.Traversal, want Want) Want {

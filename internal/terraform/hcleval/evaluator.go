@@ -154,7 +154,7 @@ func (e *Evaluator) evaluate(expression hclsyntax.Expression, scope Scope, want 
 	for _, name := range slices.Sorted(maps.Keys(needed.variables)) {
 		value, err := scope.Variable(name, needed.variables[name])
 		if value != cty.NilVal {
-			known.Variables[name], whyUnknown = value, cmp.Or(whyUnknown, err)
+			known.Variables[name], whyUnknown = value, cmp.Or(whyUnknown, withPosition(err, expression))
 		}
 	}
 	for name, call := range needed.calls {
@@ -169,6 +169,29 @@ func (e *Evaluator) evaluate(expression hclsyntax.Expression, scope Scope, want 
 		return value, nil
 	}
 	return value, cmp.Or(whyUnknown, fmt.Errorf("%s: its value is not known", position(at)))
+}
+
+// referenceError is a scope's failure to give a variable. The evaluator adds where the reference to it is.
+type referenceError struct {
+	error
+	names []string
+}
+
+func withPosition(err error, expression hclsyntax.Expression) error {
+	failure, isReference := errors.AsType[referenceError](err)
+	if !isReference {
+		return err
+	}
+
+	at := expression.Range()
+	for _, reference := range expression.Variables() {
+		names := Names(reference)
+		if slices.Equal(names[:min(len(names), len(failure.names))], failure.names) {
+			at = reference.SourceRange()
+			break
+		}
+	}
+	return fmt.Errorf("%s: %w", position(at), failure.error)
 }
 
 // function gives an unknown result for a name that nothing has, since try() would hide an error.
