@@ -38,6 +38,8 @@ type Source struct {
 	// Settings have Terraform's names. Values are what encoding/json decodes to, or int or []string; a string
 	// also does for a bool or a number, and nil is unset.
 	Settings map[string]any
+	// Secret names settings to keep out of errors and Stream.Credential, beside those that the driver calls secret.
+	Secret []string
 	// Workspace is empty when none was asked for.
 	Workspace string
 	// Dir is where relative paths in Settings start. Empty is the working directory.

@@ -113,6 +113,10 @@ func (c *Config) addSecrets(value any) {
 		for _, element := range value {
 			c.addSecrets(element)
 		}
+	case Config:
+		for _, field := range value.values {
+			c.addSecrets(field)
+		}
 	}
 }
 

@@ -136,6 +136,9 @@ func (ds Drivers) configure(source Source) (Driver, Config, error) {
 		return driver, config, fault.Usage("%s backend: %w", driver.Name, err)
 	}
 	config.Workspace, config.Exact, config.dir = source.Workspace, source.Exact, source.Dir
+	for _, name := range source.Secret {
+		config.addSecrets(config.values[name])
+	}
 	return driver, config, nil
 }
 
@@ -170,6 +173,7 @@ func open(ctx context.Context, driver Driver, config Config) (*Stream, error) {
 		return nil, withCancellation(ctx, err)
 	}
 	stream.ReadCloser = body
+	stream.Credential = config.redactText(stream.Credential)
 	return stream, nil
 }
 

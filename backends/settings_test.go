@@ -1,11 +1,16 @@
 package backends_test
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
 	"testing"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/backends/all"
+	"github.com/tfout/tfout/internal/testkit"
 )
 
 func TestJSONNumbersKeepTheirDigits(t *testing.T) {
@@ -42,4 +47,28 @@ func TestIdentifyTellsServersApart(t *testing.T) {
 	if identify(settings{"endpoints": settings{"s3": "a"}}) == identify(settings{"endpoints": settings{"s3": "b"}}) {
 		t.Error("the endpoint did not change the identity")
 	}
+}
+
+func TestASourceCanCallMoreSettingsSecret(t *testing.T) {
+	driver := backends.Driver{
+		Name: "shelf",
+		Settings: []backends.Setting{
+			{Name: "name"}, {Name: "role", Type: backends.Object, Fields: []backends.Setting{{Name: "arn"}}},
+		},
+		Open: func(_ context.Context, config backends.Config) (*backends.Stream, error) {
+			role := "role " + config.Object("role").Text("arn")
+			if config.Text("name") != "open" {
+				return nil, fmt.Errorf("%s may not read %s", role, config.Text("name"))
+			}
+			return &backends.Stream{ReadCloser: io.NopCloser(strings.NewReader("state")), Credential: role}, nil
+		},
+	}
+	at := func(name string) backends.Source {
+		return backends.Source{
+			Settings: testkit.Object{"name": name, "role": testkit.Object{"arn": testkit.Canary}}, Secret: []string{"role"},
+		}
+	}
+
+	testkit.Reads(t, driver, at("open"), "state", "role (redacted)")
+	testkit.Refuses(t, driver, at("closed"), nil, "role (redacted) may not read closed")
 }
