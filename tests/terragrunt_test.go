@@ -279,3 +279,28 @@ remote_state {
 	b.tfout("list", "--verbose").ok().has("then role " + role + "unit, then role " + role + "backend")
 	b.with("TG_IAM_ASSUME_ROLE="+role+"ci").tfout("list", "--verbose").ok().has("then role " + role + "ci, then")
 }
+
+func TestADependencysSecretIsShownOnlyIfUnmarked(t *testing.T) {
+	t.Parallel()
+	b := newBox(t).withTerragrunt()
+	unit := func(path string) string {
+		return `dependency "names" { config_path = "../names" }
+remote_state {
+  backend  = "local"
+  generate = { path = "backend.tf", if_exists = "overwrite" }
+  config   = { path = "${get_terragrunt_dir()}/${` + path + `}.tfstate" }
+}`
+	}
+	b.write("names/terragrunt.hcl", "")
+	b.write("names/main.tf", fmt.Sprintf("output \"name\" {\nvalue = %q\nsensitive = true\n}", strings.ToUpper(canary)))
+	b.write("app/main.tf", `output "a" { value = "b" }`)
+	b.write("app/terragrunt.hcl", unit("lower(dependency.names.outputs.name)"))
+	b.sh("for unit in names app; do (cd $unit; terragrunt apply -auto-approve); done").ok()
+
+	b.tfout("get", "a", "app").fails(1, "sensitive output", "nonsensitive(sensitive(").lacks(canary)
+
+	// The hint's remedy must suit Terragrunt too.
+	b.write("app/terragrunt.hcl", unit("lower(nonsensitive(sensitive(dependency.names.outputs.name)))"))
+	b.in("app").sh("terragrunt output -raw a").ok()
+	b.tfout("get", "a", "app").prints("b")
+}

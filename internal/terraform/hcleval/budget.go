@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -29,6 +30,7 @@ func (b *budget) exhausted() bool { return b.spent > fileio.MaxEvaluated.Bytes }
 
 // charge stops early, since a value that shares its parts can be far larger than the memory that it takes.
 func (b *budget) charge(value cty.Value) {
+	value, _ = value.Unmark()
 	b.spent += valueCost
 	switch {
 	case value.IsNull() || !value.IsKnown():
@@ -53,6 +55,9 @@ func (b *budget) evaluate(expression hclsyntax.Expression, context *hcl.EvalCont
 	_ = hclsyntax.VisitAll(expression, func(node hclsyntax.Node) hcl.Diagnostics {
 		for _, part := range partsToCharge(node) {
 			*part = b.meter(*part)
+		}
+		if loop, isLoop := node.(*hclsyntax.ForExpr); isLoop {
+			markLoopVariables(loop)
 		}
 		return nil
 	})
@@ -87,7 +92,7 @@ func partsToCharge(node hclsyntax.Node) (parts []*hclsyntax.Expression) {
 			parts = append(parts, &node.Wrapped)
 		}
 	case *hclsyntax.ForExpr:
-		parts = append(parts, &node.CollExpr, &node.KeyExpr, &node.ValExpr)
+		parts = append(parts, &node.CollExpr, &node.KeyExpr, &node.ValExpr, &node.CondExpr)
 	case *hclsyntax.BinaryOpExpr:
 		parts = append(parts, &node.LHS, &node.RHS)
 	case *hclsyntax.ConditionalExpr:
@@ -108,13 +113,17 @@ func partsToCharge(node hclsyntax.Node) (parts []*hclsyntax.Expression) {
 type metered struct {
 	*hclsyntax.ParenthesesExpr
 	budget *budget
+	// A loop's collection gives its marks, and the loop's other parts take them. See markLoopVariables.
+	givesMarks, takesMarks *cty.ValueMarks
 }
 
 func (b *budget) meter(expression hclsyntax.Expression) hclsyntax.Expression {
 	if earlier, isMetered := expression.(metered); isMetered {
-		return metered{earlier.ParenthesesExpr, b}
+		return metered{ParenthesesExpr: earlier.ParenthesesExpr, budget: b}
 	}
-	return metered{&hclsyntax.ParenthesesExpr{Expression: expression, SrcRange: expression.Range()}, b}
+
+	wrapped := &hclsyntax.ParenthesesExpr{Expression: expression, SrcRange: expression.Range()}
+	return metered{ParenthesesExpr: wrapped, budget: b}
 }
 
 // Value is unknown once the budget is gone, which ends every loop and call around it without further work.
@@ -123,7 +132,17 @@ func (m metered) Value(context *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		return cty.DynamicVal, nil
 	}
 
+	if m.takesMarks != nil {
+		// In a loop, the innermost context has only the loop's own variables.
+		for name, variable := range context.Variables {
+			context.Variables[name] = variable.WithMarks(*m.takesMarks)
+		}
+	}
 	value, diagnostics := m.Expression.Value(context)
+	if m.givesMarks != nil {
+		*m.givesMarks = value.Marks()
+	}
+
 	m.budget.charge(value)
 	if m.budget.exhausted() {
 		return cty.DynamicVal, nil
@@ -138,7 +157,8 @@ func (b *budget) guard(inner function.Function, estimate func(args []cty.Value) 
 		VarParam: inner.VarParam(),
 		Type:     function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			b.spent += estimate(args)
+			unmarked, _ := cty.TupleVal(args).UnmarkDeep()
+			b.spent += estimate(unmarked.AsValueSlice())
 			if b.exhausted() {
 				return cty.NilVal, fileio.MaxEvaluated.Exceeded()
 			}
@@ -175,6 +195,8 @@ func splitSize(args []cty.Value) int64 {
 	return int64(strings.Count(args[1].AsString(), args[0].AsString())) * valueCost
 }
 
+var formatVerb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+# ]*(\d*)\.?(\d*)`) })
+
 // formatSize allows for each verb's padding, and for each to repeat the largest argument.
 func formatSize(args []cty.Value) (size int64) {
 	var largest int64
@@ -182,7 +204,7 @@ func formatSize(args []cty.Value) (size int64) {
 		largest = max(largest, sizeOf(arg))
 	}
 
-	for _, verb := range regexp.MustCompile(`%[-+# ]*(\d*)\.?(\d*)`).FindAllStringSubmatch(args[0].AsString(), -1) {
+	for _, verb := range formatVerb().FindAllStringSubmatch(args[0].AsString(), -1) {
 		width, _ := strconv.ParseInt(verb[1], 10, 32)
 		precision, _ := strconv.ParseInt(verb[2], 10, 32)
 		size += largest + width + precision

@@ -53,16 +53,15 @@ func coalesce() function.Function {
 	})
 }
 
-// lookup needs no default, and takes null for one.
+// lookup needs no default, and takes null for one. A secret beside the member that it finds does not make that one a
+// secret.
 func lookup() function.Function {
 	return function.New(&function.Spec{
-		Params: []function.Parameter{{Type: cty.DynamicPseudoType}, {Type: cty.String}},
-		VarParam: &function.Parameter{
-			Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true,
-		},
-		Type: function.StaticReturnType(cty.DynamicPseudoType),
+		Params:   []function.Parameter{{Type: cty.DynamicPseudoType, AllowMarked: true}, {Type: cty.String}},
+		VarParam: new(anyValueOf(cty.DynamicPseudoType)),
+		Type:     function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			value, exists := args[0].AsValueMap()[args[1].AsString()]
+			value, exists := Members(args[0])[args[1].AsString()]
 			switch {
 			case exists:
 				return value, nil

@@ -30,6 +30,8 @@ type Config struct {
 	// Inputs, if set, is the weakest source of variables' values. It returns null for one that it lacks.
 	Inputs func(name string) (cty.Value, error)
 	env    environ.Env
+	// secretLines holds each file's File.SecretLines, by path.
+	secretLines map[string]Lines
 
 	evaluator   Evaluator
 	declared    *declarations
@@ -66,6 +68,8 @@ func Load(dir string, env environ.Env) (tofu, terraform *Config, err error) {
 type File struct {
 	Path   string
 	Source []byte
+	// SecretLines are those of a generated file that were computed from a secret.
+	SecretLines Lines
 }
 
 // IsConfigFile is true for the name of a file that Terraform or OpenTofu loads.
@@ -92,8 +96,12 @@ func FilesIn(dir string) (map[string]File, error) {
 
 // Assemble is Load for files that would be put together in dir.
 func Assemble(dir string, files map[string]File, env environ.Env) (tofu, terraform *Config) {
-	tofu, terraform = &Config{dir: dir, env: env}, &Config{dir: dir, env: env}
+	secretLines := map[string]Lines{}
+	tofu = &Config{dir: dir, env: env, secretLines: secretLines}
+	terraform = &Config{dir: dir, env: env, secretLines: secretLines}
+
 	for _, name := range slices.Sorted(maps.Keys(files)) {
+		secretLines[files[name].Path] = files[name].SecretLines
 		plain, isJSON := strings.CutSuffix(name, ".json")
 		extension := filepath.Ext(plain)
 		stem := strings.TrimSuffix(plain, extension)
@@ -149,6 +157,10 @@ func (c *Config) Backend() (*Block, error) {
 		if found != nil && !in.override {
 			return fmt.Errorf("two backends are configured, at %s and %s", found.Position, position(block.DefRange))
 		}
+		if c.isOnSecretLine(block.DefRange) {
+			return WouldShowSecret("the backend block at " + position(block.DefRange))
+		}
+
 		found = &Block{Type: block.Type, Position: position(block.DefRange)}
 		if block.Type == "backend" {
 			found.Type = block.Labels[0]

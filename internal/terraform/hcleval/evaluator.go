@@ -30,7 +30,8 @@ type Scope interface {
 }
 
 // Function is one of a scope's. It fails by returning cty.NilVal, which try() may catch. What it could not compute,
-// although the real program might, it returns as unknown. Its errors are shown, so they must quote no value.
+// although the real program might, it returns as unknown. Its arguments come without their marks. If one was a secret,
+// so is the result, and the error is withheld unless it has passed through QuotesNothing.
 type Function func(args []cty.Value, want Want) (cty.Value, error)
 
 // Evaluator evaluates the parts of trees that are wanted, once each, within one budget. It changes their expressions,
@@ -103,7 +104,7 @@ func (e *Evaluator) selectedValue(tree *Tree, scope Scope, want Want) (cty.Value
 		return cty.DynamicVal, fmt.Errorf("%s: expected an object", tree.Position())
 	}
 
-	member, exists := parent.AsValueMap()[tree.key]
+	member, exists := Members(parent)[tree.key]
 	switch {
 	case !exists:
 		return cty.NullVal(cty.DynamicPseudoType), nil
@@ -199,28 +200,35 @@ func (e *Evaluator) function(name string, call call, scope Scope, noteUnknown fu
 	own := scope.Function(name)
 	if own == nil {
 		if found, exists := e.library(scope.Dir())[name]; exists {
-			return found
+			return withholding(found)
 		}
 		own = func([]cty.Value, Want) (cty.Value, error) { return cty.DynamicVal, errNoSuchFunction }
 	}
 
 	return function.New(&function.Spec{
-		VarParam: &function.Parameter{Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true},
-		Type:     function.StaticReturnType(cty.DynamicPseudoType),
+		VarParam: &function.Parameter{
+			Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true, AllowMarked: true,
+		},
+		Type: function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			value, err := own(args, call.want)
+			unmarked, marks := cty.TupleVal(args).UnmarkDeep()
+			value, err := own(unmarked.AsValueSlice(), call.want)
+			if err != nil && len(marks) > 0 {
+				err = withhold(err)
+			}
+
 			if value == cty.NilVal {
 				return cty.NilVal, shownError{err}
 			}
 			if err != nil {
 				noteUnknown(fmt.Errorf("%s: %s(): %w", position(call.at), name, err))
 			}
-			return value, nil
+			return value.WithMarks(marks), nil
 		},
 	})
 }
 
-var errNoSuchFunction = errors.New("tfout does not have this function")
+var errNoSuchFunction = QuotesNothing(errors.New("tfout does not have this function"))
 
 func (e *Evaluator) library(dir string) map[string]function.Function {
 	if e.libraries == nil {

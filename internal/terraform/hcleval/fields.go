@@ -55,12 +55,26 @@ func FieldsOf(body hcl.Body) (Fields, error) {
 	return fields, nil
 }
 
-// Evaluate returns a field's value in the form that backends.Source takes.
-func (c *Config) Evaluate(field Field) (any, error) {
-	if field.Expression == nil {
-		return c.EvaluateAll(field.Nested)
+// Value evaluates a field. The result may hold secrets.
+func (c *Config) Value(field Field) (cty.Value, error) {
+	if field.Expression != nil {
+		return c.evaluate(field.Expression)
 	}
-	value, err := c.evaluate(field.Expression)
+
+	values := map[string]cty.Value{}
+	for _, name := range slices.Sorted(maps.Keys(field.Nested)) {
+		value, err := c.Value(field.Nested[name])
+		if err != nil {
+			return cty.DynamicVal, fmt.Errorf("cannot evaluate %s: %w", name, err)
+		}
+		values[name] = value
+	}
+	return cty.ObjectVal(values), nil
+}
+
+// Evaluate is Value made Plain, for a field that is used and never shown.
+func (c *Config) Evaluate(field Field) (any, error) {
+	value, err := c.Value(field)
 	if err != nil {
 		return nil, err
 	}
@@ -69,19 +83,13 @@ func (c *Config) Evaluate(field Field) (any, error) {
 
 // EvaluateAll evaluates every field.
 func (c *Config) EvaluateAll(fields Fields) (map[string]any, error) {
-	values := map[string]any{}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		var err error
-		values[name], err = c.Evaluate(fields[name])
-		if err != nil {
-			return nil, fmt.Errorf("cannot evaluate %s: %w", name, err)
-		}
-	}
-	return values, nil
+	value, err := c.Evaluate(Field{Nested: fields})
+	values, _ := value.(map[string]any)
+	return values, err
 }
 
 // ReadSettings evaluates a .tfbackend file.
-func (c *Config) ReadSettings(path string) (map[string]any, error) {
+func (c *Config) ReadSettings(path string) (map[string]cty.Value, error) {
 	source, err := fileio.ReadText(path)
 	if err != nil {
 		return nil, err
@@ -95,16 +103,16 @@ func (c *Config) ReadSettings(path string) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.EvaluateBody(body)
-}
-
-// EvaluateBody evaluates all that a body holds.
-func (c *Config) EvaluateBody(body hcl.Body) (map[string]any, error) {
 	fields, err := FieldsOf(body)
 	if err != nil {
 		return nil, err
 	}
-	return c.EvaluateAll(fields)
+
+	settings, err := c.Value(Field{Nested: fields})
+	if err != nil {
+		return nil, err
+	}
+	return Members(settings), nil
 }
 
 // ParseValue evaluates a constant, such as {role_arn="..."} on a command line.
@@ -134,8 +142,9 @@ func parseConstant(text string) (cty.Value, error) {
 	return cty.NilVal, errors.New(`not an HCL value such as {name="text"} or ["text"]`)
 }
 
-// Plain returns a value in the form that backends.Source takes.
+// Plain returns a value in the form that backends.Source takes. Marks are lost, so ask HoldsSecret first.
 func Plain(value cty.Value) any {
+	value, _ = value.Unmark()
 	switch kind := value.Type(); {
 	case value.IsNull() || !value.IsKnown():
 		return nil

@@ -21,7 +21,7 @@ import (
 // an error, which is better than a result that might differ.
 func functions(dir string, spending *budget) map[string]function.Function {
 	table := map[string]function.Function{
-		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc, "sensitive": identity(), "nonsensitive": identity(),
+		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc, "sensitive": sensitive(), "nonsensitive": nonsensitive(),
 		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number),
 		"tostring": stdlib.MakeToFunc(cty.String), "tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
 		"toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
@@ -108,8 +108,25 @@ func onValue(kind cty.Type, compute func(cty.Value) (cty.Value, error)) function
 	})
 }
 
-func identity() function.Function {
-	return onValue(cty.DynamicPseudoType, func(value cty.Value) (cty.Value, error) { return value, nil })
+// sensitive adds no mark: a secret here is what a state calls one, and the repository's own text is there for all to
+// read.
+func sensitive() function.Function {
+	return onAnyValue(func(value cty.Value) cty.Value { return value })
+}
+
+func nonsensitive() function.Function {
+	return onAnyValue(func(value cty.Value) cty.Value {
+		unmarked, _ := value.UnmarkDeep()
+		return unmarked
+	})
+}
+
+func onAnyValue(compute func(cty.Value) cty.Value) function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{anyValueOf(cty.DynamicPseudoType)},
+		Type:   function.StaticReturnType(cty.DynamicPseudoType),
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return compute(args[0]), nil },
+	})
 }
 
 func textTest(test func(text, part string) bool) function.Function {

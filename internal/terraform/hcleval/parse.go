@@ -180,7 +180,7 @@ func splitJSON(blockType string, source []byte) ([]excerpt, bool) {
 	return excerpts, err == nil && len(bytes.TrimSpace(source[decoder.InputOffset():])) == 0
 }
 
-// shownError is a function's failure that quotes no value.
+// shownError is a function's failure that tfout worded, and that quotes at most a name or a path.
 type shownError struct{ error }
 
 // Error words the first diagnostic. It leaves out the detail, which may quote the code.

@@ -33,7 +33,8 @@ var errNotStatic = fault.Hint(errors.New("only variables and locals can be refer
 	"put text in double quotes")
 
 func (c *Config) evaluate(expression hcl.Expression) (cty.Value, error) {
-	return c.evaluator.Value(treeOfAnySyntax(expression), moduleScope{c}, nil)
+	value, err := c.evaluator.Value(treeOfAnySyntax(expression), moduleScope{c}, nil)
+	return c.asWritten(expression.Range(), value, err)
 }
 
 func (s moduleScope) Dir() string { return s.dir }
@@ -88,7 +89,8 @@ func (s moduleScope) local(name string, want Want) (cty.Value, error) {
 	if declared.trees[name] == nil {
 		declared.trees[name] = treeOfAnySyntax(declared.locals[name].Expr)
 	}
-	return s.evaluator.Value(declared.trees[name], s, want)
+	value, err := s.evaluator.Value(declared.trees[name], s, want)
+	return s.asWritten(declared.locals[name].Range, value, err)
 }
 
 // declarations reads them at the first reference, since most backend blocks have none.

@@ -85,7 +85,8 @@ func TestEncryptionKeepsItsInputsOnceTheyAreSettled(t *testing.T) {
 			config.Inputs = func(name string) (cty.Value, error) { return cty.StringVal("the input " + name), inputErr }
 			testkit.Check(config.SettleInputs())
 
-			settings, err := config.EvaluateBody(testkit.Must(Parse([]byte("passphrase = var.pass"), "later")))
+			later := testkit.Must(Parse([]byte("passphrase = var.pass"), "later"))
+			settings, err := config.EvaluateAll(testkit.Must(FieldsOf(later)))
 			testkit.Equal(t, config.Inputs == nil, true)
 			return settings["passphrase"], err
 		}

@@ -55,6 +55,7 @@ func (c *Config) variable(name string) (cty.Value, error) {
 		value = cty.StringVal(given.text)
 	case declaration["default"] != nil:
 		value, err = c.evaluator.budget.constant(declaration["default"].Expr)
+		value, err = c.asWritten(declaration["default"].Range, value, err)
 	default:
 		err = fault.WithAdvice(fmt.Errorf("var.%s has no value", name), func(spell fault.Speller) string {
 			return "set TF_VAR_" + name + ", or pass the setting with " + spell(fault.Named("backend_config"))

@@ -11,7 +11,6 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
@@ -58,7 +57,7 @@ func (c *config) input(name string) (cty.Value, error) {
 	if err != nil || !isObject(inputs) {
 		return cty.NullVal(cty.DynamicPseudoType), err
 	}
-	if value, exists := inputs.AsValueMap()[name]; exists {
+	if value, exists := hcleval.Members(inputs)[name]; exists {
 		return value, nil
 	}
 	return cty.NullVal(cty.DynamicPseudoType), nil
@@ -96,15 +95,15 @@ func (r remoteState) settings(u *unit) (overrides []workdir.Override, err error)
 	}
 	driver, err := u.query.Drivers.Find(r.backend)
 	if err != nil {
-		config, _ := r.member("config").value(nil)
-		known, _ := hcleval.Plain(config).(map[string]any)
-		return nil, workdir.WithS3Route(err, r.backend, known, u.query.Workspace)
+		return nil, workdir.WithS3Route(err, r.backend, r.shownSettings(), u.query.Workspace)
 	}
 	names, err := r.member("config").names()
 	if err != nil {
 		return nil, err
 	}
 
+	// A failure does not end the loop, so that the unit learns whether any setting needs a secret.
+	var firstErr error
 	for _, name := range names {
 		isTerragrunts := slices.ContainsFunc(terragruntKeys[r.backend], func(glob string) bool {
 			matches, _ := path.Match(glob, name)
@@ -122,14 +121,27 @@ func (r remoteState) settings(u *unit) (overrides []workdir.Override, err error)
 		value, err := r.member("config").member(name).value(nil)
 		switch {
 		case err == nil:
-			overrides = append(overrides, workdir.Override{Name: name, Value: hcleval.Plain(value), Origin: r.tree.Position()})
+			overrides = append(overrides, workdir.Override{
+				Name: name, Value: hcleval.Plain(value), Secret: hcleval.HoldsSecret(value), Origin: r.tree.Position(),
+			})
 		case declared.LockOnly:
 			u.lockErr = cannotCompute(name, err, initHint)
 		default:
-			return nil, fmt.Errorf("%s: %w", name, err)
+			firstErr = cmp.Or(firstErr, fmt.Errorf("%s: %w", name, err))
 		}
 	}
-	return overrides, nil
+	return overrides, firstErr
+}
+
+// shownSettings returns what a hint may quote of the settings.
+func (r remoteState) shownSettings() map[string]any {
+	settings := map[string]any{}
+	if config, _ := r.member("config").value(nil); isObject(config) {
+		for name, value := range hcleval.Members(config) {
+			settings[name] = hcleval.Shown(value)
+		}
+	}
+	return settings
 }
 
 // queryFor puts the unit's settings below the user's.
@@ -172,16 +184,30 @@ func backendArguments(block part, dir string) (overrides []workdir.Override, err
 		return nil, err
 	}
 
-	words := jsonvalue.Leaves(hcleval.Plain(value))
-	for i, word := range words {
-		text, isJoined := strings.CutPrefix(strings.TrimLeft(word, "-"), "backend-config=")
-		if i > 0 && strings.TrimLeft(words[i-1], "-") == "backend-config" {
-			text = word
-		} else if !isJoined {
+	if value.IsNull() {
+		return nil, nil
+	}
+	if !value.CanIterateElements() {
+		return nil, fmt.Errorf("%s: arguments must be a list", block.tree.Position())
+	}
+
+	var previous string
+	for _, argument := range hcleval.Elements(value) {
+		word, _ := hcleval.Plain(argument).(string)
+		text, isSetting := strings.CutPrefix(strings.TrimLeft(word, "-"), "backend-config=")
+		if strings.TrimLeft(previous, "-") == "backend-config" {
+			text, isSetting = word, true
+		}
+		previous = word
+		if !isSetting {
 			continue
 		}
 
 		override, err := workdir.ParseOverride(text, dir, block.tree.Position())
+		override.Secret = hcleval.HoldsSecret(argument)
+		if override.Secret && (err != nil || override.File != "") {
+			return nil, hcleval.WouldShowSecret("the name of a backend setting or file at " + block.tree.Position())
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -109,11 +109,15 @@ func (files code) generate(block part) error {
 		return nil
 	}
 
-	contents, err := block.member("contents").text()
+	contents, err := block.member("contents").secretText()
 	if err != nil {
 		return err
 	}
-	files[name] = hcleval.File{Path: block.tree.Position() + " (generate) " + name, Source: []byte(contents + "\n")}
+	files[name] = hcleval.File{
+		Path:        block.tree.Position() + " (generate) " + name,
+		Source:      []byte(contents + "\n"),
+		SecretLines: block.file.unit.evaluator.SecretLines(block.member("contents").tree, block.file, contents),
+	}
 	return nil
 }
 

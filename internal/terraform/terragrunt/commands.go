@@ -13,6 +13,7 @@ import (
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/terraform/hcleval"
 )
 
 // AllowCommandsVariable lets run_cmd run, as the option does.
@@ -24,7 +25,7 @@ var errCommandsOff = fault.HintWith(errors.New("it would run a program that the 
 // runCommand runs a program once for each folder, or with --terragrunt-global-cache once in all.
 func (f *file) runCommand(args []string) (string, error) {
 	if !f.unit.run.AllowCommands {
-		return "", unknownError{errCommandsOff}
+		return "", unknownError{hcleval.QuotesNothing(errCommandsOff)}
 	}
 
 	dir := f.config.dir()

@@ -27,8 +27,8 @@ type unit struct {
 
 	evaluator hcleval.Evaluator
 	configs   map[string]*config
-	// secrets are the texts in the sensitive outputs that were used.
-	secrets []string
+	// hasReadSecret is set once a dependency's sensitive output has been needed.
+	hasReadSecret bool
 	// ignoresRole is set while the role itself is computed.
 	ignoresRole bool
 	// lockErr is the failure of a setting that only the lock needs.
@@ -211,16 +211,25 @@ func (p part) names() ([]string, error) {
 	case !isObject(value):
 		return nil, fmt.Errorf("%s: expected an object", p.tree.Position())
 	}
-	return slices.Sorted(maps.Keys(value.AsValueMap())), nil
+	return slices.Sorted(maps.Keys(hcleval.Members(value))), nil
 }
 
-// text is empty for null, and "true" for true.
+// text is empty for null, and "true" for true. It refuses a secret, since messages show paths and names.
 func (p part) text() (string, error) {
+	if value, err := p.value(nil); err == nil && hcleval.HoldsSecret(value) {
+		return "", hcleval.WouldShowSecret("the value at " + p.tree.Position())
+	}
+	return p.secretText()
+}
+
+// secretText is text for what is never shown.
+func (p part) secretText() (string, error) {
 	value, err := p.value(nil)
 	if err != nil || value.IsNull() {
 		return "", err
 	}
 
+	value, _ = value.Unmark()
 	value, err = convert.Convert(value, cty.String)
 	if err != nil {
 		return "", fmt.Errorf("%s: expected text", p.tree.Position())

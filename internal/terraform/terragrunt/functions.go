@@ -202,6 +202,9 @@ func (f *file) readTfvars(args []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if hcleval.HoldsSecret(value) {
+		return "", errors.New("a file of variables cannot refer to a dependency")
+	}
 	return string(jsonvalue.Encode(hcleval.Plain(value))), nil
 }
 

@@ -15,7 +15,7 @@ type role struct{ arn, sessionName, seconds, webToken string }
 
 // findRole takes each value from the environment, and else from the files.
 func (u *unit) findRole() (found role, err error) {
-	find := func(attribute, variable string) string {
+	find := func(attribute, variable string, read func(part) (string, error)) string {
 		env := u.query.Env
 		if text := cmp.Or(env.Get("TG_IAM_ASSUME_ROLE"+variable),
 			env.Get("TERRAGRUNT_"+strings.ToUpper(attribute))); text != "" {
@@ -27,16 +27,16 @@ func (u *unit) findRole() (found role, err error) {
 			err = loadErr
 			return ""
 		}
-		text, textErr := c.strongest(attribute).text()
+		text, textErr := read(c.strongest(attribute))
 		err = cmp.Or(err, textErr)
 		return text
 	}
 
-	found.arn = find("iam_role", "")
+	found.arn = find("iam_role", "", part.text)
 	if found.arn != "" {
-		found.sessionName = find("iam_assume_role_session_name", "_SESSION_NAME")
-		found.seconds = find("iam_assume_role_duration", "_DURATION")
-		found.webToken = find("iam_web_identity_token", "_WEB_IDENTITY_TOKEN")
+		found.sessionName = find("iam_assume_role_session_name", "_SESSION_NAME", part.text)
+		found.seconds = find("iam_assume_role_duration", "_DURATION", part.text)
+		found.webToken = find("iam_web_identity_token", "_WEB_IDENTITY_TOKEN", part.secretText)
 	}
 	return found, err
 }

@@ -94,13 +94,13 @@ func (u *unit) find(dir string) (workdir.Found, error) {
 	workingDirs := findWorkingDirs(u.query, dir)
 	computed, err := u.compute()
 	switch {
+	case err != nil && u.hasReadSecret:
+		// Init's record has no marks, so it would show a secret that the location holds.
+		return workdir.Found{}, cannotCompute("the state's location", err, "name the state by its URL")
 	case err != nil && len(workingDirs) == 0:
 		return workdir.Found{}, cannotCompute("the state's location", err, initHint)
 	case err != nil:
 		return u.trustRecords(dir, workingDirs, err)
-	case u.wouldShowSecret(computed):
-		return workdir.Found{}, fault.Hint(errors.New("the state's location holds a dependency's sensitive output"),
-			"tfout shows locations; wrap that output in nonsensitive(), or name the state by its URL")
 	case len(workingDirs) == 0:
 		// A relative local state is then in the unit, where older versions run.
 		computed.Source.Dir = dir
@@ -120,12 +120,9 @@ func (u *unit) find(dir string) (workdir.Found, error) {
 	if !u.isSameState(computed, recorded) {
 		return workdir.Found{}, u.disagreement(computed, recorded)
 	}
-	return u.withRole(recorded)
-}
 
-func (u *unit) wouldShowSecret(found workdir.Found) bool {
-	isShown := func(secret string) bool { return strings.Contains(u.query.Describe(found), secret) }
-	return slices.ContainsFunc(u.secrets, isShown)
+	recorded.Source.Secret = computed.Source.Secret
+	return u.withRole(recorded)
 }
 
 // cannotCompute keeps the cause's text and hint, and not its kind: a missing file or dependency does not mean that

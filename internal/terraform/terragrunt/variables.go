@@ -14,7 +14,6 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfout/tfout/internal/fileio"
-	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
 )
 
@@ -97,14 +96,14 @@ func mergeValues(weaker, stronger cty.Value, strategy string) cty.Value {
 	case !weaker.IsKnown() || !stronger.IsKnown():
 		return cty.DynamicVal
 	case isList(weaker) && isList(stronger):
-		return cty.TupleVal(slices.Concat(weaker.AsValueSlice(), stronger.AsValueSlice()))
+		return cty.TupleVal(slices.Concat(hcleval.Elements(weaker), hcleval.Elements(stronger)))
 	case !isObject(weaker) || !isObject(stronger):
 		return stronger
 	}
 
 	members := map[string]cty.Value{}
-	maps.Copy(members, weaker.AsValueMap())
-	for name, value := range stronger.AsValueMap() {
+	maps.Copy(members, hcleval.Members(weaker))
+	for name, value := range hcleval.Members(stronger) {
 		if earlier, shared := members[name]; shared && strategy == deepMerge {
 			value = mergeValues(earlier, value, strategy)
 		}
@@ -193,14 +192,14 @@ func (c *config) dependencyOutputs(name string, configPath part) (map[string]Out
 }
 
 func (u *unit) decode(output Output) (cty.Value, error) {
-	if output.Sensitive {
-		value, _ := jsonvalue.Decode(output.Value)
-		u.secrets = append(u.secrets, jsonvalue.Leaves(value)...)
-	}
-
 	var decoded ctyjson.SimpleJSONValue
 	if decoded.UnmarshalJSON(output.Value) != nil {
 		return cty.DynamicVal, errors.New("a dependency's output cannot be decoded")
+	}
+
+	if output.Sensitive {
+		u.hasReadSecret = true
+		return hcleval.MarkSecret(decoded.Value), nil
 	}
 	return decoded.Value, nil
 }

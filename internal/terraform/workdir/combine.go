@@ -35,16 +35,22 @@ func (q Query) combine(dir directory) (Found, error) {
 		dir.pointer = nil
 	}
 
-	settings, err := dir.settings(driver, given.settings)
+	settings, err := dir.settings(driver, given.settings.values)
 	if err != nil {
 		return Found{}, err
 	}
-	maps.Copy(settings, given.settings)
+	settings.layOver(given.settings)
+
+	source := backends.Source{
+		Backend: backend, Settings: settings.values, Secret: settings.secretNames(),
+		Workspace: dir.workspace.name, Dir: dir.path, Env: q.Env,
+	}
+	if err := q.checkLocationIsPublic(source); err != nil {
+		return Found{}, err
+	}
 
 	return Found{
-		Source: backends.Source{
-			Backend: backend, Settings: settings, Workspace: dir.workspace.name, Dir: dir.path, Env: q.Env,
-		},
+		Source:        source,
 		Config:        dir.config,
 		ChosenBy:      append([]string{dir.origin()}, Origins(overrides)...),
 		WorkspaceFile: dir.workspace.file,
@@ -53,46 +59,46 @@ func (q Query) combine(dir directory) (Found, error) {
 
 // settings returns the directory's own. A block that was edited since init is an error, unless every edited setting
 // is given anyway.
-func (d directory) settings(driver backends.Driver, given map[string]any) (map[string]any, error) {
+func (d directory) settings(driver backends.Driver, given map[string]any) (settingSet, error) {
 	inBlock, err := d.evaluateBlock(given)
 	if err != nil || d.pointer == nil {
 		return inBlock, err
 	}
 
 	if d.block != nil {
-		changed := d.pointer.changedSettings(inBlock, driver.Settings)
+		changed := d.pointer.changedSettings(inBlock.values, driver.Settings)
 		isUndecided := func(name string) bool {
 			_, isGiven := given[name]
 			return !isGiven
 		}
 		if slices.ContainsFunc(changed, isUndecided) {
-			return nil, d.pointer.stale("%s changed at %s since the last init",
+			return settingSet{}, d.pointer.stale("%s changed at %s since the last init",
 				strings.Join(changed, ", "), d.block.Position)
 		}
 	}
 
-	recorded := map[string]any{}
-	maps.Copy(recorded, d.pointer.Config)
+	recorded := newSettingSet()
+	maps.Copy(recorded.values, d.pointer.Config)
 	return recorded, nil
 }
 
 // evaluateBlock lets a setting fail when an override or the pointer has its value anyway.
-func (d directory) evaluateBlock(given map[string]any) (map[string]any, error) {
-	settings := map[string]any{}
+func (d directory) evaluateBlock(given map[string]any) (settingSet, error) {
+	settings := newSettingSet()
 	if d.block == nil {
 		return settings, nil
 	}
 
 	for _, name := range slices.Sorted(maps.Keys(d.block.Fields)) {
-		value, err := d.config.Evaluate(d.block.Fields[name])
+		value, err := d.config.Value(d.block.Fields[name])
 		_, isGiven := given[name]
 		switch {
 		case err == nil:
-			settings[name] = value
+			settings.set(name, value)
 		case d.pointer != nil:
-			settings[name] = d.pointer.Config[name]
+			settings.values[name] = d.pointer.Config[name]
 		case !isGiven:
-			return nil, cannotEvaluate(name, err)
+			return settingSet{}, cannotEvaluate(name, err)
 		}
 	}
 	return settings, nil

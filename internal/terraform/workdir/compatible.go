@@ -6,6 +6,7 @@ import (
 	"path"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/terraform/hcleval"
 )
 
 // WithS3Route adds, to the error for a backend that tfout lacks, how to read the same object through the store's S3
@@ -55,7 +56,8 @@ func (d directory) knownSettings() map[string]any {
 	settings := map[string]any{}
 	if d.block != nil {
 		for name, field := range d.block.Fields {
-			settings[name], _ = d.config.Evaluate(field)
+			value, _ := d.config.Value(field)
+			settings[name] = hcleval.Shown(value)
 		}
 	}
 	return settings

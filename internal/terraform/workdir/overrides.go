@@ -1,7 +1,6 @@
 package workdir
 
 import (
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -19,6 +18,8 @@ type Override struct {
 	File  string
 	Name  string
 	Value any
+	// Secret is true if Value was computed from a secret.
+	Secret bool
 	// Dir is where a relative File starts.
 	Dir string
 	// Origin is the flag, argument, file or variable that gave it.
@@ -64,7 +65,7 @@ func ParseOverride(text, dir, origin string) (Override, error) {
 
 // overlay is what a list of overrides comes to.
 type overlay struct {
-	settings map[string]any
+	settings settingSet
 	// fromFiles is the part that files supplied.
 	fromFiles map[string]any
 }
@@ -72,13 +73,13 @@ type overlay struct {
 // Settings evaluates overrides for a source that has no directory. The last value of a setting wins.
 func Settings(overrides []Override, driver backends.Driver, env environ.Env) (map[string]any, error) {
 	result, err := evaluateOverrides(overrides, driver, hcleval.Standalone(env), "")
-	return result.settings, err
+	return result.settings.values, err
 }
 
 func evaluateOverrides(
 	overrides []Override, driver backends.Driver, config *hcleval.Config, terraformDir string,
 ) (overlay, error) {
-	result := overlay{settings: map[string]any{}, fromFiles: map[string]any{}}
+	result := overlay{settings: newSettingSet(), fromFiles: map[string]any{}}
 	for _, override := range overrides {
 		if override.File != "" {
 			path := override.path(terraformDir)
@@ -93,8 +94,10 @@ func evaluateOverrides(
 				return result, fault.Usage("backend config: %w", err)
 			}
 
-			maps.Copy(result.settings, settings)
-			maps.Copy(result.fromFiles, settings)
+			for name, value := range settings {
+				result.settings.set(name, value)
+				result.fromFiles[name] = hcleval.Plain(value)
+			}
 			continue
 		}
 
@@ -102,7 +105,8 @@ func evaluateOverrides(
 		if err != nil {
 			return result, fault.Usage("backend setting %q: %w", override.Name, err)
 		}
-		result.settings[override.Name] = value
+		result.settings.values[override.Name] = value
+		result.settings.isSecret[override.Name] = override.Secret
 	}
 	return result, nil
 }
