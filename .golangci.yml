@@ -25,6 +25,16 @@ linters:
             - github.com/tfout/tfout/internal/jsonvalue
           deny:
             - pkg: github.com/tfout/tfout
+        settings:
+          files: ["**/internal/settings/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tfout/tfout/internal/fault
+            - github.com/tfout/tfout/internal/environ
+            - github.com/tfout/tfout/internal/jsonvalue
+            - github.com/tfout/tfout/internal/fileio
+          deny:
+            - pkg: github.com/tfout/tfout
         contracts:
           files: ["**/backends/*.go", "**/outputs/*.go", "!$test"]
           list-mode: lax
@@ -36,6 +46,7 @@ linters:
             - github.com/tfout/tfout/internal/deadline
             - github.com/tfout/tfout/internal/version
             - github.com/tfout/tfout/internal/ref
+            - github.com/tfout/tfout/internal/settings
           deny:
             - pkg: github.com/tfout/tfout
         ansible:
@@ -63,6 +74,7 @@ linters:
             - github.com/tfout/tfout/internal/deadline
             - github.com/tfout/tfout/internal/version
             - github.com/tfout/tfout/internal/ref
+            - github.com/tfout/tfout/internal/settings
             - github.com/tfout/tfout/backends
             - github.com/tfout/tfout/internal/connect
             - github.com/tfout/tfout/internal/terraform

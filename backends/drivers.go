@@ -15,7 +15,10 @@ import (
 
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/settings"
 )
+
+const defaultWorkspace = "default"
 
 // listingTime bounds the listing that improves a "not found", so that the error itself is not held up.
 const listingTime = 5 * time.Second
@@ -77,8 +80,7 @@ func (ds Drivers) Identify(source Source) (string, error) {
 	}
 
 	identity := sha256.New()
-	fmt.Fprintf(identity, "%q", driver.locate(config))
-	config.writeServer(identity, driver.Settings)
+	fmt.Fprintf(identity, "%q%s", driver.locate(config), settings.Server(config, driver.Settings))
 	if driver.Locate == nil {
 		// Then any setting may be what tells two states apart.
 		fmt.Fprintf(identity, "%q", source.Settings)
@@ -97,7 +99,7 @@ func (ds Drivers) Open(ctx context.Context, source Source) (*Stream, error) {
 	if errors.Is(err, ErrNotFound) && !errors.Is(err, ErrTemporary) {
 		err = explainMissing(ctx, driver, config, err)
 	}
-	return stream, config.redact(err)
+	return stream, settings.Redact(config, err)
 }
 
 // List returns the objects that a pattern might match, as Driver.List describes.
@@ -112,7 +114,7 @@ func (ds Drivers) List(ctx context.Context, pattern Source) ([]Listed, error) {
 
 	objects, err := driver.List(ctx, config)
 	if err != nil {
-		return nil, config.redact(withCancellation(ctx, err))
+		return nil, settings.Redact(config, withCancellation(ctx, err))
 	}
 	return objects, nil
 }
@@ -131,14 +133,17 @@ func (ds Drivers) configure(source Source) (Driver, Config, error) {
 		env = environ.FromProcess()
 	}
 
-	config, err := resolve(driver.Settings, source.Settings, env, "")
+	config, err := settings.Resolve(driver.Settings,
+		settings.Given{Values: source.Settings, Secret: source.Secret, Dir: source.Dir, Env: env})
+	if missing, isMissing := errors.AsType[settings.MissingError](err); isMissing {
+		err = fault.HintWith(err, "pass %s or %s, as for `terraform init`",
+			fault.Option{Name: "backend_config", Value: "FILE"}, fault.BackendSetting(missing.Names[0], "VALUE"))
+	}
 	if err != nil {
-		return driver, config, fault.Usage("%s backend: %w", driver.Name, err)
+		return driver, Config{}, fmt.Errorf("%s backend: %w", driver.Name, err)
 	}
-	config.Workspace, config.Exact, config.dir = source.Workspace, source.Exact, source.Dir
-	for _, name := range source.Secret {
-		config.addSecrets(config.values[name])
-	}
+
+	config.Workspace, config.Exact = source.Workspace, source.Exact
 	return driver, config, nil
 }
 
@@ -173,7 +178,7 @@ func open(ctx context.Context, driver Driver, config Config) (*Stream, error) {
 		return nil, withCancellation(ctx, err)
 	}
 	stream.ReadCloser = body
-	stream.Credential = config.redactText(stream.Credential)
+	stream.Credential = settings.RedactText(config, stream.Credential)
 	return stream, nil
 }
 
@@ -217,9 +222,9 @@ func (b *body) Read(p []byte) (int, error) {
 	}
 	n, err := b.reader.Read(p)
 	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a failure, not the end.
-		err = b.config.redact(withCancellation(b.ctx, err))
+		err = settings.Redact(b.config, withCancellation(b.ctx, err))
 	}
 	return n, err
 }
 
-func (b *body) Close() error { return b.config.redact(b.closer.Close()) }
+func (b *body) Close() error { return settings.Redact(b.config, b.closer.Close()) }

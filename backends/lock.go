@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/settings"
 )
 
 // ErrLocked is a state that was not read because a run holds its lock.
@@ -47,8 +48,8 @@ func (ds Drivers) Lock(ctx context.Context, source Source) (Lock, error) {
 		return Lock{}, err
 	case driver.Lock == nil:
 		return Lock{}, fault.Usage("the %s backend cannot show its lock", driver.Name)
-	case config.lockMistake != nil:
-		return Lock{}, fault.Usage("%s backend: %w", driver.Name, config.lockMistake)
+	case settings.LockMistake(config) != nil:
+		return Lock{}, fault.Usage("%s backend: %w", driver.Name, settings.LockMistake(config))
 	}
 
 	lock, err := driver.Lock(ctx, config)
@@ -56,10 +57,11 @@ func (ds Drivers) Lock(ctx context.Context, source Source) (Lock, error) {
 		return Lock{}, nil
 	}
 	if err != nil {
-		return Lock{}, config.redact(withCancellation(ctx, err))
+		return Lock{}, settings.Redact(config, withCancellation(ctx, err))
 	}
 
-	lock.Who, lock.Operation = plainText(config.redactText(lock.Who)), plainText(config.redactText(lock.Operation))
+	lock.Who = plainText(settings.RedactText(config, lock.Who))
+	lock.Operation = plainText(settings.RedactText(config, lock.Operation))
 	return lock, nil
 }
 

@@ -1,17 +1,15 @@
 package connect
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/settings"
 )
 
 // KeyService is one of OpenTofu's key providers that asks a service to unwrap a state's key. Wrapped is what it leaves
@@ -29,42 +27,41 @@ var ErrDamagedKey = errors.New("its wrapped key in the state is damaged")
 
 // Key unwraps a key, once a run.
 func (s KeyService[Wrapped]) Key(
-	ctx context.Context, settings map[string]any, metadata []byte, env environ.Env,
+	ctx context.Context, given map[string]any, metadata []byte, env environ.Env,
 ) ([]byte, error) {
 	var wrapped Wrapped
 	if json.Unmarshal(metadata, &wrapped) != nil {
 		return nil, ErrDamagedKey
 	}
 
-	// Going through a Driver gives the settings a backend's checking, variables and redaction.
-	driver := backends.Driver{
-		Name:     s.Name,
-		Settings: append(backends.Ignored("encrypted_metadata_alias"), s.Settings...),
-		Open: func(ctx context.Context, config backends.Config) (*backends.Stream, error) {
-			key, err := s.Unwrap(ctx, config, wrapped)
-			return &backends.Stream{ReadCloser: io.NopCloser(bytes.NewReader(key))}, asKeyError(key, err)
-		},
+	declared := append(settings.Ignored("encrypted_metadata_alias"), s.Settings...)
+	config, err := settings.Resolve(declared, settings.Given{Values: given, Env: env})
+	if err != nil {
+		return nil, err
 	}
 
-	return Once(ctx, Key(s.Name, settings, metadata), func() ([]byte, error) {
-		stream, err := backends.Drivers{driver}.Open(ctx, backends.Source{Backend: s.Name, Settings: settings, Env: env})
+	return Once(ctx, Key(s.Name, given, metadata), func() ([]byte, error) {
+		key, err := s.unwrap(ctx, config, wrapped)
 		if err != nil {
-			// The wording and the hint would be about backend settings, which do not reach a key provider.
-			err = fault.Reword(err, strings.TrimPrefix(err.Error(), s.Name+" backend: "))
-			return nil, fault.Hint(err, "check the key provider's settings, and that the identity has "+s.Right)
+			// This replaces the hints for signing in, which are about backend settings. Those do not reach a key provider.
+			err = fault.Hint(err, "check the key provider's settings, and that the identity has "+s.Right)
 		}
-		defer stream.Close()
-		return io.ReadAll(stream)
+		return key, settings.Redact(config, err)
 	})
 }
 
-// asKeyError keeps a missing key from passing for a missing state, which `optional` would forgive.
-func asKeyError(key []byte, err error) error {
+func (s KeyService[Wrapped]) unwrap(ctx context.Context, config backends.Config, wrapped Wrapped) ([]byte, error) {
+	key, err := s.Unwrap(ctx, config, wrapped)
 	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, ctx.Err()
 	case errors.Is(err, backends.ErrNotFound):
-		return fmt.Errorf("the service has no such key (HTTP %d)", StatusOf(err).Status)
-	case err == nil && len(key) == 0:
-		return errors.New("the service's reply holds no key")
+		// A missing key must not pass for a missing state, which `optional` would forgive.
+		return nil, fmt.Errorf("the service has no such key (HTTP %d)", StatusOf(err).Status)
+	case err != nil:
+		return nil, err
+	case len(key) == 0:
+		return nil, errors.New("the service's reply holds no key")
 	}
-	return err
+	return key, nil
 }

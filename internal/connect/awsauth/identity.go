@@ -233,12 +233,11 @@ func (who identity) checkAccount(ctx context.Context, config aws.Config) error {
 	if len(who.allowed) == 0 && len(who.forbidden) == 0 {
 		return nil
 	}
-	caller, err := sts.NewFromConfig(config).GetCallerIdentity(ctx, nil)
-	if err != nil {
-		return credentialError("checking the account ID", err)
-	}
 
-	switch account := aws.ToString(caller.Account); {
+	account, err := accountOf(ctx, config)
+	switch {
+	case err != nil:
+		return err
 	case slices.Contains(who.forbidden, account):
 		return fault.New(backends.ErrDenied, "the credentials are for AWS account %s, which is in forbidden_account_ids",
 			account)

@@ -1,27 +1,17 @@
-package backends
+package settings
 
 import (
 	"fmt"
-	"io"
-	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/internal/environ"
-	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 )
 
-const (
-	defaultWorkspace = "default"
-	// Replacing anything shorter would garble messages, and hide nothing worth guessing.
-	shortestSecret = 4
-)
-
-// Config is what a driver receives: a source's settings, checked and filled in from the environment. Each getter
-// returns the zero value for a setting that is unset. Printing a Config shows no setting.
+// Config holds settings that were checked and filled in from the environment. Each getter returns the zero value for a
+// setting that is unset. Printing a Config shows no setting.
 type Config struct {
-	// Workspace and Exact are the source's.
+	// Workspace and Exact are those of a backend's source.
 	Workspace string
 	Exact     bool
 
@@ -36,7 +26,7 @@ type Config struct {
 
 // InDefaultWorkspace is true when no workspace was asked for, or "default" was.
 func (c Config) InDefaultWorkspace() bool {
-	return c.Workspace == "" || c.Workspace == defaultWorkspace
+	return c.Workspace == "" || c.Workspace == "default"
 }
 
 // Has reports whether a setting has a value, from the source or from the environment.
@@ -87,57 +77,17 @@ func get[T any](c Config, name string) T {
 	return value
 }
 
-// writeServer writes the values of the settings that choose a server.
-func (c Config) writeServer(w io.Writer, declared []Setting) {
+// LockMistake returns what is wrong with a LockOnly setting, if anything.
+func LockMistake(config Config) error { return config.lockMistake }
+
+// Server returns the values of the settings that choose a server, as text to compare and not to show.
+func Server(config Config, declared []Setting) string {
+	var text strings.Builder
 	for _, setting := range declared {
-		if setting.Server && c.Has(setting.Name) {
-			fmt.Fprintf(w, "%q", c.values[setting.Name])
+		if setting.Server && config.Has(setting.Name) {
+			fmt.Fprintf(&text, "%q", config.values[setting.Name])
 		}
-		c.Object(setting.Name).writeServer(w, setting.Fields)
+		text.WriteString(Server(config.Object(setting.Name), setting.Fields))
 	}
-}
-
-func (c *Config) addSecrets(value any) {
-	switch value := value.(type) {
-	case string:
-		for _, form := range []string{value, strings.TrimSpace(value), url.QueryEscape(value), url.PathEscape(value)} {
-			if len(form) >= shortestSecret {
-				c.secrets = append(c.secrets, form)
-			}
-		}
-	case []string:
-		for _, element := range value {
-			c.addSecrets(element)
-		}
-	case map[string]string:
-		for _, element := range value {
-			c.addSecrets(element)
-		}
-	case Config:
-		for _, field := range value.values {
-			c.addSecrets(field)
-		}
-	}
-}
-
-// redact is the last line of defence, against an SDK or a server that echoes what it was given.
-func (c Config) redact(err error) error {
-	if err == nil {
-		return nil
-	}
-
-	hidden := fault.Reword(err, c.redactText(err.Error()))
-	advice := fault.AdviceOf(err)
-	if advice == nil {
-		return hidden
-	}
-	return fault.WithAdvice(hidden, func(spell fault.Speller) string { return c.redactText(advice(spell)) })
-}
-
-func (c Config) redactText(text string) string {
-	longestFirst := slices.SortedFunc(slices.Values(c.secrets), func(a, b string) int { return len(b) - len(a) })
-	for _, secret := range longestFirst {
-		text = strings.ReplaceAll(text, secret, "(redacted)")
-	}
-	return text
+	return text.String()
 }
