@@ -55,6 +55,8 @@ type Source struct {
 type Driver struct {
 	Name     string
 	Settings []Setting
+	// Bound lists the credentials whose variables are meant for one server only.
+	Bound []BoundCredential
 	// Locate names the state for people, workspace included, with no secret and no network access. Without it,
 	// the state is named by its backend and workspace.
 	Locate func(Config) string

@@ -91,7 +91,7 @@ func (ds Drivers) Identify(source Source) (string, error) {
 // Open starts reading a source's state, in one attempt. Errors leave out the location, which Locate gives, and
 // never hold the value of a secret setting. The caller must close the stream.
 func (ds Drivers) Open(ctx context.Context, source Source) (*Stream, error) {
-	driver, config, err := ds.configure(source)
+	driver, config, err := ds.configureForRequest(source)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (ds Drivers) Open(ctx context.Context, source Source) (*Stream, error) {
 
 // List returns the objects that a pattern might match, as Driver.List describes.
 func (ds Drivers) List(ctx context.Context, pattern Source) ([]Listed, error) {
-	driver, config, err := ds.configure(pattern)
+	driver, config, err := ds.configureForRequest(pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +117,15 @@ func (ds Drivers) List(ctx context.Context, pattern Source) ([]Listed, error) {
 		return nil, settings.Redact(config, withCancellation(ctx, err))
 	}
 	return objects, nil
+}
+
+// configureForRequest is configure, for a caller that will contact the store.
+func (ds Drivers) configureForRequest(source Source) (Driver, Config, error) {
+	driver, config, err := ds.configure(source)
+	if err != nil {
+		return driver, config, err
+	}
+	return driver, config, ds.checkRecipient(driver, source, config)
 }
 
 func (ds Drivers) configure(source Source) (Driver, Config, error) {

@@ -42,7 +42,7 @@ func (l Lock) Blocks() bool { return l.Held && l.Operation != "plan" }
 // Lock looks at a source's lock, in one attempt. A state that does not exist is not locked. The holder's text is cut
 // down to what is safe to show.
 func (ds Drivers) Lock(ctx context.Context, source Source) (Lock, error) {
-	driver, config, err := ds.configure(source)
+	driver, config, err := ds.configureForRequest(source)
 	switch {
 	case err != nil:
 		return Lock{}, err

@@ -18,7 +18,10 @@ import (
 	"github.com/tfout/tfout/internal/fileio"
 )
 
-const workspaceMarker = "-env:"
+const (
+	workspaceMarker   = "-env:"
+	tokenFileVariable = "CONSUL_HTTP_TOKEN_FILE"
+)
 
 // Driver returns the consul backend.
 func Driver() backends.Driver {
@@ -51,6 +54,9 @@ func Driver() backends.Driver {
 			{Name: "key_file", Env: []string{"CONSUL_CLIENT_KEY"}, Help: "Its key."},
 			{Name: "lock", Type: backends.Bool, LockOnly: true, Help: "Whether runs lock the state; default true."},
 		}, backends.Ignored("gzip")...),
+		Bound: []backends.BoundCredential{
+			{Setting: "access_token", Address: "address", Variable: tokenVariable, Server: serverName},
+		},
 		Locate: func(config backends.Config) string {
 			_, host, _ := server(config)
 			return "consul://" + host + "/" + stateKey(config)
@@ -88,6 +94,27 @@ func server(config backends.Config) (scheme, host, socket string) {
 		}
 	}
 	return scheme, strings.TrimSuffix(host[strings.LastIndex(host, "@")+1:], "/"), ""
+}
+
+func serverName(config backends.Config) string {
+	scheme, host, socket := server(config)
+	if socket != "" {
+		return "unix://" + socket
+	}
+
+	address, err := url.Parse(scheme + "://" + host)
+	if err != nil {
+		return ""
+	}
+	return connect.ServerOf(address)
+}
+
+// tokenVariable names the variable that gives the token, or its file.
+func tokenVariable(config backends.Config) string {
+	if config.Getenv(tokenFileVariable) != "" && !config.Given("access_token") {
+		return tokenFileVariable
+	}
+	return config.Variable("access_token")
 }
 
 type store struct {
@@ -129,10 +156,10 @@ func dial(ctx context.Context, config backends.Config) (store, error) {
 	}
 
 	token := config.Text("access_token")
-	if path := config.Getenv("CONSUL_HTTP_TOKEN_FILE"); path != "" && !config.Given("access_token") {
-		stored, err := fileio.ReadText(path)
+	if tokenVariable(config) == tokenFileVariable {
+		stored, err := fileio.ReadText(config.Getenv(tokenFileVariable))
 		if err != nil {
-			return s, fmt.Errorf("CONSUL_HTTP_TOKEN_FILE: %w", err)
+			return s, fmt.Errorf("%s: %w", tokenFileVariable, err)
 		}
 		token = cmp.Or(strings.TrimSpace(string(stored)), token)
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/testkit"
 )
 
@@ -57,5 +58,42 @@ func TestOpen(t *testing.T) {
 		source := at("plain")
 		source.Workspace = "green"
 		testkit.Refuses(t, Driver(), source, backends.ErrNotFound, "workspaces that exist: blue")
+	})
+}
+
+func TestTheTokenVariableIsForTheServerThatTheAddressVariableNames(t *testing.T) {
+	server := testkit.Serve(t, "http", testkit.Text("the state"))
+	source := func(addressVariable string) backends.Source {
+		return backends.Source{
+			Settings: testkit.Object{"address": server.Address, "path": "app"},
+			Env:      map[string]string{"CONSUL_HTTP_ADDR": addressVariable, "CONSUL_HTTP_TOKEN": testkit.Canary},
+		}
+	}
+	const other = "https://consul.example.test"
+
+	t.Run("another server", func(t *testing.T) {
+		testkit.Refuses(t, Driver(), source(other), fault.ErrUsage,
+			"CONSUL_HTTP_TOKEN would be sent to "+server.Address+", but CONSUL_HTTP_ADDR names consul.example.test:443",
+			"access_token=VALUE")
+
+		_, err := testkit.Lock(t, Driver(), source(other))
+		testkit.Fails(t, err, fault.ErrUsage, "CONSUL_HTTP_ADDR")
+
+		fromFile := source("unix://" + t.TempDir() + "/socket")
+		fromFile.Env["CONSUL_HTTP_TOKEN_FILE"] = testkit.Write(t.TempDir()+"/token", testkit.Canary)
+		testkit.Refuses(t, Driver(), fromFile, fault.ErrUsage, "CONSUL_HTTP_TOKEN_FILE would be sent", "names unix://")
+
+		testkit.Equal(t, len(server.Seen("")), 0)
+	})
+	t.Run("the same server, spelt otherwise", func(t *testing.T) {
+		testkit.Reads(t, Driver(), source(strings.Replace(server.URL, "127.0.0.1", "LocalHost", 1)+"/"), "the state", "")
+		testkit.Equal(t, server.Last("").Header.Get("X-Consul-Token"), testkit.Canary)
+	})
+	t.Run("a token of its own", func(t *testing.T) {
+		own := source(other)
+		own.Settings["access_token"] = "own"
+
+		testkit.Reads(t, Driver(), own, "the state", "")
+		testkit.Equal(t, server.Last("").Header.Get("X-Consul-Token"), "own")
 	})
 }

@@ -40,6 +40,9 @@ func Driver() backends.Driver {
 			{Name: "skip_cert_verification", Type: backends.Bool, Help: "Do not verify TLS certificates."},
 		}, backends.Ignored("update_method", "lock_address", "lock_method", "unlock_address", "unlock_method",
 			"retry_max", "retry_wait_min", "retry_wait_max")...),
+		Bound: []backends.BoundCredential{
+			{Setting: "password", Address: "address", Variable: passwordVariable, Server: server},
+		},
 		Locate: locate,
 		Open:   open,
 		ParseURL: func(text string) (map[string]any, error) {
@@ -66,6 +69,14 @@ func locate(config backends.Config) string {
 		return "http backend"
 	}
 	return address.Scheme + "://" + address.Host + address.EscapedPath()
+}
+
+func server(config backends.Config) string {
+	address, err := parseAddress(config)
+	if err != nil {
+		return ""
+	}
+	return connect.ServerOf(address)
 }
 
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
@@ -104,6 +115,39 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	return &backends.Stream{ReadCloser: body, Credential: credential, Written: written}, nil
 }
 
+// login is for basic authentication, which is used only if there is a user.
+type login struct {
+	user, password string
+	// variable is the one that gave the password, if any.
+	variable string
+}
+
+func findLogin(config backends.Config, address *url.URL) login {
+	who := login{user: config.Text("username"), password: config.Text("password"), variable: config.Variable("password")}
+	if address.User == nil || config.Given("username") {
+		return who
+	}
+
+	who.user = address.User.Username()
+	if inURL, hasPassword := address.User.Password(); hasPassword {
+		who.password, who.variable = inURL, ""
+	}
+	return who
+}
+
+func passwordVariable(config backends.Config) string {
+	address, err := parseAddress(config)
+	if err != nil {
+		return ""
+	}
+
+	who := findLogin(config, address)
+	if who.user == "" {
+		return ""
+	}
+	return who.variable
+}
+
 // authenticate moves the URL's user into a header, so that the redirect rule covers it.
 func authenticate(config backends.Config, address *url.URL) (header http.Header, credential string, err error) {
 	header = http.Header{}
@@ -115,23 +159,17 @@ func authenticate(config backends.Config, address *url.URL) (header http.Header,
 	if config.Has("client_certificate_pem") {
 		credential = "client certificate"
 	}
-	username, password := config.Text("username"), config.Text("password")
-	if address.User != nil && !config.Given("username") {
-		username = address.User.Username()
-		if inURL, has := address.User.Password(); has {
-			password = inURL
-		}
-	}
 
+	who := findLogin(config, address)
 	address.User = nil
 	switch {
-	case username == "" && config.Given("password") && password != "":
+	case who.user == "" && config.Given("password") && who.password != "":
 		return nil, "", fault.Usage("password needs username")
-	case username == "":
+	case who.user == "":
 		return header, credential, nil
 	case header.Get("Authorization") != "":
 		return nil, "", fault.Usage("username and an Authorization header are both set; keep one")
 	}
-	header.Set("Authorization", connect.BasicAuth(username, password))
+	header.Set("Authorization", connect.BasicAuth(who.user, who.password))
 	return header, "basic authentication", nil
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/testkit"
 )
 
@@ -71,5 +72,49 @@ func TestOpen(t *testing.T) {
 		"/429": backends.ErrTemporary, "/503": backends.ErrTemporary, "/cut": backends.ErrTemporary,
 	} {
 		t.Run(path[1:], func(t *testing.T) { testkit.Refuses(t, Driver(), at(path), kind) })
+	}
+}
+
+func TestThePasswordVariableIsForTheServerThatTheAddressVariableNames(t *testing.T) {
+	server := testkit.Serve(t, "http", testkit.Text("the state"))
+	source := func(addressVariable string, settings testkit.Object) backends.Source {
+		return backends.Source{
+			Settings: testkit.With(testkit.Object{"address": server.URL + "/prod"}, settings),
+			Env: map[string]string{
+				"TF_HTTP_ADDRESS": addressVariable, "TF_HTTP_USERNAME": "me", "TF_HTTP_PASSWORD": testkit.Canary,
+			},
+		}
+	}
+	const other = "https://me:" + testkit.Canary + "@gitlab.example.test/prod"
+
+	for named, addressVariable := range map[string]string{
+		"gitlab.example.test:443": other, "127.0.0.1:1": "http://127.0.0.1:1/prod", "no valid server": testkit.Canary,
+	} {
+		t.Run(named, func(t *testing.T) {
+			testkit.Refuses(t, Driver(), source(addressVariable, nil), fault.ErrUsage,
+				"TF_HTTP_PASSWORD would be sent to "+server.Address+", but TF_HTTP_ADDRESS names "+named,
+				"password=VALUE", "unset TF_HTTP_ADDRESS")
+			testkit.Equal(t, len(server.Seen("")), 0)
+		})
+	}
+
+	withoutUser := source(other, nil)
+	delete(withoutUser.Env, "TF_HTTP_USERNAME")
+	for name, c := range map[string]struct {
+		source backends.Source
+		sent   string
+	}{
+		"no address variable":        {source("", nil), testkit.Canary},
+		"another path on the server": {source(server.URL+"/dev", nil), testkit.Canary},
+		"a password of its own":      {source(other, testkit.Object{"password": "own"}), "own"},
+		"a password in its address":  {source(other, testkit.Object{"address": "http://u:own@" + server.Address}), "own"},
+		"no user to send it with":    {withoutUser, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testkit.Reads(t, Driver(), c.source, "the state", "")
+
+			_, password, _ := server.Last("").BasicAuth()
+			testkit.Equal(t, password, c.sent)
+		})
 	}
 }

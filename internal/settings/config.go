@@ -15,11 +15,13 @@ type Config struct {
 	Workspace string
 	Exact     bool
 
-	dir     string
-	env     environ.Env
-	values  map[string]any
-	given   map[string]bool
-	secrets []string
+	dir    string
+	env    environ.Env
+	values map[string]any
+	given  map[string]bool
+	// variables has the variable that each value came from, if it did.
+	variables map[string]string
+	secrets   []string
 	// lockMistake is what is wrong with a LockOnly setting.
 	lockMistake error
 }
@@ -34,6 +36,9 @@ func (c Config) Has(name string) bool { return c.values[name] != nil }
 
 // Given reports whether the source itself has the setting, even as an empty string.
 func (c Config) Given(name string) bool { return c.given[name] }
+
+// Variable names the variable that gave a setting its value. It is empty if none did.
+func (c Config) Variable(name string) string { return c.variables[name] }
 
 // Text returns a String setting.
 func (c Config) Text(name string) string { return get[string](c, name) }

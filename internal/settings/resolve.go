@@ -45,7 +45,7 @@ func Resolve(declared []Setting, given Given) (Config, error) {
 
 // resolve also serves the fields of an object, whose names then have parent before them.
 func resolve(declared []Setting, given map[string]any, env environ.Env, parent string) (Config, error) {
-	config := Config{values: map[string]any{}, given: map[string]bool{}, env: env}
+	config := Config{values: map[string]any{}, given: map[string]bool{}, variables: map[string]string{}, env: env}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		// A pointer file lists every setting that its tool knows, so a null must not count as unknown.
 		if given[name] != nil && !slices.ContainsFunc(declared, func(s Setting) bool { return s.Name == name }) {
@@ -63,6 +63,7 @@ func resolve(declared []Setting, given map[string]any, env environ.Env, parent s
 		for _, variable := range setting.Env {
 			if text := env.Get(variable); text != "" && (value == nil || value == "") {
 				value, origin = text, variable
+				config.variables[setting.Name] = variable
 			}
 		}
 

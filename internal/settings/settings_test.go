@@ -48,21 +48,22 @@ func TestValuesTakeTheirDeclaredTypes(t *testing.T) {
 func TestASettingBeatsItsVariables(t *testing.T) {
 	both := environ.Env{"FIRST": "first", "SECOND": "second"}
 	for _, c := range []struct {
-		name  string
-		value any
-		env   environ.Env
-		want  string
+		name           string
+		value          any
+		env            environ.Env
+		want, variable string
 	}{
-		{"given", "given", both, "given"},
-		{"unset", nil, both, "first"},
-		{"empty", "", both, "first"},
-		{"an empty variable", nil, environ.Env{"FIRST": "", "SECOND": "second"}, "second"},
+		{"given", "given", both, "given", ""},
+		{"unset", nil, both, "first", "FIRST"},
+		{"empty", "", both, "first", "FIRST"},
+		{"an empty variable", nil, environ.Env{"FIRST": "", "SECOND": "second"}, "second", "SECOND"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			given := settings.Given{Values: testkit.Object{"name": c.value}, Env: c.env}
 			config := testkit.Must(settings.Resolve(declared, given))
 
 			testkit.Equal(t, config.Text("name"), c.want)
+			testkit.Equal(t, config.Variable("name"), c.variable)
 			testkit.Equal(t, config.Given("name"), c.value != nil)
 		})
 	}
