@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
@@ -68,11 +69,13 @@ func customerKey(config backends.Config) (*blob.CPKInfo, error) {
 	}, nil
 }
 
+var accountName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9]+$`) })
+
 // dial takes the first way in that is configured, in Terraform's order.
 func dial(ctx context.Context, config backends.Config) (connection, error) {
 	account := config.Text("storage_account_name")
 	// The name becomes part of a host name, and so decides who receives the credential.
-	if !regexp.MustCompile(`^[a-z0-9]+$`).MatchString(account) {
+	if !accountName().MatchString(account) {
 		return connection{}, fault.Usage("%q is not a storage account name, which has only lower-case letters and digits",
 			account)
 	}

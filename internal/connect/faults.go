@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tfout/tfout/backends"
@@ -89,10 +90,12 @@ type StatusError struct {
 	Code string
 }
 
+var errorCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w. ]{1,80}$`) })
+
 // NewStatusError returns a StatusError, with the wait that the server asked for.
 func NewStatusError(response *http.Response, code string) error {
 	// A code is a word or two. Anything else is free text in its place.
-	if !regexp.MustCompile(`^[\w. ]{1,80}$`).MatchString(code) {
+	if !errorCode().MatchString(code) {
 		code = ""
 	}
 	return fault.RetryAfter(StatusError{response.StatusCode, code}, retryAfter(response))

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -116,6 +117,11 @@ func (t *watchedTransport) Do(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
+var (
+	oauthError  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z_]+$`) })
+	entraNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`AADSTS\d+`) })
+)
+
 // entraCode returns a refusal's codes, such as "invalid_client AADSTS7000215", and not its free text.
 func entraCode(response *http.Response) string {
 	const maxReplyBytes = 64 << 10
@@ -125,8 +131,8 @@ func entraCode(response *http.Response) string {
 	var reply struct{ Error string }
 	_ = json.Unmarshal(body, &reply)
 
-	code := regexp.MustCompile(`^[a-z_]+$`).FindString(reply.Error)
-	number := regexp.MustCompile(`AADSTS\d+`).Find(body)
+	code := oauthError().FindString(reply.Error)
+	number := entraNumber().Find(body)
 	return strings.TrimSpace(code + " " + string(number))
 }
 

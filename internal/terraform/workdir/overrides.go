@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/environ"
@@ -47,8 +48,10 @@ func CheckName(name string) error {
 		"write KEY=VALUE, or in YAML, KEY: VALUE with a space after the colon")
 }
 
+var wordAtStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.-]{0,40}`) })
+
 func leadingWord(text string) string {
-	return regexp.MustCompile(`^[\w.-]{0,40}`).FindString(text)
+	return wordAtStart().FindString(text)
 }
 
 // ParseOverride reads KEY=VALUE or FILE, by Terraform's rule that a file's name has no equals sign.
