@@ -120,7 +120,7 @@ func TestAWSRefusals(t *testing.T) {
 	}
 
 	vars(b).fails(4, "no AWS credentials", "AWS_ACCESS_KEY_ID", `profile "default"`, "instance role (turned off)")
-	vars(b, "skip_metadata_api_check=false", "ec2_metadata_service_endpoint=http://"+silentListener(t)).
+	vars(b, "skip_metadata_api_check=false", "ec2_metadata_service_endpoint=http://"+testkit.SilentAddress(t)).
 		fails(4, "instance role (no answer)").promptly()
 	vars(b, "profile=absent").fails(4, `profile "absent" does not exist`)
 	vars(b, "access_key=only").fails(2, "go together")

@@ -45,33 +45,8 @@ func tunnel(t testing.TB, route func(host string) string) *server {
 		}
 		client, _, _ := http.NewResponseController(w).Hijack()
 		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
-		go splice(client, upstream, 1<<62)
+		go testkit.Splice(client, upstream, 1<<62)
 	})
-}
-
-func splice(client, upstream net.Conn, maxBytes int64) {
-	go func() {
-		_, _ = io.Copy(upstream, client)
-		_ = upstream.Close()
-	}()
-	_, _ = io.CopyN(client, upstream, maxBytes)
-	_ = client.Close()
-}
-
-// cutter relays any protocol, and drops each connection once so many bytes have come back.
-func cutter(t testing.TB, upstream string, maxBytes int64) string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go splice(client, must(net.Dial("tcp", upstream)), maxBytes)
-		}
-	}()
-	return listener.Addr().String()
 }
 
 func freePort() string {
@@ -95,11 +70,4 @@ func call(method, address, body string, header ...string) string {
 		panic(method + " " + address + ": " + response.Status + " " + reply)
 	}
 	return reply
-}
-
-// silentListener takes connections and never says anything.
-func silentListener(t testing.TB) string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	t.Cleanup(func() { _ = listener.Close() })
-	return listener.Addr().String()
 }

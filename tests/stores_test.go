@@ -19,6 +19,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/tfout/tfout/internal/testkit/drivertest"
 )
 
 // store is one test's own corner of a backend's server.
@@ -297,13 +299,6 @@ func hcpStore(t testing.TB, backend string) store {
 		settings: func(address, key, credential string) object {
 			return object{"hostname": address, "organization": "acme", "token": credential, "workspaces": object{"name": key}}
 		},
-		snapshot: func() (writes string) {
-			for _, request := range h.Seen("") {
-				if request.Method != http.MethodGet {
-					writes += fmt.Sprintln(request.Method, request.URL)
-				}
-			}
-			return writes
-		},
+		snapshot: func() string { return drivertest.Writes(h.Server) },
 	}
 }

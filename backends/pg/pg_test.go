@@ -36,21 +36,10 @@ func TestClassify(t *testing.T) {
 
 // answering returns the address of a server that gives one answer to the opening request.
 func answering(t *testing.T, answer string) string {
-	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
-	t.Cleanup(func() { _ = listener.Close() })
-
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			_, _ = conn.Read(make([]byte, 8))
-			_, _ = io.WriteString(conn, answer)
-			_ = conn.Close()
-		}
-	}()
-	return listener.Addr().String()
+	return testkit.ServeTCP(t, func(conn net.Conn) {
+		_, _ = conn.Read(make([]byte, 8))
+		_, _ = io.WriteString(conn, answer)
+	})
 }
 
 func TestConnecting(t *testing.T) {
