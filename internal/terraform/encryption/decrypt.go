@@ -41,7 +41,10 @@ func Decrypt(ctx context.Context, terraform *hcleval.Config, providers KeyProvid
 	}
 
 	return nil, fault.WithAdvice(fmt.Errorf("the state is encrypted: %w", err), func(spell fault.Speller) string {
-		return strings.TrimPrefix(fault.HintOf(err, spell)+"; or "+pullHint, "; or ")
+		if own := fault.HintOf(err, spell); own != "" {
+			return own + "; or " + pullHint
+		}
+		return pullHint
 	})
 }
 
