@@ -4,6 +4,8 @@ import (
 	"context"
 	"testing"
 	"time"
+
+	"github.com/tfout/tfout/internal/testkit"
 )
 
 func TestOneCallersTimeoutDoesNotFailAnother(t *testing.T) {
@@ -23,5 +25,17 @@ func TestOneCallersTimeoutDoesNotFailAnother(t *testing.T) {
 
 	if got, err := Once(run, "token", func() (string, error) { return "signed in", nil }); got != "signed in" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestOnceKeepsAResultAndForgetsAFailure(t *testing.T) {
+	run := WithRun(t.Context(), time.Minute)
+
+	_, err := Once(run, "token", func() (string, error) { panic("broken") })
+	testkit.Fails(t, err, nil, "internal error: broken")
+
+	for _, computed := range []string{"first", "second"} {
+		got, err := Once(run, "token", func() (string, error) { return computed, nil })
+		testkit.Equal(t, testkit.Must(got, err), "first")
 	}
 }
