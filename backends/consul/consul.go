@@ -20,7 +20,7 @@ import (
 
 const (
 	workspaceMarker   = "-env:"
-	tokenFileVariable = "CONSUL_HTTP_TOKEN_FILE"
+	tokenFileVariable = "CONSUL_HTTP_TOKEN_FILE" //nolint:gosec // A variable's name.
 )
 
 // Driver returns the consul backend.

@@ -74,3 +74,19 @@ contexts: [{name: lab, context: {cluster: c, user: u}}]`)
 		testkit.Refuses(t, Driver(), source, backends.ErrNotFound, "workspaces that exist: blue")
 	})
 }
+
+func TestLockGoesByTheLeasesHolder(t *testing.T) {
+	for holder, want := range map[string]backends.Lock{"": {}, "an-id": {Held: true, Who: "ann"}} {
+		server := testkit.Serve(t, "https", testkit.Text(testkit.Encode(testkit.Object{
+			"metadata": testkit.Object{"annotations": testkit.Object{"app.terraform.io/lock-info": `{"Who": "ann"}`}},
+			"spec":     testkit.Object{"holderIdentity": holder},
+		})))
+		source := backends.Source{Settings: testkit.Object{
+			"secret_suffix": "app", "host": server.URL, "token": "right", "namespace": "infra",
+		}}
+
+		testkit.Equal(t, testkit.Must(testkit.Lock(t, Driver(), source)), want)
+		testkit.Equal(t, server.Last("").URL.Path,
+			"/apis/coordination.k8s.io/v1/namespaces/infra/leases/lock-tfstate-default-app")
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -93,4 +94,25 @@ func TestLock(t *testing.T) {
 
 	_, err := testkit.Lock(t, Driver(), source(hcp, testkit.Canary))
 	testkit.Fails(t, err, backends.ErrDenied, "wrong or expired")
+}
+
+func TestTheTokenVariableIsTheHostsOwn(t *testing.T) {
+	hcp := testkit.NewHCP(t)
+	hcp.Put("app-dev", "the state")
+	variable := "TF_TOKEN_" + strings.ReplaceAll(hcp.Address, ".", "_")
+
+	fromVariable := source(hcp, nil)
+	fromVariable.Env = map[string]string{"TF_TOKEN_app_terraform_io": testkit.Canary}
+	testkit.Refuses(t, Driver(), fromVariable, backends.ErrDenied, "no token", variable)
+
+	fromVariable.Env[variable] = testkit.HCPToken
+	testkit.Reads(t, Driver(), fromVariable, "the state", variable)
+}
+
+func TestABrokenCLIConfigurationIsNamedAndNotQuoted(t *testing.T) {
+	broken := source(testkit.NewHCP(t), nil)
+	path := testkit.Write(t.TempDir()+"/terraformrc", "credentials \"a\" {\n  token = "+testkit.Canary+"\n}\n")
+	broken.Env = map[string]string{"TF_CLI_CONFIG_FILE": path}
+
+	testkit.Refuses(t, Driver(), broken, nil, "terraformrc:2: this is not valid CLI configuration")
 }
