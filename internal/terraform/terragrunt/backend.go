@@ -187,7 +187,7 @@ func backendArguments(block part, dir string) (overrides []workdir.Override, err
 	if value.IsNull() {
 		return nil, nil
 	}
-	if !value.CanIterateElements() {
+	if !isList(value) && !value.Type().IsSetType() {
 		return nil, fmt.Errorf("%s: arguments must be a list", block.tree.Position())
 	}
 

@@ -240,3 +240,7 @@ func (p part) secretText() (string, error) {
 func isObject(value cty.Value) bool {
 	return value.IsKnown() && !value.IsNull() && (value.Type().IsObjectType() || value.Type().IsMapType())
 }
+
+func isList(value cty.Value) bool {
+	return value.IsKnown() && !value.IsNull() && (value.Type().IsTupleType() || value.Type().IsListType())
+}

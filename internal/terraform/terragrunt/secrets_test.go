@@ -171,6 +171,13 @@ terraform {
 terraform {
   backend "http" { address = "https://example.test/a" }
 }`,
+	"extra arguments that are secret as a whole": `terraform {
+  extra_arguments "init" { arguments = split(" ", "-backend-config NAME=${local.secret}") }
+}
+-- main.tf --
+terraform {
+  backend "http" { address = "https://example.test/a" }
+}`,
 	"an input in a settings file": `inputs = { word = local.secret }
 terraform {
   extra_arguments "init" { arguments = ["-backend-config=prod.tfbackend"] }

@@ -87,9 +87,6 @@ func mergeInputs(files []*file, want hcleval.Want) (cty.Value, error) {
 
 // mergeValues lays one object over another. A deep merge does the same within, and joins lists.
 func mergeValues(weaker, stronger cty.Value, strategy string) cty.Value {
-	isList := func(value cty.Value) bool {
-		return !value.IsNull() && (value.Type().IsTupleType() || value.Type().IsListType())
-	}
 	switch {
 	case stronger.IsKnown() && stronger.IsNull():
 		return weaker
