@@ -60,6 +60,10 @@ func (l Loader) Read(ctx context.Context, request Request) ([]*estate.State, err
 		return states, ctx.Err()
 	}
 
+	if err := l.checkCredentials(targets); err != nil {
+		return nil, err
+	}
+
 	read := l.readAll(ctx, request, targets, states)
 	states = slices.DeleteFunc(states, isStray)
 
@@ -122,9 +126,6 @@ func (l Loader) findAll(ctx context.Context, request Request) ([]target, error) 
 		return nil, err
 	}
 	l.warnOfEnvironment(ctx, found)
-	for _, warning := range l.credentialWarnings(found) {
-		l.Notes.Warnf("%s", warning)
-	}
 	return targets, nil
 }
 

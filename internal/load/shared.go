@@ -2,12 +2,8 @@ package load
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"net/url"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
@@ -129,45 +125,13 @@ func (l Loader) warnOfEnvironment(ctx context.Context, targets []target) {
 	}
 }
 
-// serverSecrets are the variables that hold one server's secret, and are sent to every server of their kind.
-var serverSecrets = []struct{ backend, setting, variable string }{
-	{"http", "password", "TF_HTTP_PASSWORD"},
-	{"consul", "access_token", "CONSUL_HTTP_TOKEN"},
-}
-
-func (l Loader) credentialWarnings(targets []target) (warnings []string) {
-	for _, secret := range serverSecrets {
-		if l.Env.Get(secret.variable) == "" {
-			continue
-		}
-
-		hosts := map[string]bool{}
-		for _, found := range targets {
-			location, err := url.Parse(found.location)
-			if err == nil && found.Source.Backend == secret.backend && !hasOwnSecret(found.Source, secret.setting) {
-				hosts[strings.ToLower(location.Host)] = true
-			}
-		}
-		if len(hosts) > 1 {
-			warnings = append(warnings, fmt.Sprintf(
-				"%s is sent to several hosts (%s); give each state its own %s under `states` in a config file",
-				secret.variable, fault.List(slices.Collect(maps.Keys(hosts))), secret.setting))
+// checkCredentials refuses to send one variable's credential to several servers.
+func (l Loader) checkCredentials(targets []target) error {
+	var sources []backends.Source
+	for _, found := range targets {
+		if found.err == nil {
+			sources = append(sources, found.Source)
 		}
 	}
-	return warnings
-}
-
-// hasOwnSecret is true if the source has the setting, or a password in its address.
-func hasOwnSecret(source backends.Source, setting string) bool {
-	if source.Settings[setting] != nil {
-		return true
-	}
-
-	address, _ := source.Settings["address"].(string)
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	_, hasPassword := parsed.User.Password()
-	return hasPassword
+	return l.Drivers.CheckSharedCredentials(sources)
 }
