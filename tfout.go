@@ -38,6 +38,7 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/app"
+	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/contract"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
@@ -103,44 +104,16 @@ func Read(ctx context.Context, source string, options Options) (*outputs.State, 
 		reader.Notes = log.Add
 	}
 
-	state, err := reader.ReadOne(ctx, options.arguments(source))
-	return state, fault.Scrubbed(err)
-}
-
-// arguments leaves out what is not set, since an empty value is an error there.
-func (o Options) arguments(source string) map[string]any {
-	arguments := map[string]any{"allow_empty": o.AllowEmpty, "verify": o.Verify, "allow_commands": o.AllowCommands}
-	if source != "" || o.Backend == "" {
-		arguments["source"] = source
-	}
-	texts := map[string]string{
-		"workspace": o.Workspace, "backend": o.Backend, "lineage": o.Lineage, "if_locked": o.IfLocked,
-	}
-	for name, value := range texts {
-		if value != "" {
-			arguments[name] = value
-		}
-	}
-	if len(o.Expect) > 0 {
-		arguments["expect"] = o.Expect
-	}
-	if o.Timeout != 0 {
-		arguments["timeout"] = o.Timeout.String()
-	}
-
-	settings := []any{}
-	for _, file := range o.BackendConfigFiles {
-		settings = append(settings, file)
-	}
-	if len(o.BackendConfig) > 0 {
-		settings = append(settings, o.BackendConfig)
-	}
-	arguments["backend_config"] = settings
-	return arguments
+	return reader.ReadOne(ctx, config.Typed{
+		Source: source, Backend: options.Backend, Workspace: options.Workspace,
+		BackendConfig: options.BackendConfig, BackendConfigFiles: options.BackendConfigFiles,
+		Lineage: options.Lineage, Expect: options.Expect, AllowEmpty: options.AllowEmpty, Verify: options.Verify,
+		IfLocked: options.IfLocked, AllowCommands: options.AllowCommands, Timeout: options.Timeout,
+	})
 }
 
 // Hint returns what can be done about an error from this module, or "" if there is nothing to add.
-func Hint(err error) string { return fault.Scrub(fault.HintOf(err, spellAsField)) }
+func Hint(err error) string { return fault.HintOf(err, spellAsField) }
 
 func spellAsField(option fault.Option) string {
 	fields := map[string]string{

@@ -6,9 +6,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 	"unicode"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tfout/tfout/internal/cli"
 )
 
 // Each case names the failure that it must reach, so that it cannot pass by failing before the secret is in play.
@@ -157,5 +162,38 @@ func TestAMalformedReplyIsNotQuoted(t *testing.T) {
 			b.tfout("vars", "s3://b/k").fails(1, c.message)
 			b.tfout("vars", "azurerm://a/c/k", "--backend-config", "blob_endpoint="+s.URL).fails(1, c.message)
 		})
+	}
+}
+
+// A URL with a credential may land in any flag or argument, through a missing word or an unset variable.
+func TestAURLInTheWrongPlaceIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	b := newBox(t)
+	b.write("terraform.tfstate", stateIn("4", resource("aws_instance.a", `{"private_ip":"10.0.0.1"}`)))
+	b.write("terraform.tfstate", strings.Replace(b.read("terraform.tfstate"), `"outputs":{}`, `"outputs":{"a":{"value":1}}`, 1))
+	b.write("tfout.yml", "expect: {a: any}")
+	arguments := map[string][]string{"get": {"a"}, "exec": {"--", "true"}}
+
+	for _, url := range []string{
+		"https://u:" + canary + "@127.0.0.1:1/s", "u:" + canary + "@host", "https://127.0.0.1:1/s?sig=" + canary,
+	} {
+		b.tfout(url).lacks(canary)
+		b.tfout("get", url).lacks(canary)
+		b.tfout("get", "--resource", url).lacks(canary)
+		b.tfout("get", "a", "--config", "tfout.yml", url, url, "--timeout", "50ms").lacks(canary)
+		b.tfout("exec", "--", url).lacks(canary)
+
+		for _, command := range cli.NewRoot(nil).Commands() {
+			command.Flags().VisitAll(func(flag *pflag.Flag) {
+				// A file that really has such a name may be named.
+				defer os.Remove(b.path(url))
+
+				line := []string{command.Name(), "--" + flag.Name + "=" + url}
+				if command.Flags().Lookup("verbose") != nil {
+					line = append(line, "--verbose")
+				}
+				b.tfout(append(line, arguments[command.Name()]...)...).lacks(canary)
+			})
+		}
 	}
 }

@@ -88,14 +88,14 @@ func (a App) readConfigFile(ctx context.Context, choice config.FileChoice) (conf
 		return config.Layer{}, nil
 	}
 	path := fileio.Resolve("", choice.Path)
-	a.Notes.Tracef("config file %s (from %s)", fault.Scrub(path), choice.Origin)
+	a.Notes.Tracef("config file %s (from %s)", fault.Argument(path), choice.Origin)
 
 	data, err := deadline.Run(ctx, deadline.From(a.started, choice.Timeout), func(context.Context) ([]byte, error) {
 		return fileio.ReadText(path)
 	})
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return config.Layer{}, fault.Hint(fmt.Errorf("config file %s: %w", path, err),
+		return config.Layer{}, fault.Hint(fmt.Errorf("config file %s: %w", fault.Argument(path), err),
 			"it may be a pipe that nothing writes to")
 	case err != nil:
 		return config.Layer{}, fault.Usage("config file %w", err)

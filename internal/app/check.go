@@ -66,7 +66,7 @@ func (a App) applyPlan(
 		return readPlan(file.Path)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("plan %s: %w", file.Path, err)
+		return nil, fmt.Errorf("plan %s: %w", fault.Argument(file.Path), err)
 	}
 
 	state, err := selection.StateNamed(file.State)

@@ -10,10 +10,10 @@ import (
 	"github.com/tfout/tfout/outputs"
 )
 
-// ReadOne reads one state whole, secrets included, for a Go caller. Its arguments are a lookup's. No config file and
-// no TFOUT_ variable has a say.
-func (a App) ReadOne(ctx context.Context, arguments map[string]any) (*outputs.State, error) {
-	call, err := config.FromArguments(arguments, config.Lookup)
+// ReadOne reads one state whole, secrets included, for a Go caller. No config file and no TFOUT_ variable has
+// a say.
+func (a App) ReadOne(ctx context.Context, options config.Typed) (*outputs.State, error) {
+	call, err := config.FromTyped(options)
 	if err != nil {
 		return nil, err
 	}

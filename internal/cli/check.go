@@ -60,7 +60,7 @@ that the plan would leave.`,
 
 func parsePlanFlag(text string) app.PlanFile {
 	name, path, hasName := strings.Cut(text, "=")
-	if !hasName || fileio.Exists(text) {
+	if !hasName || strings.ContainsAny(name, ":/?") || fileio.Exists(text) {
 		return app.PlanFile{Path: text}
 	}
 	return app.PlanFile{State: name, Path: path}

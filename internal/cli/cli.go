@@ -191,5 +191,5 @@ func runBare(root *cobra.Command, args []string, env environ.Env) error {
 	if nearest := fault.Nearest(args[0], names); nearest != "" {
 		hint = fmt.Sprintf("did you mean %q?", nearest)
 	}
-	return fault.Hint(fault.Usage("unknown command %q", args[0]), hint)
+	return fault.Hint(fault.Usage("unknown command %q", fault.Argument(args[0])), hint)
 }

@@ -85,7 +85,7 @@ func cannotRun(name string, cause error) error {
 	if errors.Is(cause, exec.ErrNotFound) || errors.Is(cause, fs.ErrNotExist) {
 		status = statusNoCommand
 	}
-	return exitError{fmt.Errorf("cannot run %s: %w", name, fault.WithoutPath(cause)), status}
+	return exitError{fmt.Errorf("cannot run %s: %w", fault.Argument(name), fault.WithoutPath(cause)), status}
 }
 
 func tooLarge(variables []format.Variable) error {

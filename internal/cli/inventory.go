@@ -103,7 +103,7 @@ func renderInventory(built app.Inventory, c config.Config, formatName string) ([
 func renderHost(built app.Inventory, name string) ([]byte, error) {
 	_, known := built.Inventory.Hosts[name]
 	if !known {
-		return nil, fault.Hint(fault.New(outputs.ErrNoOutput, "no host named %q", name),
+		return nil, fault.Hint(fault.New(outputs.ErrNoOutput, "no host named %q", fault.Argument(name)),
 			fault.Suggest(name, slices.Collect(maps.Keys(built.Inventory.Hosts))))
 	}
 	return built.Inventory.HostJSON(name)

@@ -54,7 +54,7 @@ func (d *destination) write(data []byte, c config.Config, sources []*estate.Stat
 	}
 
 	if err := fileio.Replace(d.path, data, 0o600); err != nil {
-		return fmt.Errorf("writing %s: %w", d.path, err)
+		return fmt.Errorf("writing %s: %w", fault.Argument(d.path), err)
 	}
 	return nil
 }
@@ -117,5 +117,5 @@ func (f *formatFlag) check() error {
 	if slices.Contains(f.choices, f.name) {
 		return nil
 	}
-	return fault.Hint(fault.Usage("unknown format %q", f.name), "the formats are "+strings.Join(f.choices, ", "))
+	return fault.Hint(fault.Usage("unknown format %q", fault.Argument(f.name)), "the formats are "+strings.Join(f.choices, ", "))
 }

@@ -130,11 +130,8 @@ func (r *reader) flagValues() (values []config.FlagValue) {
 }
 
 func (r *reader) showAtOnce(kind note.Kind, text string) {
-	switch {
-	case kind == note.Warning:
+	if kind == note.Warning || kind == note.Trace && r.verbose {
 		notify(text)
-	case kind == note.Trace && r.verbose:
-		trace(text)
 	}
 }
 

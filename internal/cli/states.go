@@ -84,7 +84,7 @@ func newStateRow(state *estate.State, purpose load.Purpose) stateRow {
 
 	switch {
 	case state.Err != nil:
-		row.Error = textOrNull(fault.Scrub(state.Err.Error()))
+		row.Error = textOrNull(state.Err.Error())
 	case purpose == load.Survey:
 		row.Serial, row.Outputs = state.Serial, new(len(state.Values))
 	}

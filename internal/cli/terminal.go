@@ -36,10 +36,7 @@ func emit(data []byte) error {
 
 func notify(message string) { printLine("tfout: " + message) }
 
-// trace does not scrub, since it names locations, which hold no secret and may look like a URL's query.
-func trace(message string) { fmt.Fprintln(os.Stderr, "tfout: "+harmless(message)) }
-
-func printLine(line string) { fmt.Fprintln(os.Stderr, harmless(fault.Scrub(line))) }
+func printLine(line string) { fmt.Fprintln(os.Stderr, harmless(line)) }
 
 // harmless keeps a name from a state from acting on a terminal, or on a CI runner: Azure's and GitHub's obey a
 // logging command anywhere in a line of stderr.

@@ -30,10 +30,10 @@ type Defaults struct {
 
 // FromEnvironment parses the variables that stand in for options.
 func FromEnvironment(env environ.Env, defaults Defaults) (Layer, error) {
-	layer := Layer{workspace: env.Get(workspaceVariable)}
+	layer := Layer{workspace: ifSet(env.Get(workspaceVariable), workspaceVariable)}
 	if allowed := env.Get(terragrunt.AllowCommandsVariable); allowed != "" {
 		node := document.FromFlag(terragrunt.AllowCommandsVariable, allowed)
-		if err := readBool(func(l *Layer) *bool { return &l.allowCommands })(&layer, node); err != nil {
+		if err := into(func(l *Layer) *given[bool] { return &l.allowCommands }, document.Node.Bool)(&layer, node); err != nil {
 			return Layer{}, err
 		}
 	}
@@ -41,21 +41,20 @@ func FromEnvironment(env environ.Env, defaults Defaults) (Layer, error) {
 	state, hasState := env.Lookup(stateVariable)
 	file, hasFile := env.Lookup(configVariable)
 
+	// A mistake in either is kept with the option, since the call may override it.
 	switch {
 	case !defaults.Ambient:
 	case hasState && hasFile:
 		return Layer{}, fault.Hint(fault.Usage("%s and %s are both set", stateVariable, configVariable), "unset one")
 	case hasState:
-		node := document.FromFlag(stateVariable, state)
-		layer.noteOrigin("source", node)
-		layer.noteMistake("source", layer.readSource(node))
+		_ = layer.set(Option{namesState: true, read: (*Layer).readSource}, document.FromFlag(stateVariable, state))
 	case hasFile:
-		node := document.FromFlag(configVariable, file)
-		layer.noteOrigin("config", node)
-		layer.noteMistake("config", readText(func(l *Layer) *string { return &l.config })(&layer, node))
+		_ = layer.set(Option{read: readConfigPath}, document.FromFlag(configVariable, file))
 	}
 	return layer, nil
 }
+
+var readConfigPath = into(func(l *Layer) *given[string] { return &l.config }, document.Node.NameText)
 
 // PassedOverAdvice is for a user who may think that ./tfout.yml applies.
 func PassedOverAdvice(spell fault.Speller) string {
@@ -74,15 +73,15 @@ type FileChoice struct {
 // ChooseFile returns the call's config file, else the environment's, else ./tfout.yml if nothing names a state.
 // exists says whether the working directory has a file.
 func ChooseFile(call, env Layer, defaults Defaults, exists func(name string) bool) (FileChoice, error) {
-	choice := FileChoice{Timeout: cmp.Or(call.timeout, defaultTimeout)}
+	choice := FileChoice{Timeout: cmp.Or(call.timeout.value, defaultTimeout)}
 	switch {
-	case call.has("config"):
-		choice.Path, choice.Origin = call.config, call.origins["config"]
-	case env.has("config"):
-		choice.Path, choice.Origin = env.config, configVariable
-		return choice, env.firstMistake(func(string) bool { return true })
+	case call.config.isGiven:
+		choice.Path, choice.Origin = call.config.value, call.config.origin
+	case env.config.isGiven:
+		choice.Path, choice.Origin = env.config.value, configVariable
+		return choice, env.firstMistake(func(Option) bool { return true })
 	case !defaults.Ambient:
-	case call.namesState() || env.has("source"):
+	case call.namesState() || env.source.isGiven:
 		choice.PassedOver = exists(defaultFile)
 	case exists(defaultFile):
 		choice.Path, choice.Origin = defaultFile, "the working directory"

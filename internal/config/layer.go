@@ -10,6 +10,7 @@ import (
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/estate"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/note"
@@ -23,43 +24,45 @@ type Layer struct {
 	file string
 	// position is where an entry was written.
 	position string
-	// origins has an entry for each option that was given, which says where.
-	origins map[string]string
-	// mistakes are those of a config file. Each counts only if its option is used, so that a variable which the call
-	// overrides need not be set.
-	mistakes []mistake
-	notes    []note.Note
+	// written lists the options that the layer has, for the rules that hold for all options of some kind.
+	written []written
+	notes   []note.Note
 
-	name, source, backend, config string
-	states                        []Layer
-	object                        map[string]string
-	overrides                     []workdir.Override
-	workspace, lineage, group     string
-	optional, allowCommands       bool
-	pins                          []load.Pin
-	timeout                       time.Duration
-	ifLocked                      load.IfLocked
+	name                      string
+	source, backend, config   given[string]
+	states                    []Layer
+	object                    map[string]given[string]
+	workspace, lineage, group given[string]
+	optional, allowCommands   given[bool]
+	timeout                   given[time.Duration]
+	ifLocked                  given[load.IfLocked]
+	// pins are the lineages under `states`, which count even when the states themselves are not read.
+	pins       []load.Pin
+	pinMistake error
 
-	attributes                                        []estate.Attribute
-	expect                                            []estate.Expectation
-	only, exclude, release                            []string
-	prefix, namespace                                 string
-	sensitive, allowEmpty, verify, wrapped, cacheable bool
+	// These two add up, where other options replace each other.
+	overrides []workdir.Override
+	expect    []estate.Expectation
 
-	rules         []*hostrule.Rule
-	address, jump string
-	allMachines   bool
-	groupBy       []jsonvalue.Path
-	needsPlugin   error
+	attributes                                        given[[]estate.Attribute]
+	only, exclude, release                            given[[]string]
+	prefix, namespace                                 given[string]
+	sensitive, allowEmpty, verify, wrapped, cacheable given[bool]
+
+	plugin, address, jump given[string]
+	rules                 given[[]*hostrule.Rule]
+	allMachines           given[bool]
+	groupBy               given[[]jsonvalue.Path]
+	needsPlugin           error
 }
 
-type mistake struct {
-	option string
-	err    error
+// written is an option that a layer has. A config file's mistake counts only if its option is used, so that a variable which
+// the call overrides need not be set.
+type written struct {
+	Option
+	origin  string
+	mistake error
 }
-
-// pinsOption stands for the lineages under `states`, which count even when the states themselves are not read.
-const pinsOption = "states[].lineage"
 
 // FlagValue is what a command line gave for one option: text, or a list of it.
 type FlagValue struct {
@@ -103,10 +106,8 @@ func FromFile(data []byte, path string, env environ.Env, vault document.Vault) (
 
 	layer := Layer{file: path}
 	err = eachOption(root, File, func(option Option, value document.Node) error {
-		layer.noteMistake(option.Name, layer.set(option, value))
-		if option.Name == "states" {
-			layer.noteMistake(pinsOption, layer.readPins(value))
-		}
+		// The mistake is kept with the option.
+		_ = layer.set(option, value)
 		return nil
 	})
 	return layer, err
@@ -131,24 +132,19 @@ func optionsByKey(scope Scope) map[string]Option {
 }
 
 func (l *Layer) set(option Option, value document.Node) error {
-	l.noteOrigin(option.Name, value)
 	if option.Kind == List || option.Kind == Repeated {
 		value = value.Unpacked()
 	}
-	return option.read(l, value)
-}
 
-func (l *Layer) noteOrigin(option string, value document.Node) {
-	if l.origins == nil {
-		l.origins = map[string]string{}
+	err := checkNames(option, value)
+	if err == nil {
+		err = option.read(l, value)
 	}
-	l.origins[option] = value.Position()
-}
 
-func (l *Layer) noteMistake(option string, err error) {
-	if err != nil {
-		l.mistakes = append(l.mistakes, mistake{option, err})
-	}
+	// Without its function, so that a layer is plain data.
+	option.read = nil
+	l.written = append(l.written, written{option, value.Position(), err})
+	return err
 }
 
 // parseEntry reads a source, or a map of options for one state.
@@ -164,9 +160,18 @@ func (l *Layer) parseEntry(node document.Node) (Layer, error) {
 	return entry, err
 }
 
-func (l *Layer) has(option string) bool {
-	_, given := l.origins[option]
-	return given
+// find returns the first option that the layer has of some kind.
+func (l *Layer) find(isOfKind func(Option) bool) (written, bool) {
+	at := slices.IndexFunc(l.written, func(w written) bool { return isOfKind(w.Option) })
+	if at < 0 {
+		return written{}, false
+	}
+	return l.written[at], true
+}
+
+func (l *Layer) has(isOfKind func(Option) bool) bool {
+	_, isFound := l.find(isOfKind)
+	return isFound
 }
 
 // dir is where the layer's relative paths start.
@@ -178,8 +183,23 @@ func (l *Layer) dir() string {
 }
 
 func (l *Layer) namesState() bool {
-	return l.source != "" || l.states != nil || l.backend != "" || l.hasObjectArguments()
+	return l.source.value != "" || l.states != nil || l.backend.value != "" || l.hasObjectArguments()
 }
 
 // Cacheable is true if a task asks for the fact cache.
-func (l Layer) Cacheable() bool { return l.cacheable }
+func (l Layer) Cacheable() bool { return l.cacheable.value }
+
+// checkNames is for the options that are flags too, since a missing word or an unset variable can put a source in one.
+func checkNames(option Option, value document.Node) error {
+	if option.Scope&(Flag|VarsFlag|InventoryFlag) == 0 || option.takesURLs {
+		return nil
+	}
+
+	for _, item := range value.Items() {
+		text, _ := item.Text()
+		if err := fault.Argument(text).CheckIsName(); err != nil {
+			return value.Errorf("%w", err)
+		}
+	}
+	return nil
+}

@@ -58,7 +58,7 @@ func FuzzConfig(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := FromFile(data, "tfout.yml", nil, nil)
-		err = cmp.Or(err, file.firstMistake(func(string) bool { return true }))
+		err = cmp.Or(err, file.firstMistake(func(Option) bool { return true }))
 		if err != nil && !strings.HasPrefix(err.Error(), "tfout.yml") {
 			t.Fatalf("no position in: %v", err)
 		}
@@ -89,12 +89,12 @@ func FuzzSource(f *testing.F) {
 		}
 
 		entry := call.states[0]
-		if strings.TrimPrefix(entry.name+"="+entry.source, "=") != text && entry.source != text {
-			t.Fatalf("split into %q and %q", entry.name, entry.source)
+		if strings.TrimPrefix(entry.name+"="+entry.source.value, "=") != text && entry.source.value != text {
+			t.Fatalf("split into %q and %q", entry.name, entry.source.value)
 		}
 
 		const password = "pass-7f3a"
-		source, err := drivers.ParseURL(strings.Replace(entry.source, "://", "://user:"+password+"@", 1))
+		source, err := drivers.ParseURL(strings.Replace(entry.source.value, "://", "://user:"+password+"@", 1))
 		shown := ""
 		if err == nil {
 			shown, err = drivers.Locate(source)
@@ -104,7 +104,7 @@ func FuzzSource(f *testing.F) {
 			(strings.Contains(shown, password) || err != nil && strings.Contains(err.Error(), password)) {
 			t.Fatalf("the password is in %q, %v", shown, err)
 		}
-		source, err = drivers.ParseURL(entry.source)
+		source, err = drivers.ParseURL(entry.source.value)
 		if err == nil {
 			if _, err := drivers.Locate(source); err != nil {
 				t.Fatalf("a URL gave settings that its driver refuses: %v", err)

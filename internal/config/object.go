@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -45,50 +46,55 @@ func objectOptions() (options []Option) {
 
 func (a objectArgument) read(l *Layer, node document.Node) error {
 	text, err := node.Text()
-	if err != nil || text == "" {
-		return err
-	}
-	if earlier := l.object[a.name]; earlier != "" && earlier != text {
+	earlier := l.object[a.name].value
+	if err == nil && earlier != "" && text != "" && earlier != text {
 		return node.Errorf("differs from its other spelling")
 	}
 
 	if l.object == nil {
-		l.object = map[string]string{}
+		l.object = map[string]given[string]{}
 	}
-	l.object[a.name] = text
-	return nil
+	l.object[a.name] = given[string]{value: cmp.Or(text, earlier), origin: node.Position(), isGiven: true}
+	return err
 }
 
-func (l *Layer) hasObjectArguments() bool { return l.has("object") || len(l.object) > 0 }
+// filledArguments names the arguments that are not empty, in order.
+func (l *Layer) filledArguments() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.object)), func(name string) bool { return l.object[name].value == "" })
+}
+
+func (l *Layer) hasObjectArguments() bool {
+	return l.object["object"].isGiven || len(l.filledArguments()) > 0
+}
 
 // objectSource returns the state that the arguments name.
 func (l *Layer) objectSource() (load.Spec, error) {
 	bucket, account, object := l.object["s3_bucket"], l.object["storage_account_name"], l.object["object"]
 	switch {
-	case !l.has("object"):
-		return load.Spec{}, fault.Hint(fmt.Errorf("%s goes with object", slices.Sorted(maps.Keys(l.object))[0]),
+	case !object.isGiven:
+		return load.Spec{}, fault.Hint(fmt.Errorf("%s goes with object", l.filledArguments()[0]),
 			"beside source, pass settings in backend_config")
-	case l.source != "" || l.backend != "":
+	case l.source.value != "" || l.backend.value != "":
 		return load.Spec{}, errors.New("object names the state, so source and backend cannot be given too")
-	case object == "":
+	case object.value == "":
 		return load.Spec{}, fault.Hint(errors.New("object cannot be empty"), fault.UnsetVariable)
-	case bucket != "" && account != "":
+	case bucket.value != "" && account.value != "":
 		return load.Spec{}, errors.New("s3_bucket and storage_account_name are both set; a state is in one cloud")
-	case bucket != "":
+	case bucket.value != "":
 		return l.objectInCloud("s3"), nil
-	case account != "":
+	case account.value != "":
 		return l.objectInCloud("azurerm"), nil
-	case l.has("s3_bucket") || l.has("storage_account_name") || len(l.object) > 1:
+	case bucket.isGiven || account.isGiven || len(l.filledArguments()) > 1:
 		return load.Spec{}, fault.Hint(errors.New("s3_bucket and storage_account_name are both empty or missing"),
 			fault.UnsetVariable+"; for a local file, give object alone")
 	}
-	return load.Spec{Source: object}, nil
+	return load.Spec{Source: object.value}, nil
 }
 
 func (l *Layer) objectInCloud(backend string) load.Spec {
-	settings := map[string]any{"key": l.object["object"]}
+	settings := map[string]any{"key": l.object["object"].value}
 	for _, argument := range objectArguments {
-		if value := l.object[argument.name]; argument.backend == backend && value != "" {
+		if value := l.object[argument.name].value; argument.backend == backend && value != "" {
 			settings[argument.setting] = value
 		}
 	}

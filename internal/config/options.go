@@ -8,9 +8,12 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
+	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 // Scope is a set of the places where an option can be written.
@@ -58,7 +61,15 @@ type Option struct {
 	Help  string
 	// Choices, if set, are the only values.
 	Choices []string
-	read    func(*Layer, document.Node) error
+	read    reader
+
+	// namesState is set for the options that say which states are read, and addsUp for those that add to the config file's.
+	// isForInventory is set for those that only an inventory heeds.
+	namesState, addsUp, isForInventory bool
+	// takesURLs is set for the flags whose value may have that shape.
+	takesURLs bool
+	// overrules names the key that a flag of another name takes the place of.
+	overrules string
 }
 
 // Flag is the option's spelling on the command line, without the dashes in front.
@@ -73,12 +84,12 @@ func In(scope Scope) []Option {
 func sourceOptions() []Option {
 	return []Option{
 		{
-			Name: "source", Kind: Text, Scope: arguments | File | Entry,
+			Name: "source", Kind: Text, Scope: arguments | File | Entry, namesState: true,
 			Help: "A state file, a Terraform directory, a URL, or a pattern of those; NAME=SOURCE nests its outputs under NAME.",
 			read: (*Layer).readSource,
 		},
 		{
-			Name: "states", Kind: Repeated, Scope: arguments | File,
+			Name: "states", Kind: Repeated, Scope: arguments | File, namesState: true,
 			Help: "Several states, read at once. Each is a source, or a map of options for that state.",
 			read: (*Layer).readStates,
 		},
@@ -88,59 +99,59 @@ func sourceOptions() []Option {
 			read: (*Layer).readName,
 		},
 		{
-			Name: "group", Kind: Text, Scope: Entry,
+			Name: "group", Kind: Text, Scope: Entry, isForInventory: true,
 			Help: "In an inventory, put this state's hosts in this group, and its outputs on that group and not on all.",
-			read: (*Layer).readGroup,
+			read: into(func(l *Layer) *given[string] { return &l.group }, parseGroup),
 		},
 		{
-			Name: "config", Kind: Text, Scope: Flag | arguments, Value: "FILE",
+			Name: "config", Kind: Text, Scope: Flag | arguments, Value: "FILE", takesURLs: true,
 			Help: "A config file. Options given here beat those at its top level.",
-			read: readText(func(l *Layer) *string { return &l.config }),
+			read: readConfigPath,
 		},
 		{
-			Name: "backend", Kind: Text, Scope: everywhere, Value: "TYPE",
+			Name: "backend", Kind: Text, Scope: everywhere, Value: "TYPE", namesState: true,
 			Help: "Name the state by a backend type and its settings alone.",
-			read: readText(func(l *Layer) *string { return &l.backend }),
+			read: into(func(l *Layer) *given[string] { return &l.backend }, document.Node.NameText),
 		},
 		{
-			Name: "backend_config", Kind: Repeated, Scope: everywhere, Value: "KEY=VALUE|FILE",
+			Name: "backend_config", Kind: Repeated, Scope: everywhere, Value: "KEY=VALUE|FILE", addsUp: true, takesURLs: true,
 			Help: "Backend settings under Terraform's names, or a .tfbackend file of them.",
 			read: (*Layer).readOverrides,
 		},
 		{
 			Name: "workspace", Kind: Text, Scope: everywhere, Value: "NAME",
 			Help: "The workspace; the default is TF_WORKSPACE, then the directory's selected one.",
-			read: readText(func(l *Layer) *string { return &l.workspace }),
+			read: into(func(l *Layer) *given[string] { return &l.workspace }, document.Node.NameText),
 		},
 		{
 			Name: "lineage", Kind: Text, Scope: everywhere, Value: "ID",
 			Help: "Refuse a state with any other lineage.",
-			read: readText(func(l *Layer) *string { return &l.lineage }),
+			read: into(func(l *Layer) *given[string] { return &l.lineage }, document.Node.NameText),
 		},
 		{
 			Name: "verify", Kind: Bool, Scope: everywhere,
 			Help: "Check each state to its end, and not just past its outputs.",
-			read: readBool(func(l *Layer) *bool { return &l.verify }),
+			read: into(func(l *Layer) *given[bool] { return &l.verify }, document.Node.Bool),
 		},
 		{
 			Name: "optional", Kind: Bool, Scope: everywhere,
 			Help: "Pass over a state that does not exist. A denial or a fault is still an error.",
-			read: readBool(func(l *Layer) *bool { return &l.optional }),
+			read: into(func(l *Layer) *given[bool] { return &l.optional }, document.Node.Bool),
 		},
 		{
 			Name: "if_locked", Kind: Text, Scope: everywhere, Value: "ACTION",
 			Help:    "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait.",
-			Choices: lockActions, read: (*Layer).readIfLocked,
+			Choices: lockActions, read: readIfLocked,
 		},
 		{
 			Name: "allow_commands", Kind: Bool, Scope: Flag | arguments,
 			Help: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can.",
-			read: readBool(func(l *Layer) *bool { return &l.allowCommands }),
+			read: into(func(l *Layer) *given[bool] { return &l.allowCommands }, document.Node.Bool),
 		},
 		{
 			Name: "timeout", Kind: Text, Scope: everywhere, Value: "DURATION",
 			Help: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s.",
-			read: (*Layer).readTimeout,
+			read: into(func(l *Layer) *given[time.Duration] { return &l.timeout }, parseTimeout),
 		},
 	}
 }
@@ -150,27 +161,27 @@ func selectionOptions() []Option {
 		{
 			Name: "attributes", FlagName: "attribute", Kind: Repeated, Scope: everywhere, Value: "NAME=REFERENCE",
 			Help: "Take a value from a resource, such as cidr=aws_vpc.main.cidr_block, as an output of that name.",
-			read: (*Layer).readAttributes,
+			read: into(func(l *Layer) *given[[]estate.Attribute] { return &l.attributes }, parseAttributes),
 		},
 		{
-			Name: "expect", Kind: Repeated, Scope: everywhere, Value: "NAME=TYPE",
+			Name: "expect", Kind: Repeated, Scope: everywhere, Value: "NAME=TYPE", addsUp: true,
 			Help: "Refuse a state unless it has this output, with this Terraform type, such as ports=list(number).",
 			read: (*Layer).readExpect,
 		},
 		{
 			Name: "only", Kind: List, Scope: everywhere, Value: "NAMES",
 			Help: "Take only these outputs, by name or glob. It releases no secret.",
-			read: (*Layer).readOnly,
+			read: into(func(l *Layer) *given[[]string] { return &l.only }, parseOnly),
 		},
 		{
 			Name: "exclude", Kind: List, Scope: everywhere, Value: "NAMES",
 			Help: "Leave out these outputs, by name or glob.",
-			read: (*Layer).readExclude,
+			read: into(func(l *Layer) *given[[]string] { return &l.exclude }, parseNames),
 		},
 		{
 			Name: "release", Kind: List, Scope: everywhere, Value: "NAMES",
 			Help: "Release these secrets, which are outputs or host variables, by their exact names. It selects nothing.",
-			read: (*Layer).readRelease,
+			read: into(func(l *Layer) *given[[]string] { return &l.release }, parseNames),
 		},
 		{
 			Name: "default", Kind: Repeated, Scope: Lookup,
@@ -181,32 +192,32 @@ func selectionOptions() []Option {
 		{
 			Name: "prefix", Kind: Text, Scope: everywhere &^ Lookup, Value: "TEXT",
 			Help: "Put this before each name. For a shell it replaces TF_OUT_.",
-			read: (*Layer).readPrefix,
+			read: into(func(l *Layer) *given[string] { return &l.prefix }, parsePrefix),
 		},
 		{
 			Name: "namespace", Kind: Text, Scope: VarsFlag | task | File, Value: "NAME",
 			Help: "Put all the outputs under one Ansible variable.",
-			read: readText(func(l *Layer) *string { return &l.namespace }),
+			read: into(func(l *Layer) *given[string] { return &l.namespace }, document.Node.NameText),
 		},
 		{
 			Name: "sensitive", Kind: Bool, Scope: everywhere,
 			Help: "Release sensitive outputs; false withholds them where they would be delivered.",
-			read: readBool(func(l *Layer) *bool { return &l.sensitive }),
+			read: into(func(l *Layer) *given[bool] { return &l.sensitive }, document.Node.Bool),
 		},
 		{
 			Name: "allow_empty", Kind: Bool, Scope: everywhere,
 			Help: "Accept a state that has no outputs, and a pattern that matches none.",
-			read: readBool(func(l *Layer) *bool { return &l.allowEmpty }),
+			read: into(func(l *Layer) *given[bool] { return &l.allowEmpty }, document.Node.Bool),
 		},
 		{
 			Name: "wrapped", Kind: Bool, Scope: task,
 			Help: "Give each output as a map of value and type.",
-			read: readBool(func(l *Layer) *bool { return &l.wrapped }),
+			read: into(func(l *Layer) *given[bool] { return &l.wrapped }, document.Node.Bool),
 		},
 		{
 			Name: "cacheable", Kind: Bool, Scope: Action,
 			Help: "Also put the outputs under ansible_facts and in the fact cache. Sensitive ones must then be asked for.",
-			read: readBool(func(l *Layer) *bool { return &l.cacheable }),
+			read: into(func(l *Layer) *given[bool] { return &l.cacheable }, document.Node.Bool),
 		},
 	}
 }
@@ -216,41 +227,41 @@ func inventoryOptions() []Option {
 		{
 			Name: "plugin", Kind: Text, Scope: File,
 			Help:    "Always " + InventoryPlugin + ". Without it, Ansible hides a failure of this file.",
-			Choices: []string{InventoryPlugin}, read: checkPluginName,
+			Choices: []string{InventoryPlugin},
+			read:    into(func(l *Layer) *given[string] { return &l.plugin }, parsePluginName),
 		},
 		{
 			Name: "hosts", Kind: Repeated, Scope: File,
 			Help: "Rules that say which outputs and resources are hosts. Leave it out for the defaults; " +
 				"[] gives variables only.",
-			read: (*Layer).readHosts,
+			read: into(func(l *Layer) *given[[]*hostrule.Rule] { return &l.rules }, hostrule.ParseRules),
 		},
 		{
-			Name: "hosts_from", Kind: Repeated, Scope: InventoryFlag, Value: "OUTPUT[=GROUP]",
+			Name: "hosts_from", overrules: "hosts", Kind: Repeated, Scope: InventoryFlag, Value: "OUTPUT[=GROUP]",
 			Help: "Take the hosts from an output, in place of any other rule.",
-			read: (*Layer).readHostsFrom,
+			read: into(func(l *Layer) *given[[]*hostrule.Rule] { return &l.rules }, parseHostsFrom),
 		},
 		{
 			Name: "machines", Kind: Text, Scope: InventoryFlag | File, Value: "SET",
 			Help:    "With all, take every machine type that tfout knows, and not only those of the set default.",
-			Choices: []string{"all", "default"}, read: (*Layer).readMachines,
+			Choices: []string{"all", "default"},
+			read:    into(func(l *Layer) *given[bool] { return &l.allMachines }, parseMachines),
 		},
 		{
 			Name: "jump", Kind: Text, Scope: InventoryFlag | File | Entry, Value: "HOST",
 			Help: "Reach the other hosts through this host of the inventory. In a config file, null turns that off.",
-			read: func(l *Layer, node document.Node) (err error) {
-				l.jump, err = hostrule.ParseJump(node)
-				return err
-			},
+			read: into(func(l *Layer) *given[string] { return &l.jump }, hostrule.ParseJump),
 		},
 		{
 			Name: "address", Kind: Text, Scope: InventoryFlag | File, Value: "KIND",
 			Help:    "The kind of address to prefer: public (the default), private or ipv6.",
-			Choices: hostrule.Preferences(), read: (*Layer).readAddress,
+			Choices: hostrule.Preferences(),
+			read:    into(func(l *Layer) *given[string] { return &l.address }, parseAddress),
 		},
 		{
 			Name: "group_by", Kind: List, Scope: InventoryFlag | File, Value: "PATHS",
 			Help: "Make a group for each value at these paths, such as tags.Role, zone or module.",
-			read: (*Layer).readGroupBy,
+			read: into(func(l *Layer) *given[[]jsonvalue.Path] { return &l.groupBy }, parseGroupBy),
 		},
 	}
 
@@ -262,6 +273,10 @@ func inventoryOptions() []Option {
 				return nil
 			},
 		})
+	}
+
+	for i := range options {
+		options[i].isForInventory = true
 	}
 	return options
 }

@@ -80,38 +80,37 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 		}
 	}
 
+	call, file := &layers.Call, &layers.File
 	config := Config{
 		Filter: estate.Filter{
-			Attributes: layers.top("attributes").attributes,
-			Expect:     slices.Concat(layers.File.expect, layers.Call.expect),
-			Only:       layers.top("only").only,
-			Exclude:    layers.top("exclude").exclude,
-			Release:    layers.top("release").release,
+			Attributes: first(call.attributes, file.attributes).value,
+			Expect:     slices.Concat(file.expect, call.expect),
+			Only:       first(call.only, file.only).value,
+			Exclude:    first(call.exclude, file.exclude).value,
+			Release:    first(call.release, file.release).value,
 		},
-		Timeout:   cmp.Or(layers.top("timeout").timeout, defaultTimeout),
-		Namespace: layers.top("namespace").namespace,
-		Wrapped:   layers.Call.wrapped,
-		Cacheable: layers.Call.cacheable,
-		Hosts: hostrule.Plan{
-			Rules:       layers.top("hosts").rules,
-			Prefer:      layers.top("address").address,
-			GroupBy:     layers.top("group_by").groupBy,
-			AllMachines: layers.top("machines").allMachines,
-		},
-		NeedsPlugin:     layers.File.needsPlugin,
-		File:            layers.File.file,
-		FileNamesPlugin: layers.File.has("plugin"),
-		Notes:           slices.Clone(layers.File.notes),
-		Use:             defaults.Use,
+		MayReleaseHostVariables: !call.release.isGiven && file.has(isForInventory),
+		Use:                     defaults.Use,
 
-		MayReleaseHostVariables: !layers.Call.has("release") && layers.File.isForInventory(),
+		Timeout:       cmp.Or(first(call.timeout, file.timeout).value, defaultTimeout),
+		AllowCommands: first(call.allowCommands, layers.Env.allowCommands).value,
+		Namespace:     first(call.namespace, file.namespace).value,
+		Wrapped:       call.wrapped.value,
+		Cacheable:     call.cacheable.value,
+		Hosts: hostrule.Plan{
+			Rules:       first(call.rules, file.rules).value,
+			Prefer:      first(call.address, file.address).value,
+			GroupBy:     first(call.groupBy, file.groupBy).value,
+			AllMachines: first(call.allMachines, file.allMachines).value,
+		},
+
+		NeedsPlugin:     file.needsPlugin,
+		File:            file.file,
+		FileNamesPlugin: file.plugin.isGiven,
+		Notes:           slices.Clone(file.notes),
 	}
-	if from := layers.top("prefix"); from.has("prefix") {
-		config.Prefix = new(from.prefix)
-	}
-	config.AllowCommands = layers.Env.allowCommands
-	if layers.Call.has("allow_commands") {
-		config.AllowCommands = layers.Call.allowCommands
+	if prefix := first(call.prefix, file.prefix); prefix.isGiven {
+		config.Prefix = &prefix.value
 	}
 	if layers.variableDisplacesFile() {
 		config.Notes = append(config.Notes, note.New(note.Warning,
@@ -126,71 +125,47 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 	return config, nil
 }
 
-// top returns the call if it gives an option, and else the file.
-func (ls *Layers) top(option string) *Layer {
-	if ls.Call.has(option) {
-		return &ls.Call
-	}
-	return &ls.File
-}
-
-// closest returns an entry if it gives an option, and else what top does.
-func (ls *Layers) closest(entry *Layer, option string) *Layer {
-	if entry.has(option) {
-		return entry
-	}
-	return ls.top(option)
-}
-
 // variableNamesState is true if the state is TFOUT_STATE's.
-func (ls *Layers) variableNamesState() bool { return !ls.Call.namesState() && ls.Env.has("source") }
+func (ls *Layers) variableNamesState() bool { return !ls.Call.namesState() && ls.Env.source.isGiven }
 
 func (ls *Layers) variableDisplacesFile() bool {
-	return ls.variableNamesState() && slices.ContainsFunc(stateOptions, ls.File.has)
+	return ls.variableNamesState() && ls.File.has(namesState)
 }
 
-// stateOptions are the config file's keys that name states.
-var stateOptions = []string{"source", "states", "backend"}
+func namesState(option Option) bool     { return option.namesState }
+func isForInventory(option Option) bool { return option.isForInventory }
 
 // firstMistake passes over those in options that a stronger layer overrides.
 func (ls *Layers) firstMistake() error {
-	inEnv := ls.Env.firstMistake(func(option string) bool { return option == "source" && ls.variableNamesState() })
-	inFile := ls.File.firstMistake(func(option string) bool {
-		switch {
-		case option == pinsOption:
-			return ls.variableNamesState()
-		case slices.Contains(stateOptions, option):
+	if ls.variableNamesState() {
+		if err := cmp.Or(ls.Env.firstMistake(namesState), ls.File.pinMistake); err != nil {
+			return err
+		}
+	}
+
+	return ls.File.firstMistake(func(option Option) bool {
+		if option.namesState {
 			return !ls.Call.namesState() && !ls.variableNamesState()
 		}
-		// The call's backend settings and expectations add to the file's.
-		return option == "backend_config" || option == "expect" || !ls.Call.has(option)
+		isSame := func(other Option) bool { return cmp.Or(other.overrules, other.Name) == option.Name }
+		return option.addsUp || !ls.Call.has(isSame)
 	})
-	return cmp.Or(inEnv, inFile)
 }
 
-func (l *Layer) firstMistake(isUsed func(option string) bool) error {
-	for _, found := range l.mistakes {
-		if isUsed(found.option) {
-			return found.err
+func (l *Layer) firstMistake(isUsed func(Option) bool) error {
+	for _, option := range l.written {
+		if option.mistake != nil && isUsed(option.Option) {
+			return option.mistake
 		}
 	}
 	return nil
 }
 
-func (l *Layer) isForInventory() bool {
-	return slices.ContainsFunc(inventoryOptions(), func(option Option) bool { return l.has(option.Name) })
-}
-
 // checkForGroup holds a file to what the vars plugin can do with it.
 func (l *Layer) checkForGroup() error {
-	keys := []string{"group"}
-	for _, option := range inventoryOptions() {
-		keys = append(keys, option.Name)
-	}
-
 	for _, layer := range append([]Layer{*l}, l.states...) {
-		if at := slices.IndexFunc(keys, layer.has); at >= 0 {
-			return fault.Hint(fault.Usage("%s: this key is for an inventory", layer.origins[keys[at]]),
+		if option, isFound := layer.find(isForInventory); isFound {
+			return fault.Hint(fault.Usage("%s: this key is for an inventory", option.origin),
 				"this file only gives variables, to the group that it is named after")
 		}
 	}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,6 +37,7 @@ func (ls *Layers) states(defaults Defaults) ([]load.Spec, error) {
 
 // entries returns one layer for each state: the call's, else TFOUT_STATE, else the file's, else a directory.
 func (ls *Layers) entries(defaults Defaults) ([]Layer, error) {
+	here := given[string]{value: ".", isGiven: true}
 	switch {
 	case ls.Call.namesState():
 		return ls.Call.entries()
@@ -49,9 +49,9 @@ func (ls *Layers) entries(defaults Defaults) ([]Layer, error) {
 		return nil, fault.Hint(errors.New("no state is named"), "give source, states, config, backend or object")
 	case ls.File.file != "":
 		position := "the folder of " + ls.File.file + ", which names none"
-		return []Layer{{file: ls.File.file, position: position, source: "."}}, nil
+		return []Layer{{file: ls.File.file, position: position, source: here}}, nil
 	}
-	return []Layer{{position: "the working directory, since none is named", source: "."}}, nil
+	return []Layer{{position: "the working directory, since none is named", source: here}}, nil
 }
 
 var errBackendAndSource = fault.Hint(errors.New("a backend type and a source each name a state; give one"),
@@ -62,7 +62,7 @@ func (l *Layer) entries() ([]Layer, error) {
 	if l.states == nil {
 		return []Layer{l.onlyEntry()}, nil
 	}
-	if l.source != "" || l.hasObjectArguments() {
+	if l.source.value != "" || l.hasObjectArguments() {
 		return nil, errors.New("states names every state, so source and object go inside its entries")
 	}
 
@@ -73,7 +73,7 @@ func (l *Layer) entries() ([]Layer, error) {
 			entries[i].backend, inherited = l.backend, true
 		}
 	}
-	if l.backend != "" && !inherited {
+	if l.backend.value != "" && !inherited {
 		return nil, errBackendAndSource
 	}
 	return entries, nil
@@ -81,25 +81,20 @@ func (l *Layer) entries() ([]Layer, error) {
 
 // onlyEntry is the part of a layer without `states` that names its one state.
 func (l *Layer) onlyEntry() Layer {
-	entry := Layer{
-		file: l.file, position: cmp.Or(l.origins["source"], l.origins["backend"], l.origins["object"]),
-		name: l.name, source: l.source, backend: l.backend, object: l.object, origins: map[string]string{},
+	return Layer{
+		file: l.file, position: first(l.source, l.backend, l.object["object"]).origin,
+		name: l.name, source: l.source, backend: l.backend, object: l.object,
 	}
-	for _, argument := range objectArguments {
-		if l.has(argument.name) {
-			entry.origins[argument.name] = l.origins[argument.name]
-		}
-	}
-	return entry
 }
 
 func (ls *Layers) spec(entry *Layer) (spec load.Spec, err error) {
-	spec = load.Spec{Source: entry.source, Backend: entry.backend}
+	call, file := &ls.Call, &ls.File
+	spec = load.Spec{Source: entry.source.value, Backend: entry.backend.value}
 	if entry.hasObjectArguments() {
 		spec, err = entry.objectSource()
 	}
 
-	shared := ls.top("lineage").lineage
+	shared := first(call.lineage, file.lineage)
 	switch {
 	case err != nil:
 		return spec, err
@@ -107,21 +102,23 @@ func (ls *Layers) spec(entry *Layer) (spec load.Spec, err error) {
 		return spec, errBackendAndSource
 	case spec.Source == "" && spec.Backend == "":
 		return spec, errors.New("an entry under states needs source, backend or object")
-	case entry.lineage != "" && shared != "" && entry.lineage != shared:
+	case entry.lineage.isGiven && shared.isGiven && entry.lineage.value != shared.value:
 		return spec, errors.New("the state's lineage differs from the one given for the call")
 	}
 
-	spec.Name, spec.Origin, spec.Dir = entry.name, entry.position, entry.dir()
-	spec.Overrides = ls.overrides(entry)
-	spec.Lineage = cmp.Or(entry.lineage, shared)
-	if ls.variableNamesState() {
-		spec.DisplacedPins = ls.File.pins
+	spec.Entry = estate.Entry{
+		Name: entry.name, Group: entry.group.value, Policy: ls.policy(entry),
+		Optional: first(entry.optional, call.optional, file.optional).value,
+		Jump:     first(entry.jump, call.jump, file.jump).value,
 	}
-	spec.Verify = ls.closest(entry, "verify").verify
-	spec.IfLocked = ls.closest(entry, "if_locked").ifLocked
-	spec.Timeout, spec.Group = entry.timeout, entry.group
-	spec.Optional = ls.closest(entry, "optional").optional
-	spec.Policy, spec.Jump = ls.policy(entry), ls.closest(entry, "jump").jump
+	spec.Origin, spec.Dir, spec.Timeout = entry.position, entry.dir(), entry.timeout.value
+	spec.Overrides = ls.overrides(entry)
+	spec.Lineage = first(entry.lineage, shared).value
+	if ls.variableNamesState() {
+		spec.DisplacedPins = file.pins
+	}
+	spec.Verify = first(entry.verify, call.verify, file.verify).value
+	spec.IfLocked = first(entry.ifLocked, call.ifLocked, file.ifLocked).value
 	spec.Workspace, err = ls.workspace(entry)
 	return spec, err
 }
@@ -145,52 +142,54 @@ func (ls *Layers) overrides(entry *Layer) []workdir.Override {
 // workspace takes the call's word over the file's, and within each an entry's over the top level's. A file does not
 // beat TF_WORKSPACE, since either may be the one that was forgotten.
 func (ls *Layers) workspace(entry *Layer) (load.Workspace, error) {
-	workspace := load.Workspace{Own: entry.workspace, Ambient: ls.Env.workspace, Origin: workspaceVariable}
-	from := ls.closest(entry, "workspace")
-	if from.file != "" && ls.Call.has("workspace") {
-		from = &ls.Call
-	}
-	if !from.has("workspace") {
-		return workspace, nil
+	asked := first(entry.workspace, ls.Call.workspace, ls.File.workspace)
+	if asked.file != "" {
+		asked = first(ls.Call.workspace, asked)
 	}
 
-	workspace.Asked, workspace.Origin = from.workspace, from.origins["workspace"]
-	if from.file != "" && workspace.Ambient != "" && workspace.Ambient != workspace.Asked {
+	ambient := ls.Env.workspace
+	workspace := load.Workspace{
+		Asked: asked.value, Own: entry.workspace.value, Ambient: ambient.value, Origin: first(asked, ambient).origin,
+	}
+	if asked.file != "" && ambient.isGiven && ambient.value != asked.value {
 		return workspace, fault.HintWith(
-			fmt.Errorf("%s is %q, and %s is %q", workspaceVariable, workspace.Ambient, workspace.Origin, workspace.Asked),
+			fmt.Errorf("%s is %q, and %s is %q", workspaceVariable, ambient.value, asked.origin, asked.value),
 			"unset "+workspaceVariable+", or pass %s", fault.Named("workspace"))
 	}
 	return workspace, nil
 }
 
 func (ls *Layers) policy(entry *Layer) estate.Policy {
+	call, file := &ls.Call, &ls.File
 	policy := estate.Policy{
 		Filter: estate.Filter{
-			Attributes: entry.attributes, Expect: entry.expect,
-			Only: entry.only, Exclude: entry.exclude, Release: entry.release,
+			Attributes: entry.attributes.value, Expect: entry.expect,
+			Only: entry.only.value, Exclude: entry.exclude.value, Release: entry.release.value,
 		},
-		Prefix:     entry.prefix,
-		AllowEmpty: ls.closest(entry, "allow_empty").allowEmpty,
-	}
-	if from := ls.closest(entry, "sensitive"); from.has("sensitive") {
-		// A refusal beats `release`, unless it is only the file's and something closer releases.
-		releasedCloser := ls.Call.has("release") || entry.has("release") && from != entry
-		policy.Sensitive = estate.WithholdAll
-		if from.sensitive {
-			policy.Sensitive = estate.ReleaseAll
-		}
-		policy.IgnoresRelease = !from.sensitive && (from.file == "" || !releasedCloser)
+		Prefix:     entry.prefix.value,
+		AllowEmpty: first(entry.allowEmpty, call.allowEmpty, file.allowEmpty).value,
 	}
 
-	// What the call itself refuses, a config file's entry cannot release.
-	if entry.file != "" && ls.Call.has("sensitive") && !ls.Call.sensitive {
-		policy.Sensitive, policy.IgnoresRelease = estate.WithholdAll, true
+	sensitive := first(entry.sensitive, call.sensitive, file.sensitive)
+	if entry.file != "" && call.sensitive.isGiven && !call.sensitive.value {
+		// What the call itself refuses, a config file's entry cannot release.
+		sensitive = call.sensitive
+	}
+
+	switch {
+	case !sensitive.isGiven:
+	case sensitive.value:
+		policy.Sensitive = estate.ReleaseAll
+	default:
+		// A refusal beats `release`, unless it is only the file's and something closer releases.
+		releasedCloser := call.release.isGiven || entry.release.isGiven && !entry.sensitive.isGiven
+		policy.Sensitive, policy.IgnoresRelease = estate.WithholdAll, sensitive.file == "" || !releasedCloser
 	}
 	return policy
 }
 
 func (ls *Layers) checkTogether(states []load.Spec) error {
-	if ls.top("lineage").has("lineage") && len(states) > 1 {
+	if first(ls.Call.lineage, ls.File.lineage).isGiven && len(states) > 1 {
 		return fault.Hint(errors.New("a lineage is one state's, and there are several"),
 			"in a config file, give each entry under states its own")
 	}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/tfout/tfout/internal/config/document"
-	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/contract"
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
@@ -22,24 +21,11 @@ import (
 
 // This file reads each option's value into a layer.
 
-func readText(field func(*Layer) *string) func(*Layer, document.Node) error {
-	return func(l *Layer, node document.Node) (err error) {
-		*field(l), err = node.NameText()
-		return err
-	}
-}
-
-func readBool(field func(*Layer) *bool) func(*Layer, document.Node) error {
-	return func(l *Layer, node document.Node) (err error) {
-		*field(l), err = node.Bool()
-		return err
-	}
-}
-
 var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][\w-]*$`) })
 
 // readSource takes SOURCE or NAME=SOURCE.
 func (l *Layer) readSource(node document.Node) error {
+	l.source = given[string]{origin: node.Position(), file: l.file, isGiven: true}
 	text, err := node.NameText()
 	if err != nil {
 		return err
@@ -48,13 +34,13 @@ func (l *Layer) readSource(node document.Node) error {
 	name, source, hasEquals := strings.Cut(text, "=")
 	switch {
 	case !hasEquals || !identifier().MatchString(name):
-		l.source = text
+		l.source.value = text
 	case source == "":
 		return fault.Hint(node.Errorf("the source for %s is empty", name), fault.UnsetVariable)
 	case l.name != "":
 		return node.Errorf("the state already has a name")
 	default:
-		l.name, l.source = name, source
+		l.name, l.source.value = name, source
 	}
 	return nil
 }
@@ -74,22 +60,21 @@ func (l *Layer) readName(node document.Node) error {
 	return nil
 }
 
-func (l *Layer) readGroup(node document.Node) error {
+func parseGroup(node document.Node) (string, error) {
 	name, err := node.RequiredText()
 	switch {
 	case err != nil:
-		return err
+		return "", err
 	case !identifier().MatchString(name) || strings.Contains(name, "-"):
-		return node.Errorf("a group's name has only letters, digits and _, and does not start with a digit")
+		return "", node.Errorf("a group's name has only letters, digits and _, and does not start with a digit")
 	case slices.Contains([]string{"all", "ungrouped", "tfout", "_meta"}, name):
-		return node.Errorf("%s has a meaning of its own in every inventory", name)
+		return "", node.Errorf("%s has a meaning of its own in every inventory", name)
 	}
-
-	l.group = name
-	return nil
+	return name, nil
 }
 
 func (l *Layer) readStates(node document.Node) error {
+	l.pinMistake = l.readPins(node)
 	if len(node.Items()) == 0 {
 		return node.Errorf("cannot be empty")
 	}
@@ -135,10 +120,14 @@ func (l *Layer) readOverrides(node document.Node) error {
 		l.overrides = append(l.overrides, overrides...)
 	}
 
-	for _, override := range l.overrides {
+	return checkNoneIsEmpty(l.overrides, node.Position())
+}
+
+func checkNoneIsEmpty(overrides []workdir.Override, origin string) error {
+	for _, override := range overrides {
 		// To a backend, empty means its default. This is the one setting for which it means something else.
 		if override.Value == "" && override.Name != "workspace_key_prefix" {
-			return fault.Hint(node.Errorf("%s is empty", override.Name),
+			return fault.Hint(fault.Usage("%s: %s is empty", origin, override.Name),
 				fault.UnsetVariable+"; to clear a setting, make it null in a file or a map")
 		}
 	}
@@ -184,34 +173,26 @@ func (l *Layer) noteJinja(setting document.Node) {
 	}
 }
 
-func (l *Layer) readTimeout(node document.Node) error {
+func parseTimeout(node document.Node) (time.Duration, error) {
 	text, err := node.RequiredText()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		text += "s"
 	}
 
-	l.timeout, err = time.ParseDuration(text)
-	if err != nil || l.timeout <= 0 {
-		return node.Errorf("expected a duration above zero, such as 30s or 2m")
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		return 0, node.Errorf("expected a duration above zero, such as 30s or 2m")
 	}
-	return nil
+	return timeout, nil
 }
 
 // lockActions are the values of if_locked, in the order of load's constants.
 var lockActions = []string{"ignore", "warn", "fail", "wait"}
 
-func (l *Layer) readIfLocked(node document.Node) error {
-	text, err := node.Text()
-	if err == nil && !slices.Contains(lockActions, text) {
-		return node.Errorf("expected one of %s", strings.Join(lockActions, ", "))
-	}
-
-	l.ifLocked = load.IfLocked(slices.Index(lockActions, text))
-	return err
-}
+var readIfLocked = into(func(l *Layer) *given[load.IfLocked] { return &l.ifLocked }, oneOf[load.IfLocked](lockActions))
 
 // parseNames also splits on commas, which is how a flag and a task's k=v form write a list.
 func parseNames(node document.Node) (names []string, err error) {
@@ -228,22 +209,12 @@ func parseNames(node document.Node) (names []string, err error) {
 	return names, err
 }
 
-func (l *Layer) readOnly(node document.Node) (err error) {
-	l.only, err = parseNames(node)
-	if err == nil && len(l.only) == 0 {
-		return fault.Hint(node.Errorf("cannot be empty"), fault.UnsetVariable+"; leave it out to take every output")
+func parseOnly(node document.Node) ([]string, error) {
+	names, err := parseNames(node)
+	if err == nil && len(names) == 0 {
+		return nil, fault.Hint(node.Errorf("cannot be empty"), fault.UnsetVariable+"; leave it out to take every output")
 	}
-	return err
-}
-
-func (l *Layer) readExclude(node document.Node) (err error) {
-	l.exclude, err = parseNames(node)
-	return err
-}
-
-func (l *Layer) readRelease(node document.Node) (err error) {
-	l.release, err = parseNames(node)
-	return err
+	return names, err
 }
 
 // eachPair takes a map of names and texts, or NAME=TEXT as in the example, or a list of either.
@@ -288,87 +259,28 @@ func (l *Layer) readExpect(node document.Node) error {
 	})
 }
 
-func (l *Layer) readAttributes(node document.Node) error {
-	return eachPair(node, "NAME=REFERENCE, as in cidr=aws_vpc.main.cidr_block", l.addAttribute)
-}
-
-func (l *Layer) addAttribute(node document.Node, name, address string) error {
-	switch err := ref.CheckAddress(address); {
-	case !identifier().MatchString(name):
-		return node.Errorf("a name has only letters, digits, _ and -, and does not start with a digit")
-	case slices.ContainsFunc(l.attributes, func(earlier estate.Attribute) bool { return earlier.Name == name }):
-		return node.Errorf("%s is given twice", name)
-	case err != nil:
-		return node.Errorf("%w", err)
-	}
-
-	l.attributes = append(l.attributes, estate.Attribute{Name: name, Address: strings.TrimSpace(address)})
-	return nil
-}
-
-func (l *Layer) readPrefix(node document.Node) (err error) {
-	l.prefix, err = node.Text()
-	if err == nil && l.prefix != "" && !identifier().MatchString(l.prefix) {
-		return node.Errorf("a prefix has only letters, digits, _ and -, and does not start with a digit")
-	}
-	return err
-}
-
-func checkPluginName(_ *Layer, node document.Node) error {
-	name, err := node.Text()
-	if err == nil && name != InventoryPlugin {
-		return node.Errorf("must be %s", InventoryPlugin)
-	}
-	return err
-}
-
-func (l *Layer) readHosts(node document.Node) (err error) {
-	l.rules, err = hostrule.ParseRules(node)
-	return err
-}
-
-func (l *Layer) readHostsFrom(node document.Node) error {
-	l.noteOrigin("hosts", node)
-	for _, item := range node.Items() {
-		rule, err := hostrule.ParseShort(item)
-		if err != nil {
-			return err
+func parseAttributes(node document.Node) (attributes []estate.Attribute, err error) {
+	const example = "NAME=REFERENCE, as in cidr=aws_vpc.main.cidr_block"
+	err = eachPair(node, example, func(at document.Node, name, address string) error {
+		switch err := ref.CheckAddress(address); {
+		case !identifier().MatchString(name):
+			return at.Errorf("a name has only letters, digits, _ and -, and does not start with a digit")
+		case slices.ContainsFunc(attributes, func(earlier estate.Attribute) bool { return earlier.Name == name }):
+			return at.Errorf("%s is given twice", name)
+		case err != nil:
+			return at.Errorf("%w", err)
 		}
-		l.rules = append(l.rules, rule)
-	}
-	return nil
+
+		attributes = append(attributes, estate.Attribute{Name: name, Address: strings.TrimSpace(address)})
+		return nil
+	})
+	return attributes, err
 }
 
-func (l *Layer) readAddress(node document.Node) (err error) {
-	l.address, err = node.Text()
-	if err == nil && !slices.Contains(hostrule.Preferences(), l.address) {
-		return node.Errorf("expected one of %s", strings.Join(hostrule.Preferences(), ", "))
+func parsePrefix(node document.Node) (string, error) {
+	prefix, err := node.Text()
+	if err == nil && prefix != "" && !identifier().MatchString(prefix) {
+		return "", node.Errorf("a prefix has only letters, digits, _ and -, and does not start with a digit")
 	}
-	return err
-}
-
-func (l *Layer) readMachines(node document.Node) error {
-	text, err := node.Text()
-	if err == nil && text != "all" && text != "default" {
-		return node.Errorf("expected all or default")
-	}
-
-	l.allMachines = text == "all"
-	return err
-}
-
-func (l *Layer) readGroupBy(node document.Node) error {
-	texts, err := parseNames(node)
-	if err != nil {
-		return err
-	}
-
-	for _, text := range texts {
-		parsed, err := hostrule.ParsePath(document.FromFlag(node.Position(), text))
-		if err != nil {
-			return err
-		}
-		l.groupBy = append(l.groupBy, parsed)
-	}
-	return nil
+	return prefix, err
 }

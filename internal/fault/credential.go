@@ -1,54 +1,39 @@
 package fault
 
-import (
-	"regexp"
-	"strings"
-	"sync"
-)
+import "strings"
 
-// credentialPatterns match what is left of a URL's credential when the URL is mistyped, or given in place of a name.
-var credentialPatterns = sync.OnceValue(func() []*regexp.Regexp {
-	return []*regexp.Regexp{
-		regexp.MustCompile(`(\w:)[^\s/]\S*(@)`),
-		regexp.MustCompile(`(\?\w+=)[^\s"]+()`),
+// Argument is text that a user gave, for a message to quote. It may be a URL in the wrong place, or one that is mistyped, so
+// it prints without its password and its query.
+type Argument string
+
+func (a Argument) String() string {
+	const redacted = "(redacted)"
+	text := string(a)
+	// What is in a quoted key is Terraform's, as in member["user:ann@example.com"].
+	if before, _, hasKey := strings.Cut(text, `["`); hasKey && !strings.ContainsAny(before, ":?") {
+		return text
 	}
-})
 
-// MayHoldCredential is true for text with the shape of USER:PASSWORD@HOST, or of a URL's query.
-func MayHoldCredential(text string) bool {
-	_, afterColon, _ := strings.Cut(text, ":")
-	_, afterQuestionMark, _ := strings.Cut(text, "?")
-	return strings.Contains(afterColon, "@") || strings.Contains(afterQuestionMark, "=")
+	scheme := ""
+	if before, after, isURL := strings.Cut(text, "://"); isURL && !strings.Contains(before, ":") {
+		scheme, text = before+"://", after
+	}
+	if colon, at := strings.Index(text, ":"), strings.LastIndex(text, "@"); 0 <= colon && colon < at {
+		text = text[:colon+1] + redacted + text[at:]
+	}
+	if before, query, _ := strings.Cut(text, "?"); strings.Contains(query, "=") && !strings.HasSuffix(before, "[") {
+		text = before + "?" + redacted
+	}
+	return scheme + text
 }
 
-// Scrub is the last step before a message is shown. It takes out what has the shape of a URL's credential, since
-// a message may quote any argument that a user gave in the wrong place.
-func Scrub(message string) string {
-	if !MayHoldCredential(message) {
-		return message
+// MayHoldCredential is true if some of it is not printed.
+func (a Argument) MayHoldCredential() bool { return a.String() != string(a) }
+
+// CheckIsName refuses what should be a name, and has the shape of a URL with a credential. Later messages may then quote it.
+func (a Argument) CheckIsName() error {
+	if a.MayHoldCredential() {
+		return Hint(Usage("%q is not a name", a), "a URL goes in the place of a source")
 	}
-
-	for _, pattern := range credentialPatterns() {
-		message = pattern.ReplaceAllString(message, "$1(redacted)$2")
-	}
-	return message
-}
-
-type reworded struct {
-	text  string
-	cause error
-}
-
-func (r reworded) Error() string { return r.text }
-func (r reworded) Unwrap() error { return r.cause }
-
-// Reword returns err with other text, and the same kind and hint.
-func Reword(err error, text string) error { return reworded{text, err} }
-
-// Scrubbed returns err with its text passed through Scrub. Nil stays nil.
-func Scrubbed(err error) error {
-	if err == nil {
-		return nil
-	}
-	return Reword(err, Scrub(err.Error()))
+	return nil
 }

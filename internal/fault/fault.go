@@ -65,3 +65,14 @@ func Recover(err *error) {
 		*err = Hint(fmt.Errorf("internal error: %v", cause), "this is a bug in tfout; please report it")
 	}
 }
+
+type reworded struct {
+	text  string
+	cause error
+}
+
+func (r reworded) Error() string { return r.text }
+func (r reworded) Unwrap() error { return r.cause }
+
+// Reword returns err with other text, and the same kind and hint.
+func Reword(err error, text string) error { return reworded{text, err} }

@@ -61,7 +61,7 @@ func Peek(r *bufio.Reader, n int) ([]byte, error) {
 func ReadText(path string) ([]byte, error) {
 	data, err := read(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, fault.WithoutPath(err))
+		return nil, fmt.Errorf("%s: %w", fault.Argument(path), fault.WithoutPath(err))
 	}
 	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), nil
 }

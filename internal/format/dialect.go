@@ -47,7 +47,7 @@ func FindDialect(name string) (Dialect, error) {
 			return dialect, nil
 		}
 	}
-	return Dialect{}, fault.Hint(fault.Usage("unknown format %q", name),
+	return Dialect{}, fault.Hint(fault.Usage("unknown format %q", fault.Argument(name)),
 		"the formats are "+fault.List(DialectNames())+"; sh also serves bash and zsh")
 }
 

@@ -77,7 +77,7 @@ func (l Loader) find(ctx context.Context, spec Spec) (target, error) {
 			"NAME has only letters, digits, _ and -")
 	case fileio.IsDir(path):
 		return l.findInDirectory(ctx, spec, path)
-	case fault.MayHoldCredential(spec.Source) && !fileio.Exists(path):
+	case fault.Argument(spec.Source).MayHoldCredential() && !fileio.Exists(path):
 		return target{}, fault.Hint(
 			fault.New(backends.ErrNotFound,
 				"a source is neither a file nor a URL, and is not shown since it may hold a password"),

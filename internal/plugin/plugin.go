@@ -93,7 +93,7 @@ func (s *Server) describe(err error) string {
 	for _, warning := range s.notes.Texts(note.Warning) {
 		message += " (warning: " + warning + ")"
 	}
-	return fault.Scrub(message)
+	return message
 }
 
 func (s *Server) configure(ctx context.Context, call config.Layer, defaults config.Defaults) (config.Config, error) {

@@ -62,7 +62,7 @@ func ParseAddress(text string) (Address, error) {
 		if hint == "" {
 			hint = addressHint
 		}
-		return Address{}, fault.Hint(fault.Usage("%q is not a reference to a resource: %v", text, err), hint)
+		return Address{}, fault.Hint(fault.Usage("%q is not a reference to a resource: %v", fault.Argument(text), err), hint)
 	}
 	return address, nil
 }

@@ -3,6 +3,7 @@ package ref
 import (
 	"strings"
 
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
@@ -15,6 +16,10 @@ type Name struct {
 // Parse reads a name such as app.db.hosts[0] or tags["a.b"]. Which steps are the state's and the output's is known only
 // once the states are, so Index decides that.
 func Parse(text string) (Name, error) {
+	if err := fault.Argument(text).CheckIsName(); err != nil {
+		return Name{}, err
+	}
+
 	steps, err := jsonvalue.ParsePath(text)
 	return Name{text, steps}, err
 }

@@ -23,8 +23,6 @@ import (
 // maxNodes stops a file whose aliases multiply, or refer to themselves.
 const maxNodes = 200_000
 
-const inexactTag = "!inexact"
-
 // Node is one value in a document.
 type Node struct {
 	node *yaml.Node
@@ -143,18 +141,6 @@ func toYAML(value any) *yaml.Node {
 			list.Content = append(list.Content, toYAML(element))
 		}
 		return list
-	case float64:
-		// A larger one has lost digits already, and this tag makes it an error.
-		if text, isExact := jsonvalue.FloatText(value); isExact {
-			return toYAML(text)
-		}
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: inexactTag, Value: fmt.Sprint(value)}
-	case map[string]string:
-		members := map[string]any{}
-		for key, member := range value {
-			members[key] = member
-		}
-		return toYAML(members)
 	case map[string]any:
 		mapping := &yaml.Node{Kind: yaml.MappingNode}
 		for _, key := range slices.Sorted(maps.Keys(value)) {

@@ -21,8 +21,6 @@ func (n Node) Text() (string, error) {
 		return "", n.Errorf("expected a single value")
 	case tag == "!!null":
 		return "", nil
-	case tag == inexactTag:
-		return "", n.Errorf("the number is too large for a float64 to hold exactly; give it as a string")
 	case tag == vaultTag:
 		return n.vault.open(n.node.Value, n.Position())
 	case !strings.HasPrefix(tag, "!!"):
