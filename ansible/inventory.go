@@ -61,7 +61,8 @@ func withTemplates(text []byte, templates map[string]string) []byte {
 	return append(text, jsonvalue.Encode(templates)[1:]...)
 }
 
-func (i Inventory) checkNames() error {
+// CheckNames fails for the name of a host or a group that Ansible would misread.
+func (i Inventory) CheckNames() error {
 	for _, name := range slices.Sorted(maps.Keys(i.Groups)) {
 		group := i.Groups[name]
 		if name == "_meta" {
@@ -85,7 +86,7 @@ func (i Inventory) render(appendVars func(Vars, []byte) ([]byte, error)) ([]byte
 	var namesErr, groupsErr error
 	var side sync.WaitGroup
 	side.Go(func() {
-		namesErr = i.checkNames()
+		namesErr = i.CheckNames()
 		groups, groupsErr = i.renderGroups(appendVars)
 	})
 

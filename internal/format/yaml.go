@@ -3,17 +3,12 @@ package format
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tfout/tfout/ansible"
-	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
@@ -29,71 +24,6 @@ func AnsibleYAML(vars ansible.Vars) ([]byte, error) {
 // PlainYAML returns the variables as they are, for any other reader.
 func PlainYAML(vars ansible.Vars) ([]byte, error) {
 	return encodeYAML(yamlNode(jsonvalue.Object(vars), nil))
-}
-
-// InventoryYAML returns a static inventory, for Ansible's own yaml plugin.
-func InventoryYAML(inventory ansible.Inventory) ([]byte, error) {
-	if err := checkStaticNames(inventory); err != nil {
-		return nil, err
-	}
-	listed, err := inventory.JSON()
-	if err != nil {
-		return nil, err
-	}
-
-	// Groups go under all, where none can be taken for the key `plugin`.
-	all, children := ansible.Vars{}, ansible.Vars{}
-	for name, entry := range jsonvalue.Members(listed) {
-		switch string(name) {
-		case "_meta":
-			all["hosts"] = member(entry, "hostvars")
-		case "all":
-			all["vars"] = member(entry, "vars")
-		default:
-			children[string(name)] = staticGroup(entry)
-		}
-	}
-
-	all["children"] = jsonvalue.Object(children)
-	return encodeYAML(yamlNode(jsonvalue.Object(ansible.Vars{"all": jsonvalue.Object(all)}), unsafeKey))
-}
-
-// checkStaticNames refuses a name that a static inventory would read as HOST:PORT, or as a range such as web[1:3].
-func checkStaticNames(inventory ansible.Inventory) error {
-	for _, name := range slices.Sorted(maps.Keys(inventory.Hosts)) {
-		if _, err := netip.ParseAddr(name); err != nil && strings.ContainsAny(name, ":[") {
-			return fault.Hint(
-				fmt.Errorf("in a YAML inventory, Ansible would read the host name %q as having a port or a range", name),
-				"name the hosts with a map in the output, or use the inventory plugin or the script")
-		}
-	}
-	return nil
-}
-
-func member(object []byte, wanted string) json.RawMessage {
-	for name, value := range jsonvalue.Members(object) {
-		if string(name) == wanted {
-			return value
-		}
-	}
-	return nil
-}
-
-// staticGroup turns a script's lists of hosts and children into maps.
-func staticGroup(listed []byte) json.RawMessage {
-	group := ansible.Vars{}
-	for key, value := range jsonvalue.Members(listed) {
-		names := ansible.Vars{}
-		for name := range jsonvalue.Items(value) {
-			names[jsonvalue.Text(name)] = json.RawMessage("{}")
-		}
-
-		if string(key) != "vars" {
-			value = jsonvalue.Object(names)
-		}
-		group[string(key)] = value
-	}
-	return jsonvalue.Object(group)
 }
 
 func encodeYAML(root *yaml.Node) ([]byte, error) {
@@ -131,16 +61,22 @@ func yamlNode(raw, markKey []byte) *yaml.Node {
 }
 
 func yamlMap(raw, markKey []byte) *yaml.Node {
-	mapping := &yaml.Node{Kind: yaml.MappingNode}
+	mapping := newYAMLMap()
 	for name, value := range jsonvalue.Members(raw) {
 		node := yamlNode(value, markKey)
 		if markKey != nil && bytes.Equal(name, markKey) {
 			node.Tag = "!unsafe"
 			return node
 		}
-		mapping.Content = append(mapping.Content, yamlKey(string(name)), node)
+		addMember(mapping, string(name), node)
 	}
 	return mapping
+}
+
+func newYAMLMap() *yaml.Node { return &yaml.Node{Kind: yaml.MappingNode} }
+
+func addMember(mapping *yaml.Node, name string, value *yaml.Node) {
+	mapping.Content = append(mapping.Content, yamlKey(name), value)
 }
 
 // yamlString always quotes, since YAML 1.1 takes no, 010 and 1:30 for other types.
