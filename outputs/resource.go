@@ -3,7 +3,6 @@ package outputs
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/ref"
@@ -27,19 +26,11 @@ type Resource struct {
 	// PredatesMarks is true where the state is too old to record any mark, so that Sensitive says nothing.
 	PredatesMarks bool
 
-	wrapping wrapping
+	wrapping jsonvalue.KeyOrder
 }
 
-// wrapping says how to know the {"value", "type"} that a raw state puts around a value of no fixed type.
-type wrapping int
-
-const (
-	neverWrapped wrapping = iota
-	// valueFirst is Terraform's own order. It sorts the keys of every other object, so there "type" would be first.
-	valueFirst
-	// eitherOrder is for a state whose keys were sorted afterwards.
-	eitherOrder
-)
+// neverWrapped is for input that has no wrappers around its values.
+const neverWrapped jsonvalue.KeyOrder = 0
 
 // Values returns Attributes as `show -json` gives them, without the wrapper around each value of no fixed type.
 func (r Resource) Values() json.RawMessage {
@@ -57,17 +48,17 @@ func (r Resource) ValueOf(attribute json.RawMessage) json.RawMessage {
 	return unwrap(attribute, r.topWrapping())
 }
 
-func (r Resource) topWrapping() wrapping {
+func (r Resource) topWrapping() jsonvalue.KeyOrder {
 	// Apart from an ID or a name, these two have no attribute of a fixed type.
 	if r.Type == "terraform_data" || r.Type == "terraform_remote_state" {
-		return eitherOrder
+		return jsonvalue.EitherOrder
 	}
 	return r.wrapping
 }
 
 func mayHoldWrapper(raw []byte) bool { return bytes.Contains(raw, []byte(`"value"`)) }
 
-func unwrapMembers(object []byte, order wrapping) json.RawMessage {
+func unwrapMembers(object []byte, order jsonvalue.KeyOrder) json.RawMessage {
 	members := map[string]json.RawMessage{}
 	for name, value := range jsonvalue.Members(object) {
 		members[string(name)] = unwrap(value, order)
@@ -76,56 +67,25 @@ func unwrapMembers(object []byte, order wrapping) json.RawMessage {
 }
 
 // unwrap trusts only Terraform's order below the top level, where blocks with a type and a value are common.
-func unwrap(raw []byte, order wrapping) json.RawMessage {
+func unwrap(raw []byte, order jsonvalue.KeyOrder) json.RawMessage {
 	if !mayHoldWrapper(raw) {
 		return raw
 	}
-	if inner, isWrapped := wrappedValue(raw, order); isWrapped {
+	if inner, isWrapped := jsonvalue.Wrapped(raw, order); isWrapped {
 		return inner
 	}
 
 	switch raw[0] {
 	case '{':
-		return unwrapMembers(raw, valueFirst)
+		return unwrapMembers(raw, jsonvalue.ValueFirst)
 	case '[':
 		var elements []json.RawMessage
 		for element := range jsonvalue.Items(raw) {
-			elements = append(elements, unwrap(element, valueFirst))
+			elements = append(elements, unwrap(element, jsonvalue.ValueFirst))
 		}
 		return jsonvalue.List(elements)
 	}
 	return raw
-}
-
-func wrappedValue(raw []byte, order wrapping) (value []byte, isWrapped bool) {
-	var names []string
-	var kind []byte
-	for name, member := range jsonvalue.Members(raw) {
-		names = append(names, string(name))
-		if string(name) == "type" {
-			kind = member
-		} else {
-			value = member
-		}
-	}
-
-	switch {
-	case slices.Equal(names, []string{"value", "type"}):
-		return value, isPrimitiveType(kind) || isCollectionType(kind)
-	case slices.Equal(names, []string{"type", "value"}):
-		return value, isCollectionType(kind) || order == eitherOrder && isPrimitiveType(kind)
-	}
-	return nil, false
-}
-
-func isPrimitiveType(kind []byte) bool {
-	return slices.Contains([]string{`"string"`, `"number"`, `"bool"`}, string(kind))
-}
-
-func isCollectionType(kind []byte) bool {
-	parts := slices.Collect(jsonvalue.Items(kind))
-	collections := []string{`"list"`, `"set"`, `"map"`, `"tuple"`, `"object"`}
-	return len(parts) == 2 && slices.Contains(collections, string(parts[0]))
 }
 
 // resourceAddress is Address without the key.

@@ -165,9 +165,9 @@ func (r *resourceV4) combine(instance instanceV4) (resource Resource, err error)
 	resource = r.identity().withKey(instance.index)
 	resource.Deposed = deposedKey != ""
 	resource.PredatesMarks = instance.sensitive == nil || instance.flatAttributes != nil
-	resource.wrapping = valueFirst
+	resource.wrapping = jsonvalue.ValueFirst
 	if r.isSorted {
-		resource.wrapping = eitherOrder
+		resource.wrapping = jsonvalue.EitherOrder
 	}
 
 	resource.Attributes, err = instance.nestedAttributes()

@@ -134,21 +134,6 @@ func Kind(value any) string {
 	return "a " + strings.ToLower(fmt.Sprintf("%T", value))
 }
 
-// Unwrap removes the {"value", "type"} that Terraform stores around a value of no fixed type.
-func Unwrap(value any) any {
-	wrapper, _ := value.(map[string]any)
-	inner, hasValue := wrapper["value"]
-	if !hasValue || len(wrapper) != 2 {
-		return value
-	}
-
-	kind := wrapper["type"]
-	if _, isCollection := kind.([]any); isCollection || kind == "string" || kind == "number" || kind == "bool" {
-		return inner
-	}
-	return value
-}
-
 // Leaves returns every scalar in the decoded values that is not blank, as text.
 func Leaves(values ...any) []string { return appendLeaves(nil, values) }
 
