@@ -131,7 +131,7 @@ func TestThePluginWarnsWhenEveryMachineIsPassedOver(t *testing.T) {
 		b.write("s", b.read(repo+"/internal/inventory/testdata/scaleway.tfstate"))
 		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: s\nallow_empty: true")
 		b.sh("tfout install; ansible-inventory -i tfout.yml --graph").ok().has("WARNING", "scaleway_instance_server")
-		b.tfout("inventory", "--explain").ok().has("scaleway_instance_server", "--machines all")
+		b.tfout("inventory", "--explain").ok().has("scaleway_instance_server", "`machines: all`")
 	})
 }
 

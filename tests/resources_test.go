@@ -60,7 +60,7 @@ func TestPlaybookGetsAnAttributeOnEveryRoute(t *testing.T) {
 		const zone = `module.site["a.b"].data.terraform_remote_state.network.outputs.zones.eu-1`
 		b = appliedWithDataSource(b, "tofu")
 		b.tfout("install").ok()
-		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: app\n"+
+		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: app\nrelease: from_inventory\n"+
 			"attributes: {from_inventory: '"+zone+"', token: terraform_data.token.output}")
 
 		b.play(`

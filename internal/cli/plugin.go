@@ -25,7 +25,8 @@ func readModuleCall(args []string) (ansible.Call, bool) {
 
 func runModule(ctx context.Context, call ansible.Call, env environ.Env) error {
 	server := plugin.NewServer(app.New(env))
-	return answer(func() ([]byte, error) { return server.Module(ctx, call) }, server.ModuleFailure)
+	return answer(func() ([]byte, error) { return server.Module(ctx, call) },
+		func(err error) []byte { return server.ModuleFailure(call, err) })
 }
 
 // pluginCommand serves the collection, which sends its arguments on standard input to keep them out of the process

@@ -2,10 +2,8 @@ package install
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"runtime"
-	"slices"
 
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/version"
@@ -25,13 +23,7 @@ func (b Bundle) galaxyVersion() (text string, isEnough bool) {
 	_ = json.Unmarshal(content, &manifest)
 
 	hasBinary := fileio.Exists(b.path("bin/tfout-" + runtime.GOOS + "-" + runtime.GOARCH))
-	return manifest.Info.Version, hasBinary && slices.Compare(numbers(manifest.Info.Version), numbers(version.Number)) >= 0
-}
-
-func numbers(text string) []int {
-	parts := make([]int, 3)
-	_, _ = fmt.Sscanf(text, "%d.%d.%d", &parts[0], &parts[1], &parts[2])
-	return parts
+	return manifest.Info.Version, hasBinary && version.Compare(manifest.Info.Version, version.Number) >= 0
 }
 
 // galaxyEntries lists that copy's files as tfout's own record would, so that they are replaced or removed in the same

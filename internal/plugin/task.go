@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"go/version"
 	"slices"
 
 	"github.com/tfout/tfout/ansible"
@@ -108,11 +110,16 @@ func mustChoose(undecided []*estate.Value) error {
 			"`outputs`; the action plugin from `tfout install` needs neither")
 }
 
-// ModuleFailure is Failure for the binary module. no_log hides a failure's message and not its warnings, so the reason why a
-// task must choose is given as one.
-func (s *Server) ModuleFailure(err error) []byte {
+// ModuleFailure is Failure for the binary module. no_log hides a failure's message, so the reason why a task must choose is
+// given as a warning too.
+func (s *Server) ModuleFailure(call ansible.Call, err error) []byte {
 	if !errors.Is(err, errMustChoose) {
 		return s.Failure(err)
+	}
+
+	// These cores hide the warnings as well, but warn of whatever follows the result.
+	if call.Version != "" && version.Compare(call.Version, "2.19") < 0 {
+		return fmt.Appendf(s.Failure(err), "\ntfout: %s", s.describe(err))
 	}
 	return ansible.Failure(s.describe(err), s.describe(err))
 }
