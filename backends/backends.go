@@ -71,7 +71,8 @@ type Driver struct {
 	// object whose name starts with what comes before the first. It pages to the end, in one attempt.
 	List func(context.Context, Config) ([]Listed, error)
 	// Lock, if set, says whether a run holds the state's lock, in one attempt. It only looks: trying the lock could
-	// make that run, or the next one, fail. ErrNotFound counts as a lock that is not held.
+	// make that run, or the next one, fail. ErrNotFound counts as a lock that is not held, and ErrNoLock is for a
+	// source that cannot show one. Most reads start with this look, so a free lock should cost one request at most.
 	Lock func(context.Context, Config) (Lock, error)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -12,8 +13,22 @@ import (
 	"github.com/tfout/tfout/internal/settings"
 )
 
-// ErrLocked is a state that was not read because a run holds its lock.
-var ErrLocked = errors.New("locked")
+var (
+	// ErrLocked is a state that was not read because a run holds its lock.
+	ErrLocked = errors.New("locked")
+	// ErrNoLock is a store that has no way to show a lock, such as an http server or a pipe.
+	ErrNoLock = errors.New("no lock to see")
+)
+
+// The operations that hold a lock without leaving the state half changed.
+const (
+	// OperationPlan only reads.
+	OperationPlan = "plan"
+	// OperationConsole stands for the commands that record no operation. Of those only import writes, and it writes once.
+	OperationConsole = "console or import"
+	// OperationReserve is a lock that someone took by hand, to keep runs from starting.
+	OperationReserve = "reserved"
+)
 
 // Lock is what a store shows of a state's lock. The zero value is a lock that nobody holds.
 type Lock struct {
@@ -33,30 +48,40 @@ func HeldLock(info []byte) Lock {
 
 	since, _ := time.Parse(time.RFC3339Nano, recorded.Created)
 	operation := strings.ToLower(strings.TrimPrefix(recorded.Operation, "OperationType"))
+	if recorded.Operation == "OperationTypeInvalid" {
+		operation = OperationConsole
+	}
 	return Lock{Held: true, Who: recorded.Who, Operation: operation, Since: since}
 }
 
-// Blocks is true if the holder may be changing the state, which a plan never does.
-func (l Lock) Blocks() bool { return l.Held && l.Operation != "plan" }
+// Blocks is true if the holder may be in the middle of changing the state.
+func (l Lock) Blocks() bool {
+	return l.Held && !slices.Contains([]string{OperationPlan, OperationConsole, OperationReserve}, l.Operation)
+}
 
 // Lock looks at a source's lock, in one attempt. A state that does not exist is not locked. The holder's text is cut
 // down to what is safe to show.
+//
+// A look that is refused matches ErrDenied, and a store with no lock to see matches ErrNoLock. Where the settings say
+// that runs take no lock, there is no request, and the result has a Caveat.
 func (ds Drivers) Lock(ctx context.Context, source Source) (Lock, error) {
 	driver, config, err := ds.configureForRequest(source)
 	switch {
 	case err != nil:
 		return Lock{}, err
 	case driver.Lock == nil:
-		return Lock{}, fault.Usage("the %s backend cannot show its lock", driver.Name)
+		return Lock{}, fault.Mark(fault.ErrUsage, fault.New(ErrNoLock, "the %s backend cannot show its lock", driver.Name))
 	case settings.LockMistake(config) != nil:
 		return Lock{}, fault.Usage("%s backend: %w", driver.Name, settings.LockMistake(config))
 	}
 
 	lock, err := driver.Lock(ctx, config)
-	if errors.Is(err, ErrNotFound) {
+	switch {
+	case errors.Is(err, ErrNotFound):
 		return Lock{}, nil
-	}
-	if err != nil {
+	case errors.Is(err, ErrNoLock):
+		return Lock{}, settings.Redact(config, fault.Mark(fault.ErrUsage, err))
+	case err != nil:
 		return Lock{}, settings.Redact(config, withCancellation(ctx, err))
 	}
 

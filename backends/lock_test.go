@@ -32,6 +32,7 @@ func TestTheHoldersRecord(t *testing.T) {
 			backends.Lock{Who: `CORP\zoë@ci-1`, Operation: "apply", Since: time.Date(2026, 1, 2, 3, 4, 5, 5e8, time.UTC)}, true,
 		},
 		"a plan":    {`{"Operation": "OperationTypePlan"}`, backends.Lock{Operation: "plan"}, false},
+		"a console": {`{"Operation": "OperationTypeInvalid"}`, backends.Lock{Operation: "console or import"}, false},
 		"no record": {``, backends.Lock{}, true},
 		"damaged":   {`{"Who": 7, "Created": "noon"}`, backends.Lock{}, true},
 		"text that something would act on": {
@@ -62,4 +63,11 @@ func TestAMistakeInALockSettingStopsOnlyTheLock(t *testing.T) {
 
 	_, err := testkit.Lock(t, recording(""), source)
 	testkit.Fails(t, err, fault.ErrUsage, `setting "locks" must be of type bool`)
+}
+
+func TestADriverWithNoLock(t *testing.T) {
+	_, err := testkit.Lock(t, backends.Driver{Name: "plain"}, backends.Source{})
+
+	testkit.Fails(t, err, backends.ErrNoLock, "the plain backend cannot show its lock")
+	testkit.Fails(t, err, fault.ErrUsage)
 }

@@ -97,3 +97,12 @@ func TestTheTokenVariableIsForTheServerThatTheAddressVariableNames(t *testing.T)
 		testkit.Equal(t, server.Last("").Header.Get("X-Consul-Token"), "own")
 	})
 }
+
+func TestABackendThatTakesNoLockIsNotAsked(t *testing.T) {
+	server := testkit.Serve(t, "http", http.NotFound)
+	settings := testkit.Object{"address": server.Address, "path": "app", "lock": false}
+
+	lock := testkit.Must(testkit.Lock(t, Driver(), backends.Source{Settings: settings}))
+	testkit.Has(t, lock.Caveat, "lock = false")
+	testkit.Equal(t, len(server.Seen("")), 0)
+}

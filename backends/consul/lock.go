@@ -10,8 +10,13 @@ import (
 	"github.com/tfout/tfout/internal/fileio"
 )
 
-// lock goes by the key's session, since both keys outlive a run that was killed.
+// lock goes by the key's session, since both keys outlive a run that was killed. It asks for each key by name:
+// one request for both would leave out a key that the token may not read, and so pass a denial off as a free lock.
 func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
+	if config.Has("lock") && !config.Bool("lock") {
+		return backends.Lock{Caveat: "a Consul backend has lock = false, so a run that is under way cannot be seen"}, nil
+	}
+
 	s, err := dial(ctx, config)
 	if err != nil {
 		return backends.Lock{}, err
@@ -29,8 +34,6 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 	case len(entries) > 0 && entries[0].Session != "":
 		info, _ := s.GetBytes(ctx, s.url(key+"info", "raw"), fileio.MaxLockInfo)
 		return backends.HeldLock(info), nil
-	case config.Has("lock") && !config.Bool("lock"):
-		return backends.Lock{Caveat: "a Consul backend has lock = false, so a run that is under way cannot be seen"}, nil
 	}
 	return backends.Lock{}, nil
 }

@@ -14,7 +14,7 @@ import (
 
 // lock asks the system, since the file that describes the holder outlives a run that was killed.
 func lock(_ context.Context, config backends.Config) (backends.Lock, error) {
-	errNotAFile := fault.Usage("a pipe cannot show its lock")
+	errNotAFile := fault.New(backends.ErrNoLock, "a pipe cannot show its lock")
 	if isStdin(config) {
 		return backends.Lock{}, errNotAFile
 	}
@@ -36,8 +36,12 @@ func lock(_ context.Context, config backends.Config) (backends.Lock, error) {
 	defer file.Close()
 
 	held, process, err := lockedBy(file)
-	if err != nil || !held {
-		return backends.Lock{}, err
+	if err != nil {
+		// Some network and virtual file systems have no locks.
+		return backends.Lock{}, fault.New(backends.ErrNoLock, "this file system cannot show its lock: %w", err)
+	}
+	if !held {
+		return backends.Lock{}, nil
 	}
 
 	dir, name := filepath.Split(path)

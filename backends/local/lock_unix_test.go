@@ -69,5 +69,6 @@ func TestAPipeHasNoLock(t *testing.T) {
 	for _, path := range []string{"pipe", "-"} {
 		_, err := testkit.Lock(t, Driver(), backends.Source{Dir: dir, Exact: true, Settings: testkit.Object{"path": path}})
 		testkit.Fails(t, err, fault.ErrUsage, "a pipe cannot show its lock")
+		testkit.Fails(t, err, backends.ErrNoLock)
 	}
 }

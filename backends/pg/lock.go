@@ -31,7 +31,8 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 
 	isReplica, process, who, connected := string(rows[0][0]) == "t", rows[0][1], rows[0][2], rows[0][3]
 	if isReplica {
-		return backends.Lock{}, fault.Usage("a replica cannot show its lock, which only the primary server knows of")
+		return backends.Lock{}, fault.New(backends.ErrNoLock,
+			"a replica cannot show its lock, which only the primary server knows of")
 	}
 
 	found := backends.Lock{Held: process != nil, Who: string(who)}

@@ -40,7 +40,7 @@ func (workspaceOf naming) lock(ctx context.Context, config backends.Config) (bac
 	case err != nil:
 		return backends.Lock{}, connect.HintDenied(err, s.credential, "it must be able to see the workspace")
 	case reply.Data.Attributes.Locked == nil:
-		return backends.Lock{}, fault.Usage("this host cannot show its lock")
+		return backends.Lock{}, fault.New(backends.ErrNoLock, "this host cannot show its lock")
 	}
 
 	found := backends.Lock{Held: *reply.Data.Attributes.Locked}

@@ -9,25 +9,26 @@ import (
 	"github.com/tfout/tfout/internal/fileio"
 )
 
-// lock looks wherever the settings say that runs lock, which may be both places. With no such setting, as for a URL,
-// only the lock file can be found.
-func lock(ctx context.Context, config backends.Config) (found backends.Lock, err error) {
+// lock looks in one place. A run that is set to use both the file and the table holds both.
+func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 	table := cmp.Or(config.Text("dynamodb_table"), config.Text("lock_table"))
-	if table == "" || config.Bool("use_lockfile") {
-		found, err = lockFile(ctx, config)
+	switch {
+	case config.Bool("use_lockfile"):
+		return lockFile(ctx, config)
+	case table != "":
+		return lockInTable(ctx, config, table)
+	case !config.Exact:
+		return backends.Lock{Caveat: "an S3 backend has neither use_lockfile nor dynamodb_table, " +
+			"so a run that is under way cannot be seen"}, nil
 	}
 
-	switch {
-	case err != nil || found.Blocks():
-		return found, err
-	case table != "":
-		inTable, err := lockInTable(ctx, config, table)
-		return cmp.Or(inTable, found), err
-	case !found.Held && !config.Bool("use_lockfile"):
+	// A URL does not say how runs lock, and only the file can be found without being told.
+	found, err := lockFile(ctx, config)
+	if !found.Blocks() {
 		found.Caveat = "an S3 state has no lock settings, so its .tflock file was checked and DynamoDB was not; " +
 			"set use_lockfile or dynamodb_table"
 	}
-	return found, nil
+	return found, err
 }
 
 func lockFile(ctx context.Context, config backends.Config) (backends.Lock, error) {

@@ -15,6 +15,7 @@ import (
 func TestLock(t *testing.T) {
 	const plan, apply = `{"Who": "ann", "Operation": "OperationTypePlan"}`, `{"Who": "bob"}`
 	byAnn, byBob := backends.Lock{Held: true, Who: "ann", Operation: "plan"}, backends.Lock{Held: true, Who: "bob"}
+	inFile := testkit.Object{"use_lockfile": true}
 	both := testkit.Object{"use_lockfile": true, "dynamodb_table": "locks"}
 
 	for name, c := range map[string]struct {
@@ -22,13 +23,13 @@ func TestLock(t *testing.T) {
 		file, inTable string
 		want          backends.Lock
 	}{
-		"neither is held":                     {both, "", "", backends.Lock{}},
-		"the file alone":                      {both, apply, "", byBob},
-		"the table alone":                     {both, "", apply, byBob},
-		"a plan does not hide an apply":       {both, plan, apply, byBob},
-		"a plan":                              {both, plan, "", byAnn},
-		"a file that no run uses":             {testkit.Object{"lock_table": "locks"}, apply, "", backends.Lock{}},
-		"the file is looked for with no word": {nil, apply, "", byBob},
+		"no file":                 {inFile, "", "", backends.Lock{}},
+		"the file":                {inFile, apply, "", byBob},
+		"a plan":                  {inFile, plan, "", byAnn},
+		"the table":               {testkit.Object{"dynamodb_table": "locks"}, "", apply, byBob},
+		"a file that no run uses": {testkit.Object{"lock_table": "locks"}, apply, "", backends.Lock{}},
+		"both":                    {both, apply, apply, byBob},
+		"neither of both":         {both, "", "", backends.Lock{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := testkit.Serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
@@ -44,13 +45,45 @@ func TestLock(t *testing.T) {
 					http.NotFound(w, r)
 				}
 			})
-			settings := testkit.With(testkit.With(keys(), c.settings), testkit.Object{"dynamodb_endpoint": server.URL})
+			settings := testkit.With(inTable(server), c.settings)
 
 			lock, err := testkit.Lock(t, Driver(), source(server, settings))
 			testkit.Check(err)
 			testkit.Equal(t, lock, c.want)
+			testkit.Equal(t, len(server.Seen("")), 1)
 		})
 	}
+}
+
+// inTable has all that a backend block needs to reach a table, but for its name.
+func inTable(server *testkit.Server) testkit.Object {
+	return testkit.With(keys(), testkit.Object{"region": "us-east-1", "dynamodb_endpoint": server.URL})
+}
+
+func TestWithNoLockSettings(t *testing.T) {
+	t.Run("a backend block is not asked about", func(t *testing.T) {
+		server := testkit.Serve(t, "http", testkit.Text("{}"))
+
+		lock := testkit.Must(testkit.Lock(t, Driver(), source(server, keys())))
+		testkit.Has(t, lock.Caveat, "neither use_lockfile nor dynamodb_table")
+		testkit.Equal(t, len(server.Seen("")), 0)
+	})
+
+	byURL := func(answer http.HandlerFunc) (backends.Lock, error) {
+		exact := source(testkit.Serve(t, "http", answer), keys())
+		exact.Exact = true
+		return testkit.Lock(t, Driver(), exact)
+	}
+	t.Run("a URL's lock file", func(t *testing.T) {
+		testkit.Equal(t, testkit.Must(byURL(testkit.Text("{}"))), backends.Lock{Held: true})
+	})
+	t.Run("a URL with no lock file", func(t *testing.T) {
+		testkit.Has(t, testkit.Must(byURL(http.NotFound)).Caveat, "DynamoDB was not")
+	})
+	t.Run("a URL whose lock file is denied", func(t *testing.T) {
+		_, err := byURL(testkit.Status(http.StatusForbidden))
+		testkit.Fails(t, err, backends.ErrDenied, "s3:ListBucket")
+	})
 }
 
 func TestATableThatCannotBeReadIsNoFreeLock(t *testing.T) {
@@ -69,7 +102,7 @@ func TestATableThatCannotBeReadIsNoFreeLock(t *testing.T) {
 			w.WriteHeader(c.status)
 			fmt.Fprint(w, c.body)
 		})
-		settings := testkit.With(keys(), testkit.Object{"dynamodb_table": "locks", "dynamodb_endpoint": server.URL})
+		settings := testkit.With(inTable(server), testkit.Object{"dynamodb_table": "locks"})
 
 		_, err := testkit.Lock(t, Driver(), source(server, settings))
 		testkit.Fails(t, err, c.kind, "DynamoDB table locks", c.want)
