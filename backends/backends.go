@@ -82,8 +82,11 @@ type Listed struct {
 	Location string
 	// Settings name it, when they are laid over the pattern's.
 	Settings map[string]any
-	// Empty is true for an object of zero bytes.
+	// Empty is true for an object of zero bytes, and for a state of which there is only a lock so far.
 	Empty bool
+	// Locked is true where the listing shows a lock, which may be a plan's. With Empty, a first apply may be under way.
+	// False proves nothing, since not every lock is in a listing. A lock's own file is not listed.
+	Locked bool
 }
 
 // Stream is an open state. It may be closed before its end. An error from Close means that what was read cannot be

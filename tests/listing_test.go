@@ -10,7 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/lease"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/sas"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/backends/all"
 )
 
 func TestListingPagesToTheEnd(t *testing.T) {
@@ -126,4 +130,45 @@ func TestStatesShowsProgressOnATerminal(t *testing.T) {
 	b := newBox(t)
 
 	b.onTerminal(80, "states", slow.URL, b.write("s", stateOf(nil))).ok().has("reading 2 states, 1 done", "\r\x1b[KNAME")
+}
+
+func TestAListingShowsALockThatHasNoStateYet(t *testing.T) {
+	t.Parallel()
+	describe := func(t *testing.T, s store, settings object) (described []string) {
+		pattern := backends.Source{Backend: s.backend, Settings: settings}
+		for _, state := range must(all.Drivers().List(t.Context(), pattern)) {
+			_, name, _ := strings.Cut(state.Location, s.name+"/")
+			described = append(described, fmt.Sprintf("%q empty=%t locked=%t", name, state.Empty, state.Locked))
+		}
+		return slices.Sorted(slices.Values(described))
+	}
+
+	t.Run("s3", func(t *testing.T) {
+		s := s3Store(t)
+		for _, key := range []string{"busy", "busy.tflock", "first.tflock", "odd +%41\x01"} {
+			s.put(key, "{}")
+		}
+
+		equal(t, describe(t, s, s.at("*")), []string{
+			`"busy" empty=false locked=true`, `"first" empty=true locked=true`, `"odd +%41\x01" empty=false locked=false`,
+		})
+	})
+	t.Run("azurerm", func(t *testing.T) {
+		s := azureStore(t)
+		s.put("first", "")
+		s.put("idle", "{}")
+		first := azureClient(s.address).ServiceClient().NewContainerClient(s.name).NewBlobClient("first")
+		must(must(lease.NewBlobClient(first, nil)).AcquireLease(t.Context(), -1, nil))
+
+		equal(t, describe(t, s, s.at("*")), []string{`"first" empty=true locked=true`, `"idle" empty=false locked=false`})
+	})
+	t.Run("gcs", func(t *testing.T) {
+		s := gcsStore(t)
+		s.put("idle", "{}")
+		putInGCS(t, s.name, "first/default.tflock", "{}")
+
+		equal(t, describe(t, s, s.at("*")), []string{
+			`"first/default.tfstate" empty=true locked=true`, `"idle/default.tfstate" empty=false locked=false`,
+		})
+	})
 }

@@ -163,12 +163,14 @@ func gcsStore(t testing.TB) store {
 				"storage_custom_endpoint": "http://" + address + "/storage/v1/",
 			}
 		},
-		put: func(key, content string) {
-			call("POST", upstream+"/upload/storage/v1/b/"+bucket+"/o?uploadType=media&name="+
-				url.QueryEscape(key+"/default.tfstate"), content)
-		},
+		put:      func(key, content string) { putInGCS(t, bucket, key+"/default.tfstate", content) },
 		snapshot: func() string { return call("GET", upstream+"/storage/v1/b/"+bucket+"/o", "") },
 	}
+}
+
+func putInGCS(t testing.TB, bucket, name, content string) {
+	call("POST", "http://"+fakeGCS(t)+"/upload/storage/v1/b/"+bucket+"/o?uploadType=media&name="+url.QueryEscape(name),
+		content)
 }
 
 func httpStore(t testing.TB) store {

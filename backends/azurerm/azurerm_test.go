@@ -21,7 +21,7 @@ func newContainer(t *testing.T) *testkit.Server {
 			w.Header().Set("X-Ms-Error-Code", "AuthenticationFailed")
 			w.WriteHeader(http.StatusForbidden)
 		case r.FormValue("comp") == "list":
-			fmt.Fprint(w, "<EnumerationResults><Blobs><Blob><Name>appenv:blue</Name></Blob></Blobs></EnumerationResults>")
+			fmt.Fprint(w, listing("", "<Blob><Name>appenv:blue</Name><Properties/></Blob>"))
 		case strings.HasSuffix(r.URL.Path, "/c/app"):
 			fmt.Fprint(w, "the state")
 		default:

@@ -2,10 +2,12 @@ package azurerm
 
 import (
 	"context"
-	"errors"
+	"iter"
+	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/lease"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
@@ -24,7 +26,8 @@ func list(ctx context.Context, config backends.Config) ([]backends.Listed, error
 		objects = append(objects, backends.Listed{
 			Location: "azurerm://" + account + "/" + containerName + "/" + *blob.Name,
 			Settings: map[string]any{"key": *blob.Name},
-			Empty:    blob.Properties != nil && blob.Properties.ContentLength != nil && *blob.Properties.ContentLength == 0,
+			Empty:    isEmpty(blob),
+			Locked:   valueOf(blob.Properties.LeaseStatus) == lease.StatusTypeLocked,
 		})
 	}
 	return objects, err
@@ -47,20 +50,50 @@ func listBlobs(ctx context.Context, config backends.Config, prefix string) ([]*c
 		return nil, err
 	}
 
-	var blobs []*container.BlobItem
-	for pages := store.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &prefix}); pages.More(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, store.explain(err, toList)
+	return connect.Collect(store.blobs(ctx, container.ListBlobsFlatOptions{Prefix: &prefix}))
+}
+
+type blobPage = connect.Page[*container.BlobItem, string]
+
+// blobs yields a listing in the order of names. Each blob has a Name and Properties.
+func (c connection) blobs(
+	ctx context.Context, options container.ListBlobsFlatOptions,
+) iter.Seq2[*container.BlobItem, error] {
+	return connect.Paged(func(marker string) (blobPage, error) {
+		if marker != "" {
+			options.Marker = &marker
 		}
-		if page.Segment == nil {
-			return nil, errors.New("the server's reply is not a list of blobs")
+		reply, err := c.NewListBlobsFlatPager(&options).NextPage(ctx)
+		if err != nil {
+			return blobPage{}, c.explainListing(err)
 		}
 
-		blobs = append(blobs, page.Segment.BlobItems...)
-		if len(blobs) > connect.MaxListed {
-			return nil, connect.ErrTooManyObjects
+		isPartial := func(blob *container.BlobItem) bool { return blob.Name == nil || blob.Properties == nil }
+		if reply.Segment == nil || slices.ContainsFunc(reply.Segment.BlobItems, isPartial) {
+			return blobPage{}, connect.ErrNotAListing
 		}
+		return blobPage{Items: reply.Segment.BlobItems, Next: valueOf(reply.NextMarker)}, nil
+	})
+}
+
+func (c connection) explainListing(sdkErr error) error {
+	// The SDK keeps only the text of a parser's error, which quotes the reply.
+	if strings.HasPrefix(sdkErr.Error(), "unmarshalling type") {
+		return connect.ErrNotAListing
 	}
-	return blobs, nil
+	return c.explain(sdkErr, toList)
+}
+
+// isEmpty is true for a folder, and for the blob that a first lock creates in order to lease it.
+func isEmpty(blob *container.BlobItem) bool {
+	return blob.Properties.ContentLength != nil && *blob.Properties.ContentLength == 0
+}
+
+// valueOf returns the zero value for a field that the server left out.
+func valueOf[T any](field *T) T {
+	if field == nil {
+		var zero T
+		return zero
+	}
+	return *field
 }

@@ -20,7 +20,10 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 )
 
-const suffix = ".tfstate"
+const (
+	suffix     = ".tfstate"
+	lockSuffix = ".tflock"
+)
 
 // Driver returns the gcs backend. Its URLs are gs://BUCKET/OBJECT.
 func Driver() backends.Driver {

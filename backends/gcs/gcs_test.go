@@ -25,9 +25,10 @@ func newGoogle(t *testing.T) *testkit.Server {
 		case r.Header.Get("Authorization") != "Bearer right":
 			http.Error(w, r.Header.Get("Authorization"), http.StatusUnauthorized)
 		case r.URL.Path == "/b/acme/o" && r.FormValue("pageToken") == "":
-			fmt.Fprint(w, `{"items": [{"name": "app/default.tfstate"}, {"name": "app/x.tflock"}], "nextPageToken": "2"}`)
+			fmt.Fprint(w, `{"kind": "storage#objects", "nextPageToken": "2",
+				"items": [{"name": "app/default.tfstate"}, {"name": "app/x.tflock"}]}`)
 		case r.URL.Path == "/b/acme/o":
-			fmt.Fprint(w, `{"items": [{"name": "app/blue.tfstate"}]}`)
+			fmt.Fprint(w, `{"kind": "storage#objects", "items": [{"name": "app/blue.tfstate"}]}`)
 		case r.URL.Path == "/b/acme/o/app/default.tfstate":
 			fmt.Fprint(w, "the state")
 		default:
@@ -81,7 +82,7 @@ func TestOpen(t *testing.T) {
 		pattern.Backend = "gcs"
 
 		listed := testkit.Must(backends.Drivers{Driver()}.List(t.Context(), pattern))
-		testkit.Equal(t, []any{len(listed), listed[2].Location}, []any{3, "gs://acme/app/blue.tfstate"})
+		testkit.Equal(t, []any{len(listed), listed[1].Location}, []any{3, "gs://acme/app/blue.tfstate"})
 		testkit.Equal(t, google.Last("/o").URL.RawQuery, "pageToken=2&prefix=app%2F")
 
 		pattern.Settings["access_token"] = "weak"
@@ -101,5 +102,26 @@ func TestTheEmulatorGetsNoCredential(t *testing.T) {
 		source.Env = map[string]string{"STORAGE_EMULATOR_HOST": host}
 		testkit.Reads(t, Driver(), source, "the state", "STORAGE_EMULATOR_HOST")
 		testkit.Equal(t, emulator.Last("/storage/v1/b/acme/o/default.tfstate").Header.Values("Authorization"), []string(nil))
+	}
+}
+
+func TestAListingThatEndsEarlyIsAnError(t *testing.T) {
+	const firstPage = `{"kind": "storage#objects", "nextPageToken": "2"}`
+
+	for secondPage, want := range map[string]string{
+		"": "not the JSON", "{}": "not a page of the listing", "<html>": "HTML page", firstPage: "has more pages",
+	} {
+		server := testkit.Serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
+			if r.FormValue("pageToken") == "" {
+				fmt.Fprint(w, firstPage)
+				return
+			}
+			fmt.Fprint(w, secondPage)
+		})
+
+		_, err := testkit.List(t, Driver(), backends.Source{Settings: testkit.Object{
+			"bucket": "acme", "object": "*", "access_token": "right", "storage_custom_endpoint": server.URL,
+		}})
+		testkit.Fails(t, err, nil, want)
 	}
 }

@@ -20,14 +20,23 @@ func list(ctx context.Context, config backends.Config) ([]backends.Listed, error
 	}
 	listed, err := listObjects(ctx, config, url.Values{"prefix": {prefix}})
 
-	var objects []backends.Listed
-	for _, object := range listed {
-		objects = append(objects, backends.Listed{
-			Location: "gs://" + config.Text("bucket") + "/" + object.Name,
-			Settings: map[string]any{"object": object.Name}, Empty: object.Size == "0",
-		})
+	named := func(name string) backends.Listed {
+		return backends.Listed{
+			Location: "gs://" + config.Text("bucket") + "/" + name, Settings: map[string]any{"object": name},
+		}
 	}
-	return objects, err
+	var states, locked []backends.Listed
+	for _, object := range listed {
+		if workspace, isLock := strings.CutSuffix(object.Name, lockSuffix); isLock {
+			locked = append(locked, named(workspace+suffix))
+			continue
+		}
+
+		state := named(object.Name)
+		state.Empty = object.Size == "0"
+		states = append(states, state)
+	}
+	return connect.WithLocks(states, locked), err
 }
 
 func workspaces(ctx context.Context, config backends.Config) (names []string, err error) {
@@ -46,23 +55,21 @@ func listObjects(ctx context.Context, config backends.Config, query url.Values) 
 		return nil, err
 	}
 
-	var objects []listedObject
-	for {
-		var page struct {
-			Items         []listedObject
-			NextPageToken string
+	type page = connect.Page[listedObject, string]
+	return connect.Collect(connect.Paged(func(token string) (page, error) {
+		if token != "" {
+			query.Set("pageToken", token)
 		}
-		err := caller.GetJSON(ctx, objectsURL(config)+"?"+query.Encode(), &page)
-		objects = append(objects, page.Items...)
+		var reply struct {
+			Kind, NextPageToken string
+			Items               []listedObject
+		}
 
-		switch {
-		case err != nil:
-			return nil, connect.HintDenied(err, credential, "listing needs storage.objects.list")
-		case len(objects) > connect.MaxListed:
-			return nil, connect.ErrTooManyObjects
-		case page.NextPageToken == "":
-			return objects, nil
+		err := caller.GetJSON(ctx, objectsURL(config)+"?"+query.Encode(), &reply)
+		if err == nil && reply.Kind != "storage#objects" {
+			err = connect.ErrNotAListing
 		}
-		query.Set("pageToken", page.NextPageToken)
-	}
+		return page{Items: reply.Items, Next: reply.NextPageToken},
+			connect.HintDenied(err, credential, "listing needs storage.objects.list")
+	}))
 }

@@ -16,7 +16,11 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 		return backends.Lock{}, err
 	}
 
-	name := strings.TrimSuffix(objectName(config), suffix) + ".tflock"
+	name := lockName(config)
 	info, err := caller.GetBytes(ctx, contentURL(config, name), fileio.MaxLockInfo)
 	return backends.HeldLock(info), connect.HintDenied(err, credential, "it needs storage.objects.get on "+name)
+}
+
+func lockName(config backends.Config) string {
+	return strings.TrimSuffix(objectName(config), suffix) + lockSuffix
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"net/url"
 	"slices"
@@ -35,11 +36,16 @@ type item struct {
 		DownloadURL string `json:"hosted-state-download-url"`
 		CreatedAt   string `json:"created-at"`
 		Status      string
+		Locked      *bool
 		Sensitive   bool
 		Value       json.RawMessage
 		Type        json.RawMessage `json:"detailed-type"`
 	}
+	// page is the number of the page that listed it.
+	page int
 }
+
+func (i item) isLocked() bool { return i.Attributes.Locked != nil && *i.Attributes.Locked }
 
 func dial(ctx context.Context, config backends.Config) (service, error) {
 	host, err := parseHost(hostname(config))
@@ -117,28 +123,43 @@ func (s service) get(ctx context.Context, address string) (item, error) {
 	return reply.Data, err
 }
 
-// list follows page numbers and not links, so that the token goes nowhere else.
-func (s service) list(ctx context.Context, address string, query url.Values) (items []item, pages int, err error) {
-	query.Set("page[size]", "100")
-	for page := 1; ; page++ {
-		query.Set("page[number]", strconv.Itoa(page))
+// items follows page numbers and not links, so that the token goes nowhere else.
+func (s service) items(ctx context.Context, address string, query url.Values) iter.Seq2[item, error] {
+	type page = connect.Page[item, int]
+	return connect.Paged(func(number int) (page, error) {
+		number = max(number, 1)
+		query.Set("page[size]", "100")
+		query.Set("page[number]", strconv.Itoa(number))
 		var reply struct {
 			Data []item
 			Meta struct {
 				Pagination struct {
-					Next int `json:"next-page"`
+					Next  int `json:"next-page"`
+					Total int `json:"total-pages"`
 				}
 			}
 		}
 
-		if err := s.GetJSON(ctx, address+"?"+query.Encode(), &reply); err != nil {
-			return nil, page, err
+		err := s.GetJSON(ctx, address+"?"+query.Encode(), &reply)
+		pagination := reply.Meta.Pagination
+		switch {
+		case err != nil:
+			return page{}, err
+		case reply.Data == nil:
+			return page{}, connect.ErrNotAListing
+		case pagination.Next == 0 && number < pagination.Total:
+			return page{}, connect.ErrNoNextPage
 		}
-		items = append(items, reply.Data...)
-		if reply.Meta.Pagination.Next <= page {
-			return items, page, nil
+
+		for i := range reply.Data {
+			reply.Data[i].page = number
 		}
-	}
+		return page{Items: reply.Data, Next: pagination.Next}, nil
+	})
+}
+
+func (s service) list(ctx context.Context, address string, query url.Values) ([]item, error) {
+	return connect.Collect(s.items(ctx, address, query))
 }
 
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
@@ -154,7 +175,7 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 		query.Set("search[name]", prefix)
 	}
 
-	items, _, err := s.list(ctx, s.url("organizations", config.Text("organization"), "workspaces"), query)
+	items, err := s.list(ctx, s.url("organizations", config.Text("organization"), "workspaces"), query)
 	var names []string
 	for _, workspace := range items {
 		if name, matches := strings.CutPrefix(workspace.Attributes.Name, prefix); matches {

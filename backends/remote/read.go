@@ -125,10 +125,10 @@ func isNull(raw json.RawMessage) bool { return raw == nil || string(raw) == "nul
 // listOutputs lists twice when there may have been several pages, since an apply in between would mix two states.
 func (s service) listOutputs(ctx context.Context, workspaceID string) ([]item, error) {
 	address := s.url("workspaces", workspaceID, "current-state-version-outputs")
-	listed, pages, err := s.list(ctx, address, url.Values{})
-	if err == nil && pages > 1 {
+	listed, err := s.list(ctx, address, url.Values{})
+	if err == nil && len(listed) > 0 && listed[len(listed)-1].page > 1 {
 		var again []item
-		again, _, err = s.list(ctx, address, url.Values{})
+		again, err = s.list(ctx, address, url.Values{})
 		if err == nil && !slices.EqualFunc(listed, again, func(a, b item) bool { return a.ID == b.ID }) {
 			err = fault.New(backends.ErrTemporary, "the state changed while its outputs were being listed")
 		}

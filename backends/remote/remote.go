@@ -131,7 +131,7 @@ func list(ctx context.Context, config backends.Config) ([]backends.Listed, error
 	if prefix != "" {
 		query.Set("search[name]", prefix)
 	}
-	items, _, err := s.list(ctx, s.url("organizations", organization, "workspaces"), query)
+	items, err := s.list(ctx, s.url("organizations", organization, "workspaces"), query)
 	if errors.Is(err, backends.ErrDenied) || errors.Is(err, backends.ErrNotFound) {
 		return nil, fault.Hint(err,
 			"used "+s.credential+"; listing needs a token that may read the organization's workspaces")
@@ -143,6 +143,7 @@ func list(ctx context.Context, config backends.Config) ([]backends.Listed, error
 			objects = append(objects, backends.Listed{
 				Location: "remote://" + host + "/" + organization + "/" + name,
 				Settings: map[string]any{"workspaces": map[string]any{"name": name}},
+				Locked:   workspace.isLocked(),
 			})
 		}
 	}

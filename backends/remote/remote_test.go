@@ -116,3 +116,24 @@ func TestABrokenCLIConfigurationIsNamedAndNotQuoted(t *testing.T) {
 
 	testkit.Refuses(t, Driver(), broken, nil, "terraformrc:2: this is not valid CLI configuration")
 }
+
+func TestAListingThatEndsEarlyIsAnError(t *testing.T) {
+	const firstPage = `{"data": [], "meta": {"pagination": {"next-page": 2, "total-pages": 3}}}`
+
+	for secondPage, want := range map[string]string{
+		"{}":      "not a page of the listing",
+		"<html>":  "HTML page",
+		firstPage: "has more pages",
+		`{"data": [], "meta": {"pagination": {"total-pages": 3}}}`: "has more pages",
+	} {
+		server := testkit.Serve(t, "https", func(w http.ResponseWriter, r *http.Request) {
+			pages := map[string]string{"": `{"tfe.v2": "/api/"}`, "1": firstPage, "2": secondPage}
+			fmt.Fprint(w, pages[r.FormValue("page[number]")])
+		})
+
+		_, err := testkit.List(t, Driver(), backends.Source{Settings: testkit.Object{
+			"hostname": server.Address, "organization": "acme", "token": "a-token", "workspaces": testkit.Object{"name": "*"},
+		}})
+		testkit.Fails(t, err, nil, want)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/xml"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -51,6 +52,9 @@ func dial(ctx context.Context, config backends.Config) (*bucket, error) {
 	})
 	return &bucket{client, config.Text("bucket"), session.Config.Region, session.Credential}, nil
 }
+
+// isDirectoryBucket goes by the ending that AWS reserves for their names.
+func (b *bucket) isDirectoryBucket() bool { return strings.HasSuffix(b.name, "--x-s3") }
 
 // call runs an operation, and once more if the bucket proves to be in another region.
 func (b *bucket) call(ctx context.Context, operation func(inRegion func(*s3.Options)) error) error {

@@ -9,6 +9,8 @@ import (
 	"github.com/tfout/tfout/internal/fileio"
 )
 
+const lockSuffix = ".tflock"
+
 // lock looks in one place. A run that is set to use both the file and the table holds both.
 func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 	table := cmp.Or(config.Text("dynamodb_table"), config.Text("lock_table"))
@@ -32,7 +34,7 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 }
 
 func lockFile(ctx context.Context, config backends.Config) (backends.Lock, error) {
-	file, err := get(ctx, config, objectKey(config)+".tflock")
+	file, err := get(ctx, config, objectKey(config)+lockSuffix)
 	if errors.Is(err, backends.ErrNotFound) {
 		return backends.Lock{}, nil
 	}

@@ -32,7 +32,7 @@ func newBucket(t *testing.T) *testkit.Server {
 		case !strings.Contains(signature, testkit.AWSAccessKey+"/"):
 			refuse(w, http.StatusForbidden, "InvalidAccessKeyId")
 		case r.URL.Query().Has("list-type"):
-			fmt.Fprint(w, "<ListBucketResult><Contents><Key>env:/blue/app</Key></Contents>"+
+			fmt.Fprint(w, "<ListBucketResult><IsTruncated>false</IsTruncated><Contents><Key>env:/blue/app</Key></Contents>"+
 				"<Contents><Key>env:/other/db</Key></Contents></ListBucketResult>")
 		case r.URL.Path == "/b/app" || r.URL.Path == "/b/env:/blue/app":
 			fmt.Fprint(w, "at "+r.URL.Path)

@@ -52,3 +52,9 @@ func Lock(t testing.TB, driver backends.Driver, source backends.Source) (backend
 	source.Backend = driver.Name
 	return backends.Drivers{driver}.Lock(t.Context(), source)
 }
+
+// List lists what a pattern might match through one driver.
+func List(t testing.TB, driver backends.Driver, pattern backends.Source) ([]backends.Listed, error) {
+	pattern.Backend = driver.Name
+	return backends.Drivers{driver}.List(t.Context(), pattern)
+}

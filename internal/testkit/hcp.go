@@ -142,7 +142,7 @@ func page(r *http.Request, items []Object) Object {
 		}
 		items = items[min(len(items), (number-1)*10):min(len(items), number*10)]
 	}
-	return Object{"data": items, "meta": Object{"pagination": pagination}}
+	return Object{"data": append([]Object{}, items...), "meta": Object{"pagination": pagination}}
 }
 
 // Put stores a workspace's state.

@@ -2,6 +2,7 @@ package awsauth
 
 import (
 	"errors"
+	"io"
 	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -33,11 +34,23 @@ func Classify(err error) error {
 	if response == nil {
 		return err
 	}
+	if _, isGarbled := errors.AsType[*smithy.DeserializationError](err); isGarbled && response.StatusCode == http.StatusOK {
+		return garbledReply(err)
+	}
+
 	var code string
 	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() != "UnknownError" {
 		code = api.ErrorCode()
 	}
 	return StatusError(response.Response, code)
+}
+
+// garbledReply leaves out the SDK's words, which quote the reply.
+func garbledReply(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return connect.NetworkError(err)
+	}
+	return errors.New("the server's reply is not what its API defines; it may be a login or error page")
 }
 
 // StatusError sorts a refusal by AWS's code for it, since many come with a plain 400.
