@@ -5,9 +5,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/xml"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -23,8 +26,12 @@ const regionHeader = "X-Amz-Bucket-Region"
 // bucket is a client that follows its bucket to the right region. Bucket names are global, so that cannot lead to
 // another state.
 type bucket struct {
-	client                   *s3.Client
-	name, region, credential string
+	client           *s3.Client
+	name, credential string
+	// identity tells buckets of one name apart, on other servers and in other partitions.
+	identity string
+	// actualRegion is nil until the store has named it. A run shares it, and so is redirected only once.
+	actualRegion *atomic.Pointer[string]
 }
 
 func dial(ctx context.Context, config backends.Config) (*bucket, error) {
@@ -50,7 +57,19 @@ func dial(ctx context.Context, config backends.Config) (*bucket, error) {
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		o.HTTPClient = regionFromBody{o.HTTPClient}
 	})
-	return &bucket{client, config.Text("bucket"), session.Config.Region, session.Credential}, nil
+
+	store := &bucket{client: client, name: config.Text("bucket"), credential: session.Credential}
+	store.identity = connect.Key(aws.ToString(client.Options().BaseEndpoint), session.Config.Region, store.name)
+	key := connect.Key("s3 region", store.identity)
+	store.actualRegion, err = connect.Once(ctx, key, func() (*atomic.Pointer[string], error) {
+		return &atomic.Pointer[string]{}, nil
+	})
+	return store, err
+}
+
+// region is the best that is known so far.
+func (b *bucket) region() string {
+	return cmp.Or(aws.ToString(b.actualRegion.Load()), b.client.Options().Region)
 }
 
 // isDirectoryBucket goes by the ending that AWS reserves for their names.
@@ -58,7 +77,8 @@ func (b *bucket) isDirectoryBucket() bool { return strings.HasSuffix(b.name, "--
 
 // call runs an operation, and once more if the bucket proves to be in another region.
 func (b *bucket) call(ctx context.Context, operation func(inRegion func(*s3.Options)) error) error {
-	inRegion := func(o *s3.Options) { o.Region = b.region }
+	region := b.region()
+	inRegion := func(o *s3.Options) { o.Region = region }
 	err := operation(inRegion)
 	response := awsauth.Response(err)
 	if response == nil || !mayBeWrongRegion(response.StatusCode) {
@@ -67,13 +87,15 @@ func (b *bucket) call(ctx context.Context, operation func(inRegion func(*s3.Opti
 
 	actual := response.Header.Get(regionHeader)
 	if actual == "" && isWrongRegion(connect.StatusOf(awsauth.Classify(err))) {
-		actual = b.askForRegion(ctx)
+		// If this fails too, the first refusal says more.
+		actual, _ = b.askForRegion(ctx)
 	}
-	if actual == "" || actual == b.region {
+	if actual == "" || actual == region {
 		return err
 	}
 
-	b.region = actual
+	b.actualRegion.Store(&actual)
+	region = actual
 	return operation(inRegion)
 }
 
@@ -86,16 +108,34 @@ func isWrongRegion(refusal connect.StatusError) bool {
 		mayBeWrongRegion(refusal.Status) && refusal.Status != http.StatusBadRequest
 }
 
+// findRegion asks the store at most once a run. One that names no region is taken to be in the configured one.
+func (b *bucket) findRegion(ctx context.Context) (string, error) {
+	return connect.Once(ctx, connect.Key("s3 region request", b.identity), func() (string, error) {
+		if b.actualRegion.Load() != nil {
+			return b.region(), nil
+		}
+
+		actual, err := b.askForRegion(ctx)
+		if actual != "" {
+			b.actualRegion.Store(&actual)
+		}
+		return b.region(), err
+	})
+}
+
 // askForRegion needs no right, since even a refusal of HeadBucket names the region.
-func (b *bucket) askForRegion(ctx context.Context) string {
+func (b *bucket) askForRegion(ctx context.Context) (string, error) {
 	head, err := b.client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &b.name})
 	if err == nil {
-		return aws.ToString(head.BucketRegion)
+		return aws.ToString(head.BucketRegion), nil
 	}
-	if response := awsauth.Response(err); response != nil {
-		return response.Header.Get(regionHeader)
+
+	response := awsauth.Response(err)
+	err = awsauth.Classify(err)
+	if response == nil || errors.Is(err, backends.ErrTemporary) {
+		return "", fmt.Errorf("finding the bucket's region: %w", err)
 	}
-	return ""
+	return response.Header.Get(regionHeader), nil
 }
 
 // regionFromBody copies a refusal's <Region> into its headers, since the SDK discards the body.

@@ -5,10 +5,10 @@ import (
 	"io"
 	"net/http"
 	"testing"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
+	"time"
 
 	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/testkit"
 )
 
@@ -95,8 +95,9 @@ func TestATableThatCannotBeReadIsNoFreeLock(t *testing.T) {
 		{400, `{"__type": "com.amazon.coral.service#AccessDeniedException"}`, "dynamodb:GetItem", backends.ErrDenied},
 		{400, `{"__type": "com.amazonaws.dynamodb.v20120810#ResourceNotFoundException"}`, "no such table in us-east-1", nil},
 		{400, `{"__type": "x#ProvisionedThroughputExceededException"}`, "busy", backends.ErrTemporary},
+		{400, `{"__type": "x#InvalidSignatureException"}`, "secret key is wrong", backends.ErrDenied},
 		{404, ``, "HTTP 404", nil},
-		{200, `<html>`, "not the JSON", nil},
+		{200, `<html>`, "not what its API defines", nil},
 	} {
 		server := testkit.Serve(t, "http", func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(c.status)
@@ -109,12 +110,55 @@ func TestATableThatCannotBeReadIsNoFreeLock(t *testing.T) {
 	}
 }
 
-func TestTheTablesDefaultEndpoint(t *testing.T) {
-	for region, want := range map[string]string{
-		"eu-west-1":  "https://dynamodb.eu-west-1.amazonaws.com",
-		"us-east-1":  "https://dynamodb.us-east-1.amazonaws.com",
-		"cn-north-1": "https://dynamodb.cn-north-1.amazonaws.com.cn",
-	} {
-		testkit.Equal(t, testkit.Must(tableEndpoint(t.Context(), backends.Config{}, aws.Config{Region: region})), want)
-	}
+const heldItem = `{"Item": {"Info": {"S": "{}"}}}`
+
+func TestARunAsksForTheBucketsRegionOnce(t *testing.T) {
+	bucket, table := newBucket(t), testkit.Serve(t, "http", testkit.Text("{}"))
+	settings := testkit.With(keys(), testkit.Object{"dynamodb_table": "locks", "dynamodb_endpoint": table.URL})
+	state := source(bucket, settings)
+	state.Backend, state.Env = "s3", map[string]string{"AWS_REGION": "us-east-1"}
+	drivers, run := backends.Drivers{Driver()}, connect.WithRun(t.Context(), time.Minute)
+
+	testkit.Must(drivers.Lock(run, state))
+	testkit.Must(drivers.Lock(run, state))
+	testkit.Check(testkit.Must(drivers.Open(run, state)).Close())
+
+	testkit.Has(t, table.Last("").Header.Get("Authorization"), "/eu-west-3/dynamodb/")
+	testkit.Equal(t, []int{len(table.Seen("")), len(bucket.Seen(""))}, []int{2, 2})
+}
+
+func TestTheTableIsNotAskedUntilItsRegionIsKnown(t *testing.T) {
+	bucket := testkit.Serve(t, "http", testkit.Status(http.StatusServiceUnavailable))
+	table := testkit.Serve(t, "http", testkit.Text("{}"))
+	settings := testkit.With(keys(), testkit.Object{"dynamodb_table": "locks", "dynamodb_endpoint": table.URL})
+
+	_, err := testkit.Lock(t, Driver(), source(bucket, settings))
+	testkit.Fails(t, err, backends.ErrTemporary, "finding the bucket's region")
+}
+
+func TestAProfileGivesTheTableAnEndpointOfItsOwn(t *testing.T) {
+	general, table := testkit.Serve(t, "http", testkit.Text("{}")), testkit.Serve(t, "http", testkit.Text(heldItem))
+	profiles := testkit.Write(t.TempDir()+"/config", "[default]\nendpoint_url="+general.URL+"\nservices=own\n"+
+		"[services own]\ndynamodb =\n  endpoint_url = "+table.URL+"\n")
+	settings := testkit.With(keys(), testkit.Object{
+		"region": "us-east-1", "dynamodb_table": "locks", "shared_config_files": []string{profiles},
+	})
+
+	testkit.Equal(t, testkit.Must(testkit.Lock(t, Driver(), source(general, settings))).Held, true)
+}
+
+func TestAWrongClockIsCorrectedForTheTable(t *testing.T) {
+	serverTime := time.Now().Add(20 * time.Minute).UTC()
+	table := testkit.Serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Date", serverTime.Format(http.TimeFormat))
+		signed := testkit.Must(time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date")))
+		if serverTime.Sub(signed).Abs() > 5*time.Minute {
+			http.Error(w, `{"__type": "com.amazon.coral.service#InvalidSignatureException"}`, http.StatusBadRequest)
+			return
+		}
+		fmt.Fprint(w, heldItem)
+	})
+	settings := testkit.With(inTable(table), testkit.Object{"dynamodb_table": "locks"})
+
+	testkit.Equal(t, testkit.Must(testkit.Lock(t, Driver(), source(table, settings))).Held, true)
 }

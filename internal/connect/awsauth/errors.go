@@ -42,7 +42,7 @@ func Classify(err error) error {
 	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() != "UnknownError" {
 		code = api.ErrorCode()
 	}
-	return StatusError(response.Response, code)
+	return statusError(response.Response, code)
 }
 
 // garbledReply leaves out the SDK's words, which quote the reply.
@@ -53,15 +53,15 @@ func garbledReply(err error) error {
 	return errors.New("the server's reply is not what its API defines; it may be a login or error page")
 }
 
-// StatusError sorts a refusal by AWS's code for it, since many come with a plain 400.
-func StatusError(response *http.Response, code string) error {
+// statusError sorts a refusal by AWS's code for it, since many come with a plain 400.
+func statusError(response *http.Response, code string) error {
 	_, throttled := retry.DefaultThrottleErrorCodes[code]
 	if throttled || code == "RequestTimeout" || code == "IDPCommunicationError" {
 		return connect.Busy(code)
 	}
 	switch code {
 	case "ExpiredToken", "ExpiredTokenException", "InvalidToken", "InvalidTokenId", "AccessDeniedException",
-		"UnrecognizedClientException":
+		"UnrecognizedClientException", "InvalidSignatureException":
 		return fault.Reword(connect.StatusError{Status: http.StatusForbidden, Code: code}, "access denied ("+code+")")
 	}
 	return connect.NewStatusError(response, code)
