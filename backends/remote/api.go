@@ -21,6 +21,8 @@ import (
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
+var errNotTheAPI = errors.New("the server's reply is not the JSON that its API defines")
+
 // service is one host's API, with a token for it.
 type service struct {
 	connect.Caller
@@ -30,16 +32,17 @@ type service struct {
 
 // item is one JSON:API resource, with every attribute that tfout reads from any of them.
 type item struct {
-	ID         string
+	ID, Type   string
 	Attributes struct {
-		Name        string
-		DownloadURL string `json:"hosted-state-download-url"`
-		CreatedAt   string `json:"created-at"`
-		Status      string
-		Locked      *bool
-		Sensitive   bool
-		Value       json.RawMessage
-		Type        json.RawMessage `json:"detailed-type"`
+		Name, Username string
+		ExecutionMode  string `json:"execution-mode"`
+		DownloadURL    string `json:"hosted-state-download-url"`
+		CreatedAt      string `json:"created-at"`
+		Status         string
+		Locked         *bool
+		Sensitive      bool
+		Value          json.RawMessage
+		Type           json.RawMessage `json:"detailed-type"`
 	}
 	// page is the number of the page that listed it.
 	page int
@@ -118,7 +121,7 @@ func (s service) get(ctx context.Context, address string) (item, error) {
 	var reply struct{ Data item }
 	err := s.GetJSON(ctx, address, &reply)
 	if err == nil && reply.Data.ID == "" {
-		err = errors.New("the server's reply is not the JSON that its API defines")
+		err = errNotTheAPI
 	}
 	return reply.Data, err
 }

@@ -10,45 +10,65 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 )
 
-// lockedWorkspace is a workspace with its holder included, which is a run, a user or a team.
-type lockedWorkspace struct {
-	Data     struct{ Attributes struct{ Locked *bool } }
-	Included []struct {
-		ID, Type   string
-		Attributes struct {
-			Username, Name string
-			CreatedAt      string `json:"created-at"`
-		}
-	}
+// lockReply is a workspace with its holder included, if the token may see that.
+type lockReply struct {
+	Data     item
+	Included []item
 }
 
-// lock counts a run that is still planning, since it keeps the lock for its apply.
 func (workspaceOf naming) lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
-	name, err := workspaceOf(config)
+	found, err := workspaceOf.find(ctx, config)
 	if err != nil {
 		return backends.Lock{}, err
 	}
-	s, err := dial(ctx, config)
-	if err != nil {
-		return backends.Lock{}, err
-	}
-
-	var reply lockedWorkspace
-	address := s.url("organizations", config.Text("organization"), "workspaces", name)
-	err = s.GetJSON(ctx, address+"?include=locked_by", &reply)
-	switch {
-	case err != nil:
-		return backends.Lock{}, connect.HintDenied(err, s.credential, "it must be able to see the workspace")
-	case reply.Data.Attributes.Locked == nil:
+	if found.Attributes.Locked == nil {
 		return backends.Lock{}, fault.New(backends.ErrNoLock, "this host cannot show its lock")
 	}
 
-	found := backends.Lock{Held: *reply.Data.Attributes.Locked}
-	for _, holder := range reply.Included {
-		found.Who = cmp.Or(holder.Attributes.Username, holder.Attributes.Name, holder.ID)
-		if holder.Type == "runs" {
-			found.Since, _ = time.Parse(time.RFC3339, holder.Attributes.CreatedAt)
-		}
+	isFirstLook := found.isLockReported.CompareAndSwap(false, true)
+	if isFirstLook && !found.isLocked() {
+		return backends.Lock{}, nil
 	}
-	return found, nil
+
+	var reply lockReply
+	if err := found.api.GetJSON(ctx, found.address+"?include=locked_by", &reply); err != nil {
+		return backends.Lock{}, connect.HintDenied(err, found.api.credential, "it must be able to see the workspace")
+	}
+	if reply.Data.Attributes.Locked == nil {
+		return backends.Lock{}, errNotTheAPI
+	}
+	return reply.lock(), nil
+}
+
+func (r lockReply) lock() backends.Lock {
+	if !r.Data.isLocked() {
+		return backends.Lock{}
+	}
+	// With no word on the holder, it may be applying.
+	if len(r.Included) == 0 {
+		return backends.Lock{Held: true}
+	}
+
+	holder := r.Included[0]
+	found := backends.Lock{Held: true, Who: cmp.Or(holder.Attributes.Username, holder.Attributes.Name, holder.ID)}
+	switch mode := r.Data.Attributes.ExecutionMode; {
+	case holder.Type == "runs":
+		found.Operation = operationOfRun(holder.Attributes.Status)
+		found.Since, _ = time.Parse(time.RFC3339, holder.Attributes.CreatedAt)
+	case mode == "remote", mode == "agent":
+		// Here only runs apply. Where execution is local, an apply locks in the name of its user or team.
+		found.Operation = backends.OperationReserve
+	}
+	return found
+}
+
+// operationOfRun calls a run a plan unless it is applying, since it may keep the lock for days while it awaits approval.
+func operationOfRun(status string) string {
+	switch status {
+	case "":
+		return ""
+	case "applying":
+		return "apply"
+	}
+	return backends.OperationPlan
 }

@@ -26,42 +26,29 @@ var errNotReady = fault.RetryAfter(fault.New(backends.ErrTemporary, "the host is
 
 // open tries the whole state first, since it has the lineage and the resources. The outputs API needs less permission.
 func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
-	name, err := workspaceOf(config)
+	found, err := workspaceOf.find(ctx, config)
 	if err != nil {
 		return nil, err
 	}
+	api := found.api
 
-	s, err := dial(ctx, config)
-	if err != nil {
-		return nil, err
-	}
+	stream := &backends.Stream{Credential: api.credential}
+	stream.ReadCloser, stream.Written, err = api.wholeState(ctx, found.ID)
 
-	workspace, err := s.get(ctx, s.url("organizations", config.Text("organization"), "workspaces", name))
-	if errors.Is(err, backends.ErrNotFound) {
-		err = fault.Hint(fault.New(backends.ErrNotFound, "no such workspace, or the token may not see it"),
-			"check the organization and the name")
-	}
-
-	var body io.ReadCloser
-	var written time.Time
-	credential := s.credential
-	if err == nil {
-		// The host answers 404 for what a token may not read.
-		body, written, err = s.wholeState(ctx, workspace.ID)
-		if errors.Is(err, backends.ErrNotFound) || errors.Is(err, backends.ErrDenied) {
-			stateErr := err
-			body, err = s.outputsAlone(ctx, workspace.ID)
-			if errors.Is(err, backends.ErrNotFound) {
-				err = stateErr
-			}
-			credential += ", through the outputs API"
+	// The host answers 404 for what a token may not read.
+	if errors.Is(err, backends.ErrNotFound) || errors.Is(err, backends.ErrDenied) {
+		stateErr := err
+		stream.ReadCloser, err = api.outputsAlone(ctx, found.ID)
+		if errors.Is(err, backends.ErrNotFound) {
+			err = stateErr
 		}
+		stream.Credential += ", through the outputs API"
 	}
 
 	if err != nil {
-		return nil, connect.HintDenied(err, s.credential, "it must be able to read the workspace's state or its outputs")
+		return nil, connect.HintDenied(err, api.credential, "it must be able to read the workspace's state or its outputs")
 	}
-	return &backends.Stream{ReadCloser: body, Credential: credential, Written: written}, nil
+	return stream, nil
 }
 
 func (s service) wholeState(ctx context.Context, workspaceID string) (io.ReadCloser, time.Time, error) {

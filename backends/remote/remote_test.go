@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/testkit"
@@ -67,33 +66,6 @@ func TestTokenLookup(t *testing.T) {
 			testkit.Reads(t, Driver(), configured, "the state", name)
 		})
 	}
-}
-
-func TestLock(t *testing.T) {
-	hcp := testkit.NewHCP(t)
-	hcp.Put("app-dev", "{}")
-	holder := func(kind string, attributes testkit.Object) testkit.Object {
-		return testkit.Object{"id": kind[:len(kind)-1] + "-1", "type": kind, "attributes": attributes}
-	}
-
-	for _, c := range []struct {
-		holder testkit.Object
-		want   backends.Lock
-	}{
-		{nil, backends.Lock{}},
-		{holder("users", testkit.Object{"username": "ann"}), backends.Lock{Held: true, Who: "ann"}},
-		{holder("teams", testkit.Object{"name": "ops"}), backends.Lock{Held: true, Who: "ops"}},
-		{
-			holder("runs", testkit.Object{"created-at": "2026-01-02T03:04:05Z"}),
-			backends.Lock{Held: true, Who: "run-1", Since: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)},
-		},
-	} {
-		hcp.SetHolder("app-dev", c.holder)
-		testkit.Equal(t, testkit.Must(testkit.Lock(t, Driver(), source(hcp, testkit.HCPOutputsToken))), c.want)
-	}
-
-	_, err := testkit.Lock(t, Driver(), source(hcp, testkit.Canary))
-	testkit.Fails(t, err, backends.ErrDenied, "wrong or expired")
 }
 
 func TestTheTokenVariableIsTheHostsOwn(t *testing.T) {

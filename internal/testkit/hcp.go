@@ -25,11 +25,14 @@ type HCP struct {
 	faults map[string][]int
 	// holders has the run, user or team that holds each locked workspace.
 	holders map[string]Object
+	// executionMode is every workspace's.
+	executionMode string
 }
 
 // NewHCP starts one, whose only organization is acme.
 func NewHCP(t testing.TB) *HCP {
 	h := &HCP{states: map[string]string{}, faults: map[string][]int{}, holders: map[string]Object{}}
+	h.executionMode = "local"
 	mux := http.NewServeMux()
 	// An unusual base, which only service discovery reveals.
 	api := func(pattern string, handle func(r *http.Request, state string) any) {
@@ -52,7 +55,7 @@ func NewHCP(t testing.TB) *HCP {
 	mayReadState := func(r *http.Request) bool { return r.Header.Get("Authorization") == "Bearer "+HCPToken }
 	workspace := func(name string) Object {
 		return Object{"id": "ws-" + name, "type": "workspaces", "attributes": Object{
-			"name": name, "terraform-version": "latest", "execution-mode": "local", "tag-names": []string{"app"},
+			"name": name, "terraform-version": "latest", "execution-mode": h.executionMode, "tag-names": []string{"app"},
 			"locked": h.holders[name] != nil,
 		}}
 	}
@@ -157,6 +160,13 @@ func (h *HCP) SetHolder(name string, holder Object) {
 	h.lock.Lock()
 	defer h.lock.Unlock()
 	h.holders[name] = holder
+}
+
+// SetExecutionMode says where runs take place: local, remote or agent.
+func (h *HCP) SetExecutionMode(mode string) {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	h.executionMode = mode
 }
 
 // FailNext answers the next requests for a path with these statuses.
