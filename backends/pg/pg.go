@@ -45,9 +45,10 @@ func names(config backends.Config) (schema, table, workspace string) {
 		cmp.Or(config.Workspace, "default")
 }
 
+func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
 func quotedTable(config backends.Config) string {
 	schema, table, _ := names(config)
-	quote := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 	return quote(schema) + "." + quote(table)
 }
 
