@@ -63,7 +63,7 @@ type Driver struct {
 	// Open starts reading the state. Errors, also those of the stream, should match one of the kinds above
 	// where one fits. A stream that ends early must fail and not just end. Open makes one attempt.
 	Open func(context.Context, Config) (*Stream, error)
-	// Workspaces, if set, lists the workspaces that exist. It is called only after Open reports ErrNotFound.
+	// Workspaces, if set, lists the workspaces that exist. The default one exists only if it has a state.
 	Workspaces func(context.Context, Config) ([]string, error)
 	// ParseURL, if set, returns the settings that a URL stands for, or nil if the URL is not this driver's.
 	ParseURL func(url string) (map[string]any, error)

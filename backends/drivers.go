@@ -8,20 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/settings"
 )
-
-const defaultWorkspace = "default"
-
-// listingTime bounds the listing that improves a "not found", so that the error itself is not held up.
-const listingTime = 5 * time.Second
 
 // Drivers is the set of backends that a program knows. Append to add your own.
 type Drivers []Driver
@@ -134,8 +127,8 @@ func (ds Drivers) configure(source Source) (Driver, Config, error) {
 		return driver, Config{}, err
 	}
 
-	if name := source.Workspace; url.PathEscape(name) != name || name == "." || name == ".." {
-		return driver, Config{}, fault.Usage("%q is not a valid workspace name", name)
+	if !isValidWorkspace(source.Workspace) {
+		return driver, Config{}, fault.Usage("%q is not a valid workspace name", source.Workspace)
 	}
 	env := environ.Env(source.Env)
 	if env == nil {
@@ -189,24 +182,6 @@ func open(ctx context.Context, driver Driver, config Config) (*Stream, error) {
 	stream.ReadCloser = body
 	stream.Credential = settings.RedactText(config, stream.Credential)
 	return stream, nil
-}
-
-func explainMissing(ctx context.Context, driver Driver, config Config, err error) error {
-	if !config.InDefaultWorkspace() {
-		err = fmt.Errorf("workspace %q: %w", config.Workspace, err)
-	}
-	if driver.Workspaces == nil {
-		return err
-	}
-
-	ctx, cancel := context.WithTimeout(ctx, listingTime)
-	defer cancel()
-	names, listErr := driver.Workspaces(ctx, config)
-	hasOthers := slices.ContainsFunc(names, func(name string) bool { return name != defaultWorkspace })
-	if listErr != nil || len(names) == 0 || config.InDefaultWorkspace() && !hasOthers {
-		return err
-	}
-	return fault.Hint(err, "workspaces that exist: "+fault.List(names))
 }
 
 // withCancellation reports the context's error in place of whatever a driver's SDK made of it.

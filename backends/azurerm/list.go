@@ -34,12 +34,17 @@ func list(ctx context.Context, config backends.Config) ([]backends.Listed, error
 }
 
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	prefix := config.Text("key") + workspaceMarker
-	blobs, err := listBlobs(ctx, config, prefix)
+	key := config.Text("key")
+	blobs, err := listBlobs(ctx, config, key)
 
-	names := []string{"default"}
+	var names []string
 	for _, blob := range blobs {
-		names = append(names, strings.TrimPrefix(*blob.Name, prefix))
+		if name, isWorkspace := strings.CutPrefix(*blob.Name, key+workspaceMarker); isWorkspace {
+			names = append(names, name)
+		}
+		if *blob.Name == key && !isEmpty(blob) {
+			names = append(names, backends.DefaultWorkspace)
+		}
 	}
 	return names, err
 }

@@ -207,17 +207,24 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 		return nil, err
 	}
 
-	prefix := strings.TrimPrefix(config.Text("path"), "/") + workspaceMarker
+	path := strings.TrimPrefix(config.Text("path"), "/")
 	var keys []string
-	if err := s.GetJSON(ctx, s.url(prefix, "keys"), &keys); err != nil && !errors.Is(err, backends.ErrNotFound) {
+	err = s.GetJSON(ctx, s.url(path, "keys"), &keys)
+	if errors.Is(err, backends.ErrDenied) {
+		return nil, fault.Hint(err, deniedHint)
+	}
+	if err != nil && !errors.Is(err, backends.ErrNotFound) {
 		return nil, err
 	}
 
-	names := []string{"default"}
+	var names []string
 	for _, key := range keys {
 		// Chunks and locks are below a workspace's key.
-		if name := strings.TrimPrefix(key, prefix); !strings.Contains(name, "/") {
+		if name, isWorkspace := strings.CutPrefix(key, path+workspaceMarker); isWorkspace && !strings.Contains(name, "/") {
 			names = append(names, name)
+		}
+		if key == path {
+			names = append(names, backends.DefaultWorkspace)
 		}
 	}
 	return names, nil

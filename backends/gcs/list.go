@@ -42,7 +42,7 @@ func list(ctx context.Context, config backends.Config) ([]backends.Listed, error
 func workspaces(ctx context.Context, config backends.Config) (names []string, err error) {
 	listed, err := listObjects(ctx, config, url.Values{"prefix": {folder(config)}, "delimiter": {"/"}})
 	for _, object := range listed {
-		if name, isState := strings.CutSuffix(path.Base(object.Name), suffix); isState {
+		if name, isState := strings.CutSuffix(path.Base(object.Name), suffix); isState && object.Size != "0" {
 			names = append(names, name)
 		}
 	}

@@ -165,5 +165,5 @@ func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 	for _, item := range list.Items {
 		names = append(names, item.Metadata.Labels["tfstateWorkspace"])
 	}
-	return names, err
+	return names, connect.HintDenied(err, api.credential, "listing needs list on Secrets")
 }

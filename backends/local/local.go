@@ -122,20 +122,20 @@ func (f watchedFile) Close() error {
 
 func workspaces(_ context.Context, config backends.Config) ([]string, error) {
 	if config.Exact {
-		return nil, nil
+		return nil, fault.New(backends.ErrNoWorkspaces, "a file or a pipe has no workspaces")
 	}
 	var names []string
-	if _, err := os.Stat(defaultPath(config)); err == nil {
-		names = append(names, "default")
+	if info, err := os.Stat(defaultPath(config)); err == nil && info.Size() > 0 {
+		names = append(names, backends.DefaultWorkspace)
 	}
 
 	entries, err := os.ReadDir(workspaceDir(config))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return nil, classify(err, config)
 	}
 
 	for _, entry := range entries {
-		if entry.IsDir() {
+		if entry.IsDir() || entry.Type() == fs.ModeSymlink {
 			names = append(names, entry.Name())
 		}
 	}

@@ -28,3 +28,10 @@ func TestOpen(t *testing.T) {
 		testkit.Refuses(t, Driver(), source, backends.ErrNotFound, "zero bytes")
 	})
 }
+
+func TestAFileHasNoWorkspaces(t *testing.T) {
+	file := backends.Source{Backend: "local", Exact: true, Settings: testkit.Object{"path": "state"}}
+
+	_, err := backends.Drivers{Driver()}.Workspaces(t.Context(), file)
+	testkit.Fails(t, err, backends.ErrNoWorkspaces)
+}

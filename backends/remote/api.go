@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -18,7 +16,6 @@ import (
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 var errNotTheAPI = errors.New("the server's reply is not the JSON that its API defines")
@@ -163,45 +160,4 @@ func (s service) items(ctx context.Context, address string, query url.Values) it
 
 func (s service) list(ctx context.Context, address string, query url.Values) ([]item, error) {
 	return connect.Collect(s.items(ctx, address, query))
-}
-
-func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
-	s, err := dial(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-
-	fields := config.Object("workspaces")
-	query := tagFilter(fields.Value("tags"))
-	prefix := fields.Text("prefix")
-	if prefix != "" {
-		query.Set("search[name]", prefix)
-	}
-
-	items, err := s.list(ctx, s.url("organizations", config.Text("organization"), "workspaces"), query)
-	var names []string
-	for _, workspace := range items {
-		if name, matches := strings.CutPrefix(workspace.Attributes.Name, prefix); matches {
-			names = append(names, name)
-		}
-	}
-	return names, err
-}
-
-func tagFilter(tags any) url.Values {
-	query := url.Values{}
-	switch tags := jsonvalue.Unwrap(tags).(type) {
-	case []any:
-		var names []string
-		for _, tag := range tags {
-			names = append(names, jsonvalue.Text(jsonvalue.Encode(tag)))
-		}
-		query.Set("search[tags]", strings.Join(names, ","))
-	case map[string]any:
-		for i, key := range slices.Sorted(maps.Keys(tags)) {
-			query.Set(fmt.Sprintf("filter[tagged][%d][key]", i), key)
-			query.Set(fmt.Sprintf("filter[tagged][%d][value]", i), jsonvalue.Text(jsonvalue.Encode(tags[key])))
-		}
-	}
-	return query
 }

@@ -27,6 +27,9 @@ var errNotReady = fault.RetryAfter(fault.New(backends.ErrTemporary, "the host is
 // open tries the whole state first, since it has the lineage and the resources. The outputs API needs less permission.
 func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
 	found, err := workspaceOf.find(ctx, config)
+	if errors.Is(err, backends.ErrNotFound) && config.Object("workspaces").Has("name") {
+		return nil, suggestWorkspaces(ctx, config, err)
+	}
 	if err != nil {
 		return nil, err
 	}

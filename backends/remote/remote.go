@@ -4,13 +4,10 @@ package remote
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"net/url"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/fault"
 )
 
@@ -18,16 +15,18 @@ import (
 func Driver() backends.Driver {
 	driver := newDriver("remote", nil, nil, remoteWorkspace,
 		backends.Setting{Name: "prefix", Help: "Each workspace's name is this and the local name."})
-	driver.ParseURL, driver.List = parseURL, list
+	driver.ParseURL, driver.List, driver.Workspaces = parseURL, list, remoteWorkspaces
 	return driver
 }
 
 // CloudDriver returns the backend of a cloud block.
 func CloudDriver() backends.Driver {
-	return newDriver("cloud", []string{"TF_CLOUD_HOSTNAME"}, []string{"TF_CLOUD_ORGANIZATION"}, cloudWorkspace,
+	driver := newDriver("cloud", []string{"TF_CLOUD_HOSTNAME"}, []string{"TF_CLOUD_ORGANIZATION"}, cloudWorkspace,
 		backends.Setting{Name: "tags", Type: backends.Any,
 			Help: "A list or map that narrows the list of workspaces; the selected name is used as it is."},
-		backends.Setting{Name: "project", Ignored: true})
+		backends.Setting{Name: "project", Env: []string{projectVariable}, Help: "Narrows the list of workspaces too."})
+	driver.Workspaces = cloudWorkspaces
+	return driver
 }
 
 // naming gives the host's name for the workspace that a configuration selects.
@@ -52,9 +51,8 @@ func newDriver(
 			name, _ := workspace(config)
 			return strings.TrimSuffix("remote://"+hostname(config)+"/"+config.Text("organization")+"/"+name, "/")
 		},
-		Open:       workspace.open,
-		Workspaces: workspaces,
-		Lock:       workspace.lock,
+		Open: workspace.open,
+		Lock: workspace.lock,
 	}
 }
 
@@ -113,39 +111,4 @@ func onlyWorkspace(config backends.Config) (string, error) {
 			"leave the workspace out, and unset TF_WORKSPACE")
 	}
 	return name, nil
-}
-
-func list(ctx context.Context, config backends.Config) ([]backends.Listed, error) {
-	host, organization := hostname(config), config.Text("organization")
-	prefix, err := connect.FixedPrefix(config.Object("workspaces").Text("name"), host, organization)
-	if err != nil {
-		return nil, err
-	}
-	s, err := dial(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-
-	// The search finds the prefix anywhere in a name.
-	query := url.Values{}
-	if prefix != "" {
-		query.Set("search[name]", prefix)
-	}
-	items, err := s.list(ctx, s.url("organizations", organization, "workspaces"), query)
-	if errors.Is(err, backends.ErrDenied) || errors.Is(err, backends.ErrNotFound) {
-		return nil, fault.Hint(err,
-			"used "+s.credential+"; listing needs a token that may read the organization's workspaces")
-	}
-
-	var objects []backends.Listed
-	for _, workspace := range items {
-		if name := workspace.Attributes.Name; strings.HasPrefix(name, prefix) {
-			objects = append(objects, backends.Listed{
-				Location: "remote://" + host + "/" + organization + "/" + name,
-				Settings: map[string]any{"workspaces": map[string]any{"name": name}},
-				Locked:   workspace.isLocked(),
-			})
-		}
-	}
-	return objects, err
 }

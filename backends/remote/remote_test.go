@@ -109,3 +109,39 @@ func TestAListingThatEndsEarlyIsAnError(t *testing.T) {
 		testkit.Fails(t, err, nil, want)
 	}
 }
+
+func TestWorkspaces(t *testing.T) {
+	hcp := testkit.NewHCP(t)
+	for _, name := range []string{"app-dev", "app-prod", "my-app-dev"} {
+		hcp.Put(name, "{}")
+	}
+	tags := []any{"app"}
+
+	for name, c := range map[string]struct {
+		backend, projectVariable string
+		workspaces               testkit.Object
+		want                     []string
+	}{
+		"a prefix":          {"remote", "my", testkit.Object{"prefix": "app-"}, []string{"dev", "prod"}},
+		"one name":          {"remote", "", testkit.Object{"name": "app-dev"}, []string{"default"}},
+		"a name of nothing": {"cloud", "", testkit.Object{"name": "absent"}, nil},
+		"tags":              {"cloud", "", testkit.Object{"tags": tags}, []string{"app-dev", "app-prod", "my-app-dev"}},
+		"a project":         {"cloud", "app", testkit.Object{"tags": tags, "project": "my"}, []string{"my-app-dev"}},
+		"its variable":      {"cloud", "app", nil, []string{"app-dev", "app-prod"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			configured := source(hcp, testkit.HCPToken)
+			configured.Backend, configured.Settings["workspaces"] = c.backend, c.workspaces
+			configured.Env = map[string]string{"TF_CLOUD_PROJECT": c.projectVariable}
+
+			names := testkit.Must(backends.Drivers{Driver(), CloudDriver()}.Workspaces(t.Context(), configured))
+			testkit.Equal(t, names, c.want)
+		})
+	}
+
+	t.Run("a mistyped name is offered the organization's", func(t *testing.T) {
+		mistyped := source(hcp, testkit.HCPToken)
+		mistyped.Settings["workspaces"] = testkit.Object{"name": "app-dve"}
+		testkit.Refuses(t, Driver(), mistyped, backends.ErrNotFound, "workspaces that exist: app-dev, app-prod")
+	})
+}

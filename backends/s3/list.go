@@ -41,12 +41,23 @@ func list(ctx context.Context, config backends.Config) ([]backends.Listed, error
 func workspaces(ctx context.Context, config backends.Config) ([]string, error) {
 	prefix := strings.TrimPrefix(strings.TrimSuffix(workspacePrefix(config), "/")+"/", "/")
 	listed, err := listObjects(ctx, config, prefix)
+	if err != nil {
+		return nil, err
+	}
 
-	names := []string{"default"}
+	var names []string
 	for _, object := range listed {
 		name, key, _ := strings.Cut(strings.TrimPrefix(aws.ToString(object.Key), prefix), "/")
 		if key == config.Text("key") {
 			names = append(names, name)
+		}
+	}
+
+	// A listing tells a missing object from a denied one, which a GET may not.
+	listed, err = listObjects(ctx, config, config.Text("key"))
+	for _, object := range listed {
+		if aws.ToString(object.Key) == config.Text("key") && aws.ToInt64(object.Size) > 0 {
+			names = append(names, backends.DefaultWorkspace)
 		}
 	}
 	return names, err

@@ -29,7 +29,7 @@ type HCP struct {
 	executionMode string
 }
 
-// NewHCP starts one, whose only organization is acme.
+// NewHCP starts one, whose only organization is acme. A workspace called app-dev is in the project app.
 func NewHCP(t testing.TB) *HCP {
 	h := &HCP{states: map[string]string{}, faults: map[string][]int{}, holders: map[string]Object{}}
 	h.executionMode = "local"
@@ -79,9 +79,16 @@ func NewHCP(t testing.TB) *HCP {
 	api("organizations/acme/workspaces", func(r *http.Request, _ string) any {
 		var items []Object
 		for _, name := range KeysOf(h.states) {
-			items = append(items, workspace(name))
+			project := r.FormValue("filter[project][id]")
+			if project == "" || strings.HasPrefix("prj-"+name, project+"-") {
+				items = append(items, workspace(name))
+			}
 		}
 		return page(r, items)
+	})
+	api("organizations/acme/projects", func(r *http.Request, _ string) any {
+		name := r.FormValue("filter[names]")
+		return page(r, []Object{{"id": "prj-" + name, "type": "projects", "attributes": Object{"name": name}}})
 	})
 	api("organizations/acme/workspaces/{name}", func(r *http.Request, _ string) any {
 		reply := Object{"data": workspace(r.PathValue("name"))}
