@@ -42,6 +42,8 @@ type Source struct {
 	Secret []string
 	// Workspace is empty when none was asked for.
 	Workspace string
+	// Version is the ID of an earlier version to read, as Drivers.Versions gives it. Empty is the current state.
+	Version string
 	// Dir is where relative paths in Settings start. Empty is the working directory.
 	Dir string
 	// Exact is set when a URL or path named the object, and not a Terraform configuration.
@@ -74,6 +76,9 @@ type Driver struct {
 	// make that run, or the next one, fail. ErrNotFound counts as a lock that is not held, and ErrNoLock is for a
 	// source that cannot show one. Most reads start with this look, so a free lock should cost one request at most.
 	Lock func(context.Context, Config) (Lock, error)
+	// Versions, if set, passes the state's versions to yield until that returns false, as Drivers.Versions describes.
+	// Open must then obey Config.Version: it reads exactly that one or fails, with ErrNotFound if there is none such.
+	Versions func(ctx context.Context, config Config, yield func(Version) bool) error
 }
 
 // Listed is something in a store that may be a state.

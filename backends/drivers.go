@@ -88,6 +88,11 @@ func (ds Drivers) Open(ctx context.Context, source Source) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.Version != "" {
+		stream, err := openVersion(ctx, driver, config)
+		return stream, settings.Redact(config, err)
+	}
+
 	stream, err := open(ctx, driver, config)
 	if errors.Is(err, ErrNotFound) && !errors.Is(err, ErrTemporary) {
 		err = explainMissing(ctx, driver, config, err)
@@ -130,6 +135,10 @@ func (ds Drivers) configure(source Source) (Driver, Config, error) {
 	if !isValidWorkspace(source.Workspace) {
 		return driver, Config{}, fault.Usage("%q is not a valid workspace name", source.Workspace)
 	}
+	if !isPlainID(source.Version) {
+		return driver, Config{}, fault.Usage("%q is not a valid ID of a version", source.Version)
+	}
+
 	env := environ.Env(source.Env)
 	if env == nil {
 		env = environ.FromProcess()
@@ -145,11 +154,18 @@ func (ds Drivers) configure(source Source) (Driver, Config, error) {
 		return driver, Config{}, fmt.Errorf("%s backend: %w", driver.Name, err)
 	}
 
-	config.Workspace, config.Exact = source.Workspace, source.Exact
+	config.Workspace, config.Version, config.Exact = source.Workspace, source.Version, source.Exact
 	return driver, config, nil
 }
 
 func (d Driver) locate(config Config) string {
+	if config.Version != "" {
+		return d.locateCurrent(config) + " at version " + config.Version
+	}
+	return d.locateCurrent(config)
+}
+
+func (d Driver) locateCurrent(config Config) string {
 	switch {
 	case d.Locate != nil:
 		return d.Locate(config)

@@ -36,7 +36,7 @@ func Ignored(names ...string) []Setting { return settings.Ignored(names...) }
 //   - Text, Bool, List, Map, Object and Value, which return a setting of each Type, or the zero value if it is unset.
 //   - Has, true for a setting with a value, and Given, true if the source itself has it.
 //   - Variable, which names the variable that gave a setting its value.
-//   - Workspace and Exact, which are the source's, and InDefaultWorkspace.
+//   - Workspace, Version and Exact, which are the source's, and InDefaultWorkspace.
 //   - Getenv and Environ, for the source's environment.
 //   - Path, which expands a leading ~, and starts a relative path at the source's Dir.
 type Config = settings.Config

@@ -26,7 +26,7 @@ const listingTime = 5 * time.Second
 //
 // The error matches ErrNotFound if the bucket, container or table is itself missing.
 func (ds Drivers) Workspaces(ctx context.Context, source Source) ([]string, error) {
-	source.Workspace = ""
+	source.Workspace, source.Version = "", ""
 	driver, config, err := ds.configureForRequest(source)
 	if err != nil {
 		return nil, err

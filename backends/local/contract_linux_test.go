@@ -22,8 +22,17 @@ func TestContract(t *testing.T) {
 		},
 		Put:      func(key, content string) { testkit.Write(path(key), content) },
 		Snapshot: func() string { return listing(dir) },
-		Deny:     func(key string) func() { return makeUnreadable(path(key)) },
-		Shorten:  func(key string, size int64) { testkit.Check(os.Truncate(path(key), size)) },
+		Apply: func(key string, saves ...string) {
+			if before, err := os.ReadFile(path(key)); err == nil && len(saves) > 0 {
+				testkit.Write(path(key)+".backup", string(before))
+			}
+			for _, content := range saves {
+				testkit.Write(path(key), content)
+			}
+		},
+		ShowsRuns: true,
+		Deny:      func(key string) func() { return makeUnreadable(path(key)) },
+		Shorten:   func(key string, size int64) { testkit.Check(os.Truncate(path(key), size)) },
 	})
 }
 

@@ -35,6 +35,7 @@ func Driver() backends.Driver {
 		Open:       open,
 		Workspaces: workspaces,
 		Lock:       lock,
+		Versions:   versions,
 	}
 }
 
@@ -59,10 +60,18 @@ func workspaceDir(config backends.Config) string {
 }
 
 func open(_ context.Context, config backends.Config) (*backends.Stream, error) {
+	if isStdin(config) && config.Version != "" {
+		return nil, errPipeHasNoHistory
+	}
 	if isStdin(config) {
 		return &backends.Stream{ReadCloser: io.NopCloser(os.Stdin), Pipe: true}, nil
 	}
-	file, err := os.Open(locate(config))
+
+	path, err := versionPath(config)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, classify(err, config)
 	}
@@ -89,6 +98,8 @@ func classify(err error, config backends.Config) error {
 		return fault.New(backends.ErrDenied, "permission denied")
 	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
 		return fault.WithoutPath(err)
+	case config.Version == backupVersion:
+		return fault.Hint(backends.ErrNotFound, "there is no .backup file, which a first apply does not leave")
 	case config.Exact:
 		return fault.Hint(fault.New(backends.ErrNotFound, "no such file or directory"),
 			"a source is a state file, a Terraform directory, a URL such as s3://BUCKET/KEY, or - for standard input")

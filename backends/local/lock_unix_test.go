@@ -62,12 +62,17 @@ func TestLock(t *testing.T) {
 	testkit.Equal(t, look(), backends.Lock{})
 }
 
-func TestAPipeHasNoLock(t *testing.T) {
+func TestAPipeHasNoLockAndNoHistory(t *testing.T) {
 	dir := t.TempDir()
 	testkit.Check(syscall.Mkfifo(dir+"/pipe", 0o600))
 
 	for _, path := range []string{"pipe", "-"} {
-		_, err := testkit.Lock(t, Driver(), backends.Source{Dir: dir, Exact: true, Settings: testkit.Object{"path": path}})
+		pipe := backends.Source{Dir: dir, Exact: true, Settings: testkit.Object{"path": path}}
+
+		_, err := testkit.AllVersions(t, Driver(), pipe)
+		testkit.Fails(t, err, backends.ErrNoHistory)
+
+		_, err = testkit.Lock(t, Driver(), pipe)
 		testkit.Fails(t, err, fault.ErrUsage, "a pipe cannot show its lock")
 		testkit.Fails(t, err, backends.ErrNoLock)
 	}

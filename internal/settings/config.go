@@ -11,8 +11,9 @@ import (
 // Config holds settings that were checked and filled in from the environment. Each getter returns the zero value for a
 // setting that is unset. Printing a Config shows no setting.
 type Config struct {
-	// Workspace and Exact are those of a backend's source.
+	// Workspace, Version and Exact are those of a backend's source.
 	Workspace string
+	Version   string
 	Exact     bool
 
 	dir    string

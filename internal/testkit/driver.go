@@ -3,6 +3,7 @@ package testkit
 import (
 	"errors"
 	"io"
+	"iter"
 	"maps"
 	"testing"
 
@@ -57,4 +58,21 @@ func Lock(t testing.TB, driver backends.Driver, source backends.Source) (backend
 func List(t testing.TB, driver backends.Driver, pattern backends.Source) ([]backends.Listed, error) {
 	pattern.Backend = driver.Name
 	return backends.Drivers{driver}.List(t.Context(), pattern)
+}
+
+// Versions yields a state's versions through one driver.
+func Versions(t testing.TB, driver backends.Driver, source backends.Source) iter.Seq2[backends.Version, error] {
+	source.Backend = driver.Name
+	return backends.Drivers{driver}.Versions(t.Context(), source)
+}
+
+// AllVersions returns them as far as the first error.
+func AllVersions(t testing.TB, driver backends.Driver, source backends.Source) (all []backends.Version, _ error) {
+	for version, err := range Versions(t, driver, source) {
+		if err != nil {
+			return all, err
+		}
+		all = append(all, version)
+	}
+	return all, nil
 }

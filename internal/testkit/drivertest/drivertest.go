@@ -29,6 +29,11 @@ type Store struct {
 	// Snapshot changes if anything is written.
 	Snapshot func() string
 
+	// Apply is for a store that keeps history. It writes each of saves in turn, as one run would, with all the evidence
+	// of that run that the store keeps. ShowsRuns says whether that is enough to tell where the run began.
+	Apply     func(key string, saves ...string)
+	ShowsRuns bool
+
 	// Deny and Shorten are for a store without a server. Deny withholds a state from the calling goroutine, until the
 	// result is called. Shorten drops all but the first bytes of a state that is being read.
 	Deny    func(key string) (restore func())
@@ -64,6 +69,12 @@ func Run(t *testing.T, driver backends.Driver, store Store) {
 		t.Run("cancelled while the server is silent", s.cancelledWhileWaiting)
 	}
 	t.Run("no write", func(t *testing.T) { testkit.Equal(t, s.Snapshot(), before) })
+
+	if driver.Versions == nil {
+		t.Run("no history", s.noHistory)
+	} else if s.Apply != nil {
+		t.Run("history", s.history)
+	}
 
 	// Last, since it may damage the state.
 	t.Run("cut off", s.cutOff)
