@@ -26,9 +26,15 @@ func TestContract(t *testing.T) {
 				t.Fatal("add this backend to stores")
 			}
 
-			s := stores[driver.Name](t)
+			newStore := stores[driver.Name]
+			if versioned := versionedStores[driver.Name]; versioned != nil {
+				newStore = versioned
+			}
+
+			s := newStore(t)
 			drivertest.Run(t, driver, drivertest.Store{
 				Address: s.address, Credential: s.credential, Settings: s.settings, Put: s.put, Snapshot: s.snapshot,
+				Apply: s.apply, ShowsRuns: true,
 			})
 		})
 	}

@@ -33,6 +33,8 @@ type store struct {
 	// credential is the right one.
 	credential string
 	put        func(key, content string)
+	// apply is set for a store that keeps history. See drivertest.Store.
+	apply func(key string, saves ...string)
 	// snapshot changes if anything is written.
 	snapshot func() string
 }

@@ -16,7 +16,7 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 	table := cmp.Or(config.Text("dynamodb_table"), config.Text("lock_table"))
 	switch {
 	case config.Bool("use_lockfile"):
-		return lockFile(ctx, config)
+		return lockFile(ctx, config, "")
 	case table != "":
 		return lockInTable(ctx, config, table)
 	case !config.Exact:
@@ -25,7 +25,7 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 	}
 
 	// A URL does not say how runs lock, and only the file can be found without being told.
-	found, err := lockFile(ctx, config)
+	found, err := lockFile(ctx, config, "")
 	if !found.Blocks() {
 		found.Caveat = "an S3 state has no lock settings, so its .tflock file was checked and DynamoDB was not; " +
 			"set use_lockfile or dynamodb_table"
@@ -33,8 +33,9 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 	return found, err
 }
 
-func lockFile(ctx context.Context, config backends.Config) (backends.Lock, error) {
-	file, err := get(ctx, config, objectKey(config)+lockSuffix)
+// lockFile reads a version of the lock file, or with none the current one.
+func lockFile(ctx context.Context, config backends.Config, version string) (backends.Lock, error) {
+	file, err := get(ctx, config, objectKey(config)+lockSuffix, version)
 	if errors.Is(err, backends.ErrNotFound) {
 		return backends.Lock{}, nil
 	}

@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"cmp"
 	"context"
 	"crypto/md5" //nolint:gosec // SSE-C defines the key's checksum as MD5.
 	"encoding/base64"
@@ -13,12 +14,16 @@ import (
 )
 
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
-	return get(ctx, config, objectKey(config))
+	return get(ctx, config, objectKey(config), config.Version)
 }
 
-// get uses GET alone: it is the only right needed, and unlike HEAD its errors say what went wrong.
-func get(ctx context.Context, config backends.Config, key string) (*backends.Stream, error) {
+// get uses GET alone: it is the only right needed, and unlike HEAD its errors say what went wrong. With no
+// version, it gets the current one.
+func get(ctx context.Context, config backends.Config, key, version string) (*backends.Stream, error) {
 	input := &s3.GetObjectInput{Bucket: aws.String(config.Text("bucket")), Key: &key}
+	if version != "" {
+		input.VersionId = &version
+	}
 	if err := addCustomerKey(input, config); err != nil {
 		return nil, err
 	}
@@ -33,8 +38,15 @@ func get(ctx context.Context, config backends.Config, key string) (*backends.Str
 		object, err = store.client.GetObject(ctx, input, inRegion)
 		return err
 	})
-	if err != nil {
+	switch {
+	case err != nil && version != "":
+		return nil, store.explainVersion(err)
+	case err != nil:
 		return nil, store.explain(err, "it needs s3:GetObject, and without s3:ListBucket a missing object is denied too")
+	case version != "" && cmp.Or(aws.ToString(object.VersionId), unversioned) != version:
+		// A store with no versions may ignore the question, and send the current object.
+		_ = object.Body.Close()
+		return nil, errNoVersions
 	}
 	return &backends.Stream{
 		ReadCloser: connect.Body(object.Body), Credential: store.credential, Written: aws.ToTime(object.LastModified),

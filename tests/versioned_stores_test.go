@@ -1,0 +1,46 @@
+//go:build linux
+
+package tests
+
+import (
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+)
+
+// versionedStores keep history, and have an apply that leaves what Terraform's would.
+var versionedStores = map[string]func(testing.TB) store{"s3": versionedS3Store}
+
+func lockInfo() string {
+	return encode(object{"ID": unique(), "Operation": "OperationTypeApply", "Who": "ann"})
+}
+
+// underLockFile keeps runs apart by the millisecond that the servers' clocks show.
+func underLockFile(put func(key, content string), lock, unlock func(key string)) func(string, ...string) {
+	const tick = 2 * time.Millisecond
+	return func(key string, saves ...string) {
+		lock(key)
+		for _, content := range saves {
+			put(key, content)
+		}
+		unlock(key)
+		time.Sleep(tick)
+	}
+}
+
+func versionedS3Store(t testing.TB) store {
+	s := s3Store(t)
+	client := s3Client("http://" + s.address)
+	must(client.PutBucketVersioning(t.Context(), &s3.PutBucketVersioningInput{
+		Bucket: &s.name, VersioningConfiguration: &types.VersioningConfiguration{Status: "Enabled"},
+	}))
+
+	lock := func(key string) { s.put(key+".tflock", lockInfo()) }
+	unlock := func(key string) {
+		must(client.DeleteObject(t.Context(), &s3.DeleteObjectInput{Bucket: &s.name, Key: new(key + ".tflock")}))
+	}
+	s.apply = underLockFile(s.put, lock, unlock)
+	return s
+}

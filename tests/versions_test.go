@@ -1,0 +1,73 @@
+//go:build linux
+
+package tests
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/tfout/tfout/backends"
+	"github.com/tfout/tfout/backends/all"
+	"github.com/tfout/tfout/internal/testkit"
+)
+
+func TestTheStateBeforeARealApplyThatSavesInTheMiddle(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		tool, backend string
+		newStore      func(testing.TB) store
+		extra         object
+	}{
+		{"terraform", "local", localStore, nil},
+		{"tofu", "local", localStore, nil},
+		{"terraform", "s3", versionedS3Store, object{"use_lockfile": true}},
+		{"tofu", "s3", versionedS3Store, object{"use_lockfile": true}},
+	} {
+		t.Run(c.tool+" "+c.backend, func(t *testing.T) {
+			t.Parallel()
+			b, s, driver := newBox(t).withTerraform(), c.newStore(t), must(all.Drivers().Find(c.backend))
+			state, settings := backends.Source{Settings: s.at("app")}, testkit.With(s.at("app"), c.extra)
+			read := func(version backends.Version) string {
+				state.Version = version.ID
+				content, _, err := testkit.Read(t, driver, state)
+				return must(content, err)
+			}
+
+			b.write("main.tf", fmt.Sprintf(savingStack, c.backend))
+			b.write("prod.tfbackend", tfbackend(settings))
+			b.write("resume", "")
+			b.sh(c.tool + " init -backend-config=prod.tfbackend; " + c.tool + " apply -auto-approve").ok()
+			before, countBefore := read(backends.Version{}), len(must(testkit.AllVersions(t, driver, state)))
+
+			// The plan and the second apply take the lock, and write nothing.
+			for _, command := range []string{"apply -auto-approve", "plan", "apply -auto-approve"} {
+				b.sh(c.tool + " " + command + " -var release=new").ok()
+			}
+
+			versions := must(testkit.AllVersions(t, driver, state))
+			if c.backend != "local" {
+				equal(t, len(versions) >= countBefore+2, true)
+				equal(t, []string{versions[1].Run, versions[1].Operation}, []string{versions[0].Run, "apply"})
+				testkit.Has(t, versions[0].Holder, "@")
+			}
+			for run, err := range backends.Runs(testkit.Versions(t, driver, state)) {
+				check(err)
+				equal(t, []string{read(run.Before), read(run.After)}, []string{before, read(backends.Version{})})
+				return
+			}
+			t.Error("there is no run")
+		})
+	}
+}
+
+func TestAStoreThatIsNotSetUpToKeepVersions(t *testing.T) {
+	t.Parallel()
+	for backend, fix := range map[string]string{"s3": "versioning"} {
+		s := stores[backend](t)
+		s.put("app", "first")
+		s.put("app", "second")
+
+		_, err := testkit.AllVersions(t, must(all.Drivers().Find(backend)), backends.Source{Settings: s.at("app")})
+		testkit.Fails(t, err, backends.ErrNoHistory, fix)
+	}
+}
