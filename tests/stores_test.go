@@ -142,10 +142,13 @@ func azureStore(t testing.TB) store {
 	}
 }
 
-// gcsStore puts a token check in front of fake-gcs-server, which has none.
-func gcsStore(t testing.TB) store {
+func gcsStore(t testing.TB) store { return gcsBucket(t, object{}) }
+
+// gcsBucket puts a token check in front of fake-gcs-server, which has none.
+func gcsBucket(t testing.TB, properties object) store {
 	upstream, bucket := "http://"+fakeGCS(t), unique()
-	call("POST", upstream+"/storage/v1/b?project=lab", encode(object{"name": bucket}))
+	properties["name"] = bucket
+	call("POST", upstream+"/storage/v1/b?project=lab", encode(properties))
 	forward := forwardTo(upstream)
 	guard := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer google-token" {

@@ -3,6 +3,7 @@
 package tests
 
 import (
+	"net/url"
 	"testing"
 	"time"
 
@@ -11,7 +12,9 @@ import (
 )
 
 // versionedStores keep history, and have an apply that leaves what Terraform's would.
-var versionedStores = map[string]func(testing.TB) store{"s3": versionedS3Store}
+var versionedStores = map[string]func(testing.TB) store{
+	"s3": versionedS3Store, "gcs": versionedGCSStore,
+}
 
 func lockInfo() string {
 	return encode(object{"ID": unique(), "Operation": "OperationTypeApply", "Who": "ann"})
@@ -40,6 +43,17 @@ func versionedS3Store(t testing.TB) store {
 	lock := func(key string) { s.put(key+".tflock", lockInfo()) }
 	unlock := func(key string) {
 		must(client.DeleteObject(t.Context(), &s3.DeleteObjectInput{Bucket: &s.name, Key: new(key + ".tflock")}))
+	}
+	s.apply = underLockFile(s.put, lock, unlock)
+	return s
+}
+
+func versionedGCSStore(t testing.TB) store {
+	s := gcsBucket(t, object{"versioning": object{"enabled": true}})
+
+	lock := func(key string) { putInGCS(t, s.name, key+"/default.tflock", lockInfo()) }
+	unlock := func(key string) {
+		call("DELETE", "http://"+fakeGCS(t)+"/storage/v1/b/"+s.name+"/o/"+url.PathEscape(key+"/default.tflock"), "")
 	}
 	s.apply = underLockFile(s.put, lock, unlock)
 	return s

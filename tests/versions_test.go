@@ -22,6 +22,7 @@ func TestTheStateBeforeARealApplyThatSavesInTheMiddle(t *testing.T) {
 		{"tofu", "local", localStore, nil},
 		{"terraform", "s3", versionedS3Store, object{"use_lockfile": true}},
 		{"tofu", "s3", versionedS3Store, object{"use_lockfile": true}},
+		{"tofu", "gcs", versionedGCSStore, nil},
 	} {
 		t.Run(c.tool+" "+c.backend, func(t *testing.T) {
 			t.Parallel()
@@ -62,7 +63,7 @@ func TestTheStateBeforeARealApplyThatSavesInTheMiddle(t *testing.T) {
 
 func TestAStoreThatIsNotSetUpToKeepVersions(t *testing.T) {
 	t.Parallel()
-	for backend, fix := range map[string]string{"s3": "versioning"} {
+	for backend, fix := range map[string]string{"s3": "versioning", "gcs": "versioning"} {
 		s := stores[backend](t)
 		s.put("app", "first")
 		s.put("app", "second")

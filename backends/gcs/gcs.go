@@ -53,6 +53,7 @@ func Driver() backends.Driver {
 		ParseURL:   parseURL,
 		List:       list,
 		Lock:       lock,
+		Versions:   versions,
 	}
 }
 
@@ -112,13 +113,21 @@ func objectsURL(config backends.Config) string {
 	return strings.TrimSuffix(endpoint, "/") + "/b/" + url.PathEscape(config.Text("bucket")) + "/o"
 }
 
-func contentURL(config backends.Config, object string) string {
-	return objectsURL(config) + "/" + url.PathEscape(object) + "?alt=media"
+// contentURL is for the live generation, if none is given.
+func contentURL(config backends.Config, object, generation string) string {
+	query := url.Values{"alt": {"media"}}
+	if generation != "" {
+		query.Set("generation", generation)
+	}
+	return objectsURL(config) + "/" + url.PathEscape(object) + "?" + query.Encode()
 }
 
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
 	if config.Has("object") && config.Has("prefix") {
 		return nil, fault.Usage("prefix cannot be given beside an exact object")
+	}
+	if config.Version != "" && generationNumber(config.Version) <= 0 {
+		return nil, fault.Hint(backends.ErrNotFound, "a version's ID is the object's generation, which is a number")
 	}
 	caller, credential, err := dial(ctx, config)
 	if err != nil {
@@ -128,12 +137,14 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err := addCustomerKey(caller.Header, config); err != nil {
 		return nil, err
 	}
-	body, written, err := caller.GetDated(ctx, contentURL(config, objectName(config)))
+	body, written, err := caller.GetDated(ctx, contentURL(config, objectName(config), config.Version))
 	switch {
 	case err == nil:
 		return &backends.Stream{ReadCloser: body, Credential: credential, Written: written}, nil
 	case errors.Is(err, backends.ErrDenied):
 		return nil, connect.HintDenied(err, credential, "it needs storage.objects.get")
+	case errors.Is(err, backends.ErrNotFound) && config.Version != "":
+		return nil, fault.Hint(err, "check the generation; a lifecycle rule may also have deleted it")
 	case errors.Is(err, backends.ErrNotFound):
 		return nil, fault.Hint(err, "check the bucket, the prefix and the workspace")
 	case connect.StatusOf(err).Status == http.StatusBadRequest:

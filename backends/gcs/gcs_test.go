@@ -125,3 +125,13 @@ func TestAListingThatEndsEarlyIsAnError(t *testing.T) {
 		testkit.Fails(t, err, nil, want)
 	}
 }
+
+func TestADeniedHistoryNamesTheRight(t *testing.T) {
+	weak := backends.Source{Version: "1", Settings: testkit.Object{
+		"bucket": "acme", "access_token": "weak", "storage_custom_endpoint": newGoogle(t).URL,
+	}}
+
+	_, err := testkit.AllVersions(t, Driver(), weak)
+	testkit.Fails(t, err, backends.ErrDenied, "storage.objects.list")
+	testkit.Refuses(t, Driver(), weak, backends.ErrDenied, "storage.objects.get")
+}

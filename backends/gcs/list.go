@@ -5,13 +5,18 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
 )
 
-// listedObject has its size as text, as the API does.
-type listedObject struct{ Name, Size string }
+// listedObject has its numbers as text, as the API does.
+type listedObject struct {
+	Name, Size, Generation string
+	// TimeDeleted is zero for the generation that is live.
+	TimeCreated, TimeDeleted time.Time
+}
 
 func list(ctx context.Context, config backends.Config) ([]backends.Listed, error) {
 	prefix, err := connect.FixedPrefix(objectName(config), config.Text("bucket"))

@@ -9,15 +9,19 @@ import (
 	"github.com/tfout/tfout/internal/fileio"
 )
 
-// lock sends no customer key, since the lock file is never stored under it.
 func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
+	return lockFile(ctx, config, "")
+}
+
+// lockFile sends no customer key, since the file is never stored under it.
+func lockFile(ctx context.Context, config backends.Config, generation string) (backends.Lock, error) {
 	caller, credential, err := dial(ctx, config)
 	if err != nil {
 		return backends.Lock{}, err
 	}
 
 	name := lockName(config)
-	info, err := caller.GetBytes(ctx, contentURL(config, name), fileio.MaxLockInfo)
+	info, err := caller.GetBytes(ctx, contentURL(config, name, generation), fileio.MaxLockInfo)
 	return backends.HeldLock(info), connect.HintDenied(err, credential, "it needs storage.objects.get on "+name)
 }
 
