@@ -3,17 +3,19 @@
 package tests
 
 import (
+	"encoding/base64"
 	"net/url"
 	"testing"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 )
 
 // versionedStores keep history, and have an apply that leaves what Terraform's would.
 var versionedStores = map[string]func(testing.TB) store{
-	"s3": versionedS3Store, "gcs": versionedGCSStore,
+	"s3": versionedS3Store, "gcs": versionedGCSStore, "azurerm": snapshotAzureStore,
 }
 
 func lockInfo() string {
@@ -56,5 +58,27 @@ func versionedGCSStore(t testing.TB) store {
 		call("DELETE", "http://"+fakeGCS(t)+"/storage/v1/b/"+s.name+"/o/"+url.PathEscape(key+"/default.tflock"), "")
 	}
 	s.apply = underLockFile(s.put, lock, unlock)
+	return s
+}
+
+// snapshotAzureStore is for `snapshot = true`, since Azurite has no versioning.
+func snapshotAzureStore(t testing.TB) store {
+	s := azureStore(t)
+	client := azureClient(s.address)
+
+	s.apply = func(key string, saves ...string) {
+		blob := client.ServiceClient().NewContainerClient(s.name).NewBlobClient(key)
+		if _, err := blob.GetProperties(t.Context(), nil); err != nil {
+			s.put(key, "")
+		}
+
+		locked := map[string]*string{"terraformlockid": new(base64.StdEncoding.EncodeToString([]byte(lockInfo())))}
+		must(blob.SetMetadata(t.Context(), locked, nil))
+		for _, content := range saves {
+			must(blob.CreateSnapshot(t.Context(), nil))
+			must(client.UploadBuffer(t.Context(), s.name, key, []byte(content), &azblob.UploadBufferOptions{Metadata: locked}))
+		}
+		must(blob.SetMetadata(t.Context(), nil, nil))
+	}
 	return s
 }

@@ -23,11 +23,16 @@ func TestTheStateBeforeARealApplyThatSavesInTheMiddle(t *testing.T) {
 		{"terraform", "s3", versionedS3Store, object{"use_lockfile": true}},
 		{"tofu", "s3", versionedS3Store, object{"use_lockfile": true}},
 		{"tofu", "gcs", versionedGCSStore, nil},
+		{"terraform", "azurerm", azureStore, object{"snapshot": true}},
+		{"tofu", "azurerm", azureStore, object{"snapshot": true}},
 	} {
 		t.Run(c.tool+" "+c.backend, func(t *testing.T) {
 			t.Parallel()
 			b, s, driver := newBox(t).withTerraform(), c.newStore(t), must(all.Drivers().Find(c.backend))
 			state, settings := backends.Source{Settings: s.at("app")}, testkit.With(s.at("app"), c.extra)
+			if c.backend == "azurerm" {
+				b = b.inCustomCloud(settings)
+			}
 			read := func(version backends.Version) string {
 				state.Version = version.ID
 				content, _, err := testkit.Read(t, driver, state)
@@ -63,7 +68,7 @@ func TestTheStateBeforeARealApplyThatSavesInTheMiddle(t *testing.T) {
 
 func TestAStoreThatIsNotSetUpToKeepVersions(t *testing.T) {
 	t.Parallel()
-	for backend, fix := range map[string]string{"s3": "versioning", "gcs": "versioning"} {
+	for backend, fix := range map[string]string{"s3": "versioning", "gcs": "versioning", "azurerm": "snapshot"} {
 		s := stores[backend](t)
 		s.put("app", "first")
 		s.put("app", "second")

@@ -26,6 +26,7 @@ func Driver() backends.Driver {
 		ParseURL:   parseURL,
 		List:       list,
 		Lock:       lock,
+		Versions:   versions,
 	}
 }
 

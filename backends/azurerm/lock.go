@@ -30,11 +30,15 @@ func lock(ctx context.Context, config backends.Config) (backends.Lock, error) {
 		return backends.Lock{}, nil
 	}
 
-	var info []byte
-	for name, value := range found.Metadata {
+	return backends.HeldLock(lockInfo(found.Metadata)), nil
+}
+
+// lockInfo returns the JSON that a run keeps in the blob's metadata while it holds the lock.
+func lockInfo(metadata map[string]*string) (info []byte) {
+	for name, value := range metadata {
 		if strings.EqualFold(name, "terraformlockid") {
-			info, _ = base64.StdEncoding.DecodeString(*value)
+			info, _ = base64.StdEncoding.DecodeString(valueOf(value))
 		}
 	}
-	return backends.HeldLock(info), nil
+	return info
 }

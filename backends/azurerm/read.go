@@ -39,16 +39,25 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 		return nil, err
 	}
 
-	download, err := store.NewBlobClient(blobName(config)).DownloadStream(ctx, &blob.DownloadStreamOptions{CPKInfo: key})
+	client, err := atVersion(store.NewBlobClient(blobName(config)), config.Version)
+	if err != nil {
+		return nil, err
+	}
+	download, err := client.DownloadStream(ctx, &blob.DownloadStreamOptions{CPKInfo: key})
 	if err != nil {
 		return nil, store.explain(err, toRead)
 	}
 
-	stream := &backends.Stream{ReadCloser: connect.Body(download.Body), Credential: store.credential}
-	if download.LastModified != nil {
-		stream.Written = *download.LastModified
+	if wanted, isVersion := strings.CutPrefix(config.Version, versionPrefix); isVersion {
+		// A store with no versions may ignore the question, and send the current blob.
+		if valueOf(download.VersionID) != wanted {
+			_ = download.Body.Close()
+			return nil, errNoSuchVersion
+		}
 	}
-	return stream, nil
+	return &backends.Stream{
+		ReadCloser: connect.Body(download.Body), Credential: store.credential, Written: valueOf(download.LastModified),
+	}, nil
 }
 
 // customerKey returns nil if the blob has none.
