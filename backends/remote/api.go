@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	svchost "github.com/hashicorp/terraform-svchost"
 	"github.com/hashicorp/terraform-svchost/disco"
@@ -37,15 +38,31 @@ type item struct {
 		CreatedAt      string `json:"created-at"`
 		Status         string
 		Locked         *bool
+		Serial         *uint64
 		Sensitive      bool
 		Value          json.RawMessage
 		Type           json.RawMessage `json:"detailed-type"`
 	}
-	// page is the number of the page that listed it.
-	page int
+	Relationships struct {
+		Run, Workspace relation
+		Creator        relation `json:"created-by"`
+	}
+
+	// page is the number of the page that listed it, and creator the name that the page included.
+	page    int
+	creator string
 }
 
+// relation has no ID if there is nothing at its other end.
+type relation struct{ Data struct{ ID string } }
+
 func (i item) isLocked() bool { return i.Attributes.Locked != nil && *i.Attributes.Locked }
+
+// created is zero if the host does not say.
+func (i item) created() time.Time {
+	moment, _ := time.Parse(time.RFC3339, i.Attributes.CreatedAt)
+	return moment
+}
 
 func dial(ctx context.Context, config backends.Config) (service, error) {
 	host, err := parseHost(hostname(config))
@@ -131,8 +148,8 @@ func (s service) items(ctx context.Context, address string, query url.Values) it
 		query.Set("page[size]", "100")
 		query.Set("page[number]", strconv.Itoa(number))
 		var reply struct {
-			Data []item
-			Meta struct {
+			Data, Included []item
+			Meta           struct {
 				Pagination struct {
 					Next  int `json:"next-page"`
 					Total int `json:"total-pages"`
@@ -151,8 +168,12 @@ func (s service) items(ctx context.Context, address string, query url.Values) it
 			return page{}, connect.ErrNoNextPage
 		}
 
-		for i := range reply.Data {
-			reply.Data[i].page = number
+		usernames := map[string]string{}
+		for _, user := range reply.Included {
+			usernames[user.ID] = user.Attributes.Username
+		}
+		for i, listed := range reply.Data {
+			reply.Data[i].page, reply.Data[i].creator = number, usernames[listed.Relationships.Creator.Data.ID]
 		}
 		return page{Items: reply.Data, Next: pagination.Next}, nil
 	})

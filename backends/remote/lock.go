@@ -3,7 +3,6 @@ package remote
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
@@ -54,7 +53,7 @@ func (r lockReply) lock() backends.Lock {
 	switch mode := r.Data.Attributes.ExecutionMode; {
 	case holder.Type == "runs":
 		found.Operation = operationOfRun(holder.Attributes.Status)
-		found.Since, _ = time.Parse(time.RFC3339, holder.Attributes.CreatedAt)
+		found.Since = holder.created()
 	case mode == "remote", mode == "agent":
 		// Here only runs apply. Where execution is local, an apply locks in the name of its user or team.
 		found.Operation = backends.OperationReserve

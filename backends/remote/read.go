@@ -24,7 +24,6 @@ const readyWait = 3 * time.Second
 var errNotReady = fault.RetryAfter(fault.New(backends.ErrTemporary, "the host is still processing the latest state"),
 	readyWait)
 
-// open tries the whole state first, since it has the lineage and the resources. The outputs API needs less permission.
 func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
 	found, err := workspaceOf.find(ctx, config)
 	if errors.Is(err, backends.ErrNotFound) && config.Object("workspaces").Has("name") {
@@ -33,45 +32,57 @@ func (workspaceOf naming) open(ctx context.Context, config backends.Config) (*ba
 	if err != nil {
 		return nil, err
 	}
-	api := found.api
-
-	stream := &backends.Stream{Credential: api.credential}
-	stream.ReadCloser, stream.Written, err = api.wholeState(ctx, found.ID)
-
-	// The host answers 404 for what a token may not read.
-	if errors.Is(err, backends.ErrNotFound) || errors.Is(err, backends.ErrDenied) {
-		stateErr := err
-		stream.ReadCloser, err = api.outputsAlone(ctx, found.ID)
-		if errors.Is(err, backends.ErrNotFound) {
-			err = stateErr
-		}
-		stream.Credential += ", through the outputs API"
+	if config.Version != "" {
+		return found.openVersion(ctx, config.Version)
 	}
 
-	if err != nil {
-		return nil, connect.HintDenied(err, api.credential, "it must be able to read the workspace's state or its outputs")
-	}
-	return stream, nil
+	stream, err := found.openCurrent(ctx)
+	return stream, connect.HintDenied(err, found.api.credential,
+		"it must be able to read the workspace's state or its outputs")
 }
 
-func (s service) wholeState(ctx context.Context, workspaceID string) (io.ReadCloser, time.Time, error) {
-	version, err := s.get(ctx, s.url("workspaces", workspaceID, "current-state-version"))
-	written, _ := time.Parse(time.RFC3339, version.Attributes.CreatedAt)
-	switch {
-	case err != nil:
-		return nil, written, err
-	case version.Attributes.DownloadURL == "" && version.Attributes.Status == "pending":
-		return nil, written, errNotReady
-	case version.Attributes.DownloadURL == "":
-		return nil, written, fault.New(backends.ErrDenied, "access denied (the host offers no download of the state)")
+// openCurrent tries the whole state first, since it has the lineage and the resources. The outputs API needs less
+// permission.
+func (w *workspace) openCurrent(ctx context.Context) (*backends.Stream, error) {
+	var stream *backends.Stream
+	version, stateErr := w.api.get(ctx, w.api.url("workspaces", w.ID, "current-state-version"))
+	if stateErr == nil {
+		stream, stateErr = w.api.download(ctx, version)
+	}
+	// The host answers 404 for what a token may not read.
+	if !errors.Is(stateErr, backends.ErrNotFound) && !errors.Is(stateErr, backends.ErrDenied) {
+		return stream, stateErr
 	}
 
-	download, err := s.base.Parse(version.Attributes.DownloadURL)
-	if err != nil || download.Scheme != "https" {
-		return nil, written, errors.New("the host gave a download URL that is not https")
+	outputs, err := w.api.outputsAlone(ctx, w.ID)
+	if errors.Is(err, backends.ErrNotFound) {
+		return nil, stateErr
 	}
-	body, err := s.Get(ctx, download.String())
-	return body, written, err
+	if err != nil {
+		return nil, err
+	}
+	return &backends.Stream{
+		ReadCloser: outputs, Credential: w.api.credential + ", through the outputs API", Written: version.created(),
+	}, nil
+}
+
+func (s service) download(ctx context.Context, version item) (*backends.Stream, error) {
+	switch {
+	case version.Attributes.DownloadURL == "" && version.Attributes.Status == "pending":
+		return nil, errNotReady
+	case version.Attributes.DownloadURL == "":
+		return nil, fault.New(backends.ErrDenied, "access denied (the host offers no download of the state)")
+	}
+
+	address, err := s.base.Parse(version.Attributes.DownloadURL)
+	if err != nil || address.Scheme != "https" {
+		return nil, errors.New("the host gave a download URL that is not https")
+	}
+	body, err := s.Get(ctx, address.String())
+	if err != nil {
+		return nil, err
+	}
+	return &backends.Stream{ReadCloser: body, Credential: s.credential, Written: version.created()}, nil
 }
 
 // outputsAlone returns the outputs in the form of `terraform output -json`.

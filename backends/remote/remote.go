@@ -51,8 +51,9 @@ func newDriver(
 			name, _ := workspace(config)
 			return strings.TrimSuffix("remote://"+hostname(config)+"/"+config.Text("organization")+"/"+name, "/")
 		},
-		Open: workspace.open,
-		Lock: workspace.lock,
+		Open:     workspace.open,
+		Lock:     workspace.lock,
+		Versions: workspace.versions,
 	}
 }
 

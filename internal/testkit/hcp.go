@@ -25,6 +25,8 @@ type HCP struct {
 	faults map[string][]int
 	// holders has the run, user or team that holds each locked workspace.
 	holders map[string]Object
+	// versions has every workspace's, oldest first.
+	versions []hcpVersion
 	// executionMode is every workspace's.
 	executionMode string
 }
@@ -52,7 +54,6 @@ func NewHCP(t testing.TB) *HCP {
 			}
 		})
 	}
-	mayReadState := func(r *http.Request) bool { return r.Header.Get("Authorization") == "Bearer "+HCPToken }
 	workspace := func(name string) Object {
 		return Object{"id": "ws-" + name, "type": "workspaces", "attributes": Object{
 			"name": name, "terraform-version": "latest", "execution-mode": h.executionMode, "tag-names": []string{"app"},
@@ -117,6 +118,8 @@ func NewHCP(t testing.TB) *HCP {
 		return Object{"data": output(r.PathValue("name"), state, true)}
 	})
 
+	h.serveVersions(api)
+
 	h.Server = Serve(t, "https", func(w http.ResponseWriter, r *http.Request) {
 		h.lock.Lock()
 		defer h.lock.Unlock()
@@ -140,6 +143,8 @@ func NewHCP(t testing.TB) *HCP {
 	})
 	return h
 }
+
+func mayReadState(r *http.Request) bool { return r.Header.Get("Authorization") == "Bearer "+HCPToken }
 
 // page gives everything to a client that asks for no page, as Terraform does not, and else at most ten items.
 func page(r *http.Request, items []Object) Object {
