@@ -43,8 +43,9 @@ func Driver() backends.Driver {
 		Bound: []backends.BoundCredential{
 			{Setting: "password", Address: "address", Variable: passwordVariable, Server: server},
 		},
-		Locate: locate,
-		Open:   open,
+		Locate:   locate,
+		Open:     open,
+		Versions: versions,
 		ParseURL: func(text string) (map[string]any, error) {
 			if !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://") {
 				return nil, nil
@@ -80,18 +81,36 @@ func server(config backends.Config) string {
 }
 
 func open(ctx context.Context, config backends.Config) (*backends.Stream, error) {
+	store, err := dial(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if config.Version != "" {
+		return store.getVersion(ctx, config.Version)
+	}
+	return store.get(ctx, store.address)
+}
+
+// store is one state's address, with the credential for it.
+type store struct {
+	connect.Caller
+	address    *url.URL
+	credential string
+}
+
+func dial(ctx context.Context, config backends.Config) (store, error) {
 	if !config.InDefaultWorkspace() {
-		return nil, fault.Hint(fault.Usage("the http backend has no workspaces, so %q cannot apply", config.Workspace),
+		return store{}, fault.Hint(fault.Usage("the http backend has no workspaces, so %q cannot apply", config.Workspace),
 			"give each state its own address")
 	}
 	address, err := parseAddress(config)
 	if err != nil {
-		return nil, err
+		return store{}, err
 	}
 
 	header, credential, err := authenticate(config, address)
 	if err != nil {
-		return nil, err
+		return store{}, err
 	}
 
 	client, err := connect.Client(ctx, config, connect.Options{
@@ -100,10 +119,13 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 		Insecure: config.Bool("skip_cert_verification"),
 	})
 	if err != nil {
-		return nil, fault.Mark(fault.ErrUsage, err)
+		return store{}, fault.Mark(fault.ErrUsage, err)
 	}
+	return store{connect.Caller{Client: client, Header: header}, address, credential}, nil
+}
 
-	body, written, err := connect.Caller{Client: client, Header: header}.GetDated(ctx, address.String())
+func (s store) get(ctx context.Context, address *url.URL) (*backends.Stream, error) {
+	body, written, err := s.GetDated(ctx, address.String())
 	if errors.Is(err, backends.ErrDenied) {
 		err = fault.Hint(err,
 			"set TF_HTTP_USERNAME and TF_HTTP_PASSWORD; on GitLab the password is a token with the api scope")
@@ -112,7 +134,7 @@ func open(ctx context.Context, config backends.Config) (*backends.Stream, error)
 	if err != nil {
 		return nil, err
 	}
-	return &backends.Stream{ReadCloser: body, Credential: credential, Written: written}, nil
+	return &backends.Stream{ReadCloser: body, Credential: s.credential, Written: written}, nil
 }
 
 // login is for basic authentication, which is used only if there is a user.
