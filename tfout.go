@@ -21,7 +21,7 @@
 //
 //   - [backends.ErrNotFound]: there is no such state or workspace.
 //   - [backends.ErrDenied]: a credential is missing or was refused.
-//   - [backends.ErrLocked]: an apply holds the lock, and [Options.IfLocked] asked not to read meanwhile.
+//   - [backends.ErrLocked]: an apply still holds the lock; see [Options.IfLocked].
 //   - [ErrBreach]: an output is not what [Options.Expect] says.
 //   - [outputs.ErrNoOutput]: the state has no outputs, and [Options.AllowEmpty] is not set.
 //
@@ -66,9 +66,10 @@ type Options struct {
 	Expect map[string]string
 	// AllowEmpty accepts a state that has no outputs.
 	AllowEmpty bool
-	// Verify checks the state to its end, and not just past its outputs.
+	// Verify checks a state in a store to its end, and not just past its outputs. A local file always is.
 	Verify bool
-	// IfLocked is what to do while an apply holds the state's lock: "ignore", "warn", "fail" or "wait". Empty ignores it.
+	// IfLocked is what to do while an apply holds the state's lock: "auto", "ignore", "warn", "fail" or "wait".
+	// Empty is TFOUT_IF_LOCKED or else "auto", which waits until Timeout if it can see the lock.
 	IfLocked string
 	// AllowCommands lets a Terragrunt unit's run_cmd start programs.
 	AllowCommands bool
@@ -80,7 +81,7 @@ type Options struct {
 	Env map[string]string
 	// Drivers are the backends to read from. Nil is the built-in ones, which package backends/all lists.
 	Drivers backends.Drivers
-	// Warn, if set, is told of what is probably a mistake.
+	// Warn, if set, is told of what is probably a mistake, and of a wait for a lock.
 	Warn func(message string)
 }
 
@@ -97,7 +98,7 @@ func Read(ctx context.Context, source string, options Options) (*outputs.State, 
 	}
 	if options.Warn != nil {
 		log := &note.Log{Spell: spellAsField, OnNew: func(kind note.Kind, text string) {
-			if kind == note.Warning {
+			if kind == note.Warning || kind == note.Waiting {
 				options.Warn(text)
 			}
 		}}

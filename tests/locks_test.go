@@ -5,6 +5,7 @@ package tests
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"os/exec"
 	"os/user"
@@ -12,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/tfout/tfout/internal/testkit"
 )
 
 // pausingStack stays in the middle of any apply but that of "old", until there is a file called resume.
@@ -120,7 +123,7 @@ func TestInTheMiddleOfARealApply(t *testing.T) {
 				b.sh(c.tool + " workspace new " + c.workspace).ok()
 			}
 			b.sh(c.tool + " apply -auto-approve").ok()
-			b.tfout("get", "release", "--if-locked", "fail").prints("old").lacks("tfout:")
+			b.tfout("get", "release").prints("old").lacks("tfout:")
 			b.tfout("states", "--json", "--config", b.write("one.yml", "source: .terraform/terraform.tfstate")).ok().
 				has(`"lock": "free"`)
 
@@ -128,10 +131,11 @@ func TestInTheMiddleOfARealApply(t *testing.T) {
 			described := "locked by " + holder + " since 20"
 			b.tfout("get", "release", "--if-locked", "fail").fails(6, described, "--if-locked wait")
 			b.tfout("vars", "--if-locked", "warn", "--allow-empty").ok().has(described)
-			b.tfout("get", "release", "--if-locked", "wait", "--timeout", "3s").has("still "+described, "timed out")
+			b.tfout("get", "release", "--timeout", "3s").has("still "+described, "timed out", "TFOUT_IF_LOCKED=ignore")
+			b.with("TFOUT_IF_LOCKED=ignore").tfout("vars", "--allow-empty").ok().lacks("tfout:")
 			b.tfout("states", "--config", "one.yml").ok().has("held by " + holder)
 
-			waiter := b.start("tfout get release --if-locked wait --timeout 5m")
+			waiter := b.start("tfout get release --timeout 5m")
 			waiter.waitUntil(t, func() bool { return strings.Contains(waiter.log(), "; waiting") })
 			b.write("resume", "")
 			apply.finish(t)
@@ -156,4 +160,64 @@ func TestALockFileOfAKilledRunDoesNotCount(t *testing.T) {
 
 	b.sh("cat .terraform.tfstate.lock.info").ok().has("OperationTypeApply")
 	b.tfout("list", "--if-locked", "fail", "--allow-empty").ok()
+}
+
+func TestAPlanIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	b, settings := newBox(t).withTerraform(), s3Store(t).at("app")
+	settings["use_lockfile"] = true
+	b.write("main.tf", fmt.Sprintf(pausingStack, "s3")+`
+variable "file" { default = "main.tf" }
+output "slow" { value = length(file(var.file)) }`)
+	b.write("prod.tfbackend", tfbackend(settings))
+	b.sh("tofu init -backend-config=prod.tfbackend; tofu apply -auto-approve; mkfifo pipe").ok()
+
+	// The plan holds the lock while it waits for the pipe.
+	plan := b.start("tofu plan -var file=pipe")
+	plan.waitUntil(t, func() bool {
+		return strings.Contains(b.tfout("states", "--json", ".terraform/terraform.tfstate").stdout, `"lock": "plan"`)
+	})
+	b.tfout("get", "release", "--timeout", "10s").prints("old").lacks("tfout:")
+}
+
+func TestALockThatCannotBeSeen(t *testing.T) {
+	t.Parallel()
+	readWith := func(lock http.HandlerFunc) result {
+		store := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, ".tflock") {
+				lock(w, r)
+			} else {
+				testkit.Text(stateOf(object{"a": "b"}))(w, r)
+			}
+		})
+		return newBox(t).with("AWS_ENDPOINT_URL_S3="+store.URL, "AWS_ACCESS_KEY_ID=a", "AWS_SECRET_ACCESS_KEY=b").
+			tfout("get", "a", "s3://bucket/key", "--backend-config", "use_path_style=true")
+	}
+
+	readWith(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }).prints("b").lacks("tfout:")
+	readWith(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }).prints("b").has("no answer in 2s")
+}
+
+func TestAnsibleIsToldForWhomItWaits(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+		b = b.withTerraform().installed()
+		b.write("main.tf", fmt.Sprintf(pausingStack, "local"))
+		b.write("tfout.yml", "plugin: tfout.state.inventory\ntimeout: 5m")
+		b.write("by-task.yml", `[{hosts: localhost, tasks: [tfout.state.load_terraform_vars: {source: ., timeout: 5m},
+  debug: {msg: "got {{ release }}"}]}]`)
+		b.write("by-inventory.yml", `[{hosts: localhost, tasks: [debug: {msg: "got {{ release }}"}]}]`)
+		b.sh("tofu init; tofu apply -auto-approve").ok()
+
+		apply := b.startPausedApply("tofu")
+		plays := []running{b.start("ansible-playbook by-task.yml"), b.start("ansible-playbook -i tfout.yml by-inventory.yml")}
+		for _, play := range plays {
+			play.waitUntil(t, func() bool { return strings.Contains(play.log(), "locked by") })
+		}
+
+		b.write("resume", "")
+		apply.finish(t)
+		for _, play := range plays {
+			testkit.Has(t, play.finish(t), "got new")
+		}
+	})
 }

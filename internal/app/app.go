@@ -67,16 +67,17 @@ func (a App) Configure(ctx context.Context, call config.Layer, defaults config.D
 	if err != nil {
 		return config.Config{}, err
 	}
+
 	if choice.PassedOver {
 		a.Notes.Say(note.Trace, config.PassedOverAdvice)
 	}
-	file, err := a.readConfigFile(ctx, choice)
-	if err != nil {
+
+	layers := config.Layers{Call: call, Env: env}
+	if err := layers.SetFile(choice, func() (config.Layer, error) { return a.readConfigFile(ctx, choice) }); err != nil {
 		return config.Config{}, err
 	}
 
-	resolved, err := config.Resolve(config.Layers{Call: call, File: file, Env: env}, defaults)
-	resolved.PassedOverFile = choice.PassedOver
+	resolved, err := config.Resolve(layers, defaults)
 	for _, given := range resolved.Notes {
 		a.Notes.Say(given.Kind, given.Words)
 	}
@@ -84,9 +85,6 @@ func (a App) Configure(ctx context.Context, call config.Layer, defaults config.D
 }
 
 func (a App) readConfigFile(ctx context.Context, choice config.FileChoice) (config.Layer, error) {
-	if choice.Path == "" {
-		return config.Layer{}, nil
-	}
 	path := fileio.Resolve("", choice.Path)
 	a.Notes.Tracef("config file %s (from %s)", fault.Argument(path), choice.Origin)
 

@@ -234,24 +234,6 @@ func TestSeveralStates(t *testing.T) {
 	}
 }
 
-func TestReadingStopsAtTheLastAddress(t *testing.T) {
-	var instances []testkit.Instance
-	for i := range 2000 {
-		instances = append(instances, resource(fmt.Sprintf("t.n%d", i), `{"id":"`+testkit.Noise(600)+`"}`))
-	}
-	whole := testkit.StateIn("4", instances...)
-	inFolder(t, map[string]string{"s": strings.Replace(whole, `"n1500"`, "damage", 1)})
-
-	a, c := configured(t, "source: s\nattributes: {x: t.n1000.id}")
-	_, err := a.LookupResources(t.Context(), c, Terms{Texts: []string{"t.n3.id", "t.n1499.id"}})
-	equal(t, err, nil)
-
-	for _, more := range []string{"attributes: {x: t.n1501.id}", "verify: true"} {
-		_, err = valueOf(t, "source: s\n"+more, "t.n3.id")
-		testkit.Fails(t, err, nil, "invalid JSON")
-	}
-}
-
 func TestAttributesAndRelease(t *testing.T) {
 	inFolder(t, map[string]string{
 		"aws": testkit.Fixture("terraform-aws-provider.tfstate"), "live/a.tfstate": smallEstate("4"),
@@ -308,5 +290,24 @@ func TestAttributesAndRelease(t *testing.T) {
 			_, err := vars(c.config)
 			testkit.Fails(t, err, c.kind, c.message)
 		})
+	}
+}
+
+func TestReadingFromAStoreStopsAtTheLastAddress(t *testing.T) {
+	var instances []testkit.Instance
+	for i := range 2000 {
+		instances = append(instances, resource(fmt.Sprintf("t.n%d", i), `{"id":"`+testkit.Noise(600)+`"}`))
+	}
+	damaged := strings.Replace(testkit.StateIn("4", instances...), `"n1500"`, "damage", 1)
+	source := "source: " + testkit.Serve(t, "http", testkit.Text(damaged)).URL + "/s\n"
+	inFolder(t, nil)
+
+	a, c := configured(t, source+"attributes: {x: t.n1000.id}")
+	_, err := a.LookupResources(t.Context(), c, Terms{Texts: []string{"t.n3.id", "t.n1499.id"}})
+	equal(t, err, nil)
+
+	for _, more := range []string{"attributes: {x: t.n1501.id}", "verify: true"} {
+		_, err = valueOf(t, source+more, "t.n3.id")
+		testkit.Fails(t, err, nil, "invalid JSON")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/estate"
@@ -104,13 +105,22 @@ func holdsState(path string, sources []*estate.State) bool {
 type formatFlag struct {
 	name    string
 	choices []string
+	flag    *pflag.Flag
 }
 
 func newFormatFlag(command *cobra.Command, choices ...string) *formatFlag {
 	f := &formatFlag{choices: choices}
 	command.Flags().StringVar(&f.name, "format", choices[0], "the `FORMAT`: "+strings.Join(choices, ", "))
+	f.flag = command.Flags().Lookup("format")
 	complete(command, "format", func() []string { return choices })
 	return f
+}
+
+// followEnding takes the format from the file's name, as its reader will, unless the flag is given.
+func (f *formatFlag) followEnding(out *destination) {
+	if !f.flag.Changed && (out.hasSuffix(".yml") || out.hasSuffix(".yaml")) {
+		f.name = "yaml"
+	}
 }
 
 func (f *formatFlag) check() error {

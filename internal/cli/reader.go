@@ -130,7 +130,7 @@ func (r *reader) flagValues() (values []config.FlagValue) {
 }
 
 func (r *reader) showAtOnce(kind note.Kind, text string) {
-	if kind == note.Warning || kind == note.Trace && r.verbose {
+	if kind == note.Warning || kind == note.Waiting || kind == note.Trace && r.verbose {
 		notify(text)
 	}
 }

@@ -40,6 +40,7 @@ unless released.`,
 	r := newReader(command, env, config.VarsFlag)
 
 	command.RunE = func(command *cobra.Command, sources []string) error {
+		chosen.followEnding(out)
 		if err := cmp.Or(chosen.check(), checkVarsFileName(out, chosen.name)); err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 const (
 	stateVariable     = "TFOUT_STATE"
 	configVariable    = "TFOUT_CONFIG"
+	ifLockedVariable  = "TFOUT_IF_LOCKED"
 	workspaceVariable = "TF_WORKSPACE"
 	defaultFile       = "tfout.yml"
 )
@@ -38,6 +39,12 @@ func FromEnvironment(env environ.Env, defaults Defaults) (Layer, error) {
 		}
 	}
 
+	if action := env.Get(ifLockedVariable); action != "" {
+		if err := readIfLocked(&layer, document.FromFlag(ifLockedVariable, action)); err != nil {
+			return Layer{}, err
+		}
+	}
+
 	state, hasState := env.Lookup(stateVariable)
 	file, hasFile := env.Lookup(configVariable)
 
@@ -58,13 +65,15 @@ var readConfigPath = into(func(l *Layer) *given[string] { return &l.config }, do
 
 // PassedOverAdvice is for a user who may think that ./tfout.yml applies.
 func PassedOverAdvice(spell fault.Speller) string {
-	return "./" + defaultFile + " is not read when a source is given; add " + spell(fault.Option{Name: "config", Value: defaultFile})
+	return "./" + defaultFile + " does not apply in full when a source is given; add " +
+		spell(fault.Option{Name: "config", Value: defaultFile})
 }
 
 // FileChoice is the config file to read, and what chose it. Path is empty if there is none.
 type FileChoice struct {
 	Path, Origin string
-	// PassedOver is true if ./tfout.yml is there, and is not read since something else names the state.
+	// PassedOver is true if that is ./tfout.yml, and something else names the states. It then speaks only of those that it
+	// names too.
 	PassedOver bool
 	// Timeout limits the reading of the file, which cannot have its own say in that.
 	Timeout time.Duration
@@ -82,7 +91,9 @@ func ChooseFile(call, env Layer, defaults Defaults, exists func(name string) boo
 		return choice, env.firstMistake(func(Option) bool { return true })
 	case !defaults.Ambient:
 	case call.namesState() || env.source.isGiven:
-		choice.PassedOver = exists(defaultFile)
+		if exists(defaultFile) {
+			choice.Path, choice.Origin, choice.PassedOver = defaultFile, "the working directory", true
+		}
 	case exists(defaultFile):
 		choice.Path, choice.Origin = defaultFile, "the working directory"
 	case exists("tfout.yaml"):

@@ -27,6 +27,8 @@ type Layer struct {
 	// written lists the options that the layer has, for the rules that hold for all options of some kind.
 	written []written
 	notes   []note.Note
+	// unreadable is why a file that may not matter could not be parsed.
+	unreadable error
 
 	name                      string
 	source, backend, config   given[string]
@@ -36,9 +38,6 @@ type Layer struct {
 	optional, allowCommands   given[bool]
 	timeout                   given[time.Duration]
 	ifLocked                  given[load.IfLocked]
-	// pins are the lineages under `states`, which count even when the states themselves are not read.
-	pins       []load.Pin
-	pinMistake error
 
 	// These two add up, where other options replace each other.
 	overrides []workdir.Override

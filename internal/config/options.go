@@ -66,6 +66,8 @@ type Option struct {
 	// namesState is set for the options that say which states are read, and addsUp for those that add to the config file's.
 	// isForInventory is set for those that only an inventory heeds.
 	namesState, addsUp, isForInventory bool
+	// describesState is set for those that say which of a source's states is meant, or that guard it.
+	describesState bool
 	// takesURLs is set for the flags whose value may have that shape.
 	takesURLs bool
 	// overrules names the key that a flag of another name takes the place of.
@@ -115,22 +117,25 @@ func sourceOptions() []Option {
 		},
 		{
 			Name: "backend_config", Kind: Repeated, Scope: everywhere, Value: "KEY=VALUE|FILE", addsUp: true, takesURLs: true,
-			Help: "Backend settings under Terraform's names, or a .tfbackend file of them.",
-			read: (*Layer).readOverrides,
+			describesState: true,
+			Help:           "Backend settings under Terraform's names, or a .tfbackend file of them.",
+			read:           (*Layer).readOverrides,
 		},
 		{
 			Name: "workspace", Kind: Text, Scope: everywhere, Value: "NAME",
-			Help: "The workspace; the default is TF_WORKSPACE, then the directory's selected one.",
-			read: into(func(l *Layer) *given[string] { return &l.workspace }, document.Node.NameText),
+			describesState: true,
+			Help:           "The workspace; the default is TF_WORKSPACE, then the directory's selected one.",
+			read:           into(func(l *Layer) *given[string] { return &l.workspace }, document.Node.NameText),
 		},
 		{
 			Name: "lineage", Kind: Text, Scope: everywhere, Value: "ID",
-			Help: "Refuse a state with any other lineage.",
-			read: into(func(l *Layer) *given[string] { return &l.lineage }, document.Node.NameText),
+			describesState: true,
+			Help:           "Refuse a state with any other lineage.",
+			read:           into(func(l *Layer) *given[string] { return &l.lineage }, document.Node.NameText),
 		},
 		{
 			Name: "verify", Kind: Bool, Scope: everywhere,
-			Help: "Check each state to its end, and not just past its outputs.",
+			Help: "Check a state in a store to its end, and not just past its outputs. A local file always is.",
 			read: into(func(l *Layer) *given[bool] { return &l.verify }, document.Node.Bool),
 		},
 		{
@@ -140,7 +145,9 @@ func sourceOptions() []Option {
 		},
 		{
 			Name: "if_locked", Kind: Text, Scope: everywhere, Value: "ACTION",
-			Help:    "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait.",
+			describesState: true,
+			Help: "What to do while an apply holds the state's lock: auto, wait, fail, warn or ignore. " +
+				"The default is TFOUT_IF_LOCKED, or else auto, which waits if it can see the lock.",
 			Choices: lockActions, read: readIfLocked,
 		},
 		{
@@ -165,8 +172,9 @@ func selectionOptions() []Option {
 		},
 		{
 			Name: "expect", Kind: Repeated, Scope: everywhere, Value: "NAME=TYPE", addsUp: true,
-			Help: "Refuse a state unless it has this output, with this Terraform type, such as ports=list(number).",
-			read: (*Layer).readExpect,
+			describesState: true,
+			Help:           "Refuse a state unless it has this output, with this Terraform type, such as ports=list(number).",
+			read:           (*Layer).readExpect,
 		},
 		{
 			Name: "only", Kind: List, Scope: everywhere, Value: "NAMES",

@@ -41,7 +41,7 @@ type Config struct {
 	File string
 	// FileNamesPlugin is true if it has the `plugin` line that Ansible looks for.
 	FileNamesPlugin bool
-	// PassedOverFile is true if ./tfout.yml is there and was not read. The caller of Resolve sets it.
+	// PassedOverFile is true if ./tfout.yml is there, and does not apply in full.
 	PassedOverFile bool
 	Notes          []note.Note
 }
@@ -65,13 +65,14 @@ func (c Config) ReadsStdin() bool {
 	return slices.ContainsFunc(c.States, func(state load.Spec) bool { return state.Source == load.Stdin })
 }
 
-// Layers are the origins of one call's options. File is the zero value if there is no config file.
-type Layers struct{ Call, File, Env Layer }
+// Layers are the origins of one call's options. File is the zero value if there is no config file. Nearby is then ./tfout.yml,
+// if that is there and something else names the states.
+type Layers struct{ Call, File, Nearby, Env Layer }
 
 // Resolve applies the rules of precedence. In general the call beats the file, and an entry under `states` beats
 // both; the functions below give the exceptions.
 func Resolve(layers Layers, defaults Defaults) (Config, error) {
-	if err := layers.firstMistake(); err != nil {
+	if err := cmp.Or(layers.checkVariableAgrees(), layers.firstMistake()); err != nil {
 		return Config{}, err
 	}
 	if defaults.ForGroup {
@@ -106,15 +107,12 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 
 		NeedsPlugin:     file.needsPlugin,
 		File:            file.file,
+		PassedOverFile:  layers.Nearby.file != "",
 		FileNamesPlugin: file.plugin.isGiven,
 		Notes:           slices.Clone(file.notes),
 	}
 	if prefix := first(call.prefix, file.prefix); prefix.isGiven {
 		config.Prefix = &prefix.value
-	}
-	if layers.variableDisplacesFile() {
-		config.Notes = append(config.Notes, note.New(note.Warning,
-			"%s is set, so the states that %s names are not read; unset it to read them", stateVariable, config.File))
 	}
 
 	states, err := layers.states(defaults)
@@ -126,10 +124,23 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 }
 
 // variableNamesState is true if the state is TFOUT_STATE's.
-func (ls *Layers) variableNamesState() bool { return !ls.Call.namesState() && ls.Env.source.isGiven }
+func (ls *Layers) variableNamesState() bool {
+	return !ls.Call.namesState() && ls.Env.source.isGiven && !ls.File.has(namesState)
+}
 
-func (ls *Layers) variableDisplacesFile() bool {
-	return ls.variableNamesState() && ls.File.has(namesState)
+// checkVariableAgrees refuses TFOUT_STATE beside a file that names other states, since either may be the one that was
+// forgotten.
+func (ls *Layers) checkVariableAgrees() error {
+	if ls.Call.namesState() || !ls.Env.source.isGiven || !ls.File.has(namesState) {
+		return nil
+	}
+
+	entries, _ := ls.File.entries()
+	if !slices.ContainsFunc(entries, func(entry Layer) bool { return !isSamePlace(&entry, &ls.Env) }) && len(entries) > 0 {
+		return nil
+	}
+	return fault.Hint(fault.Usage("%s is set, and %s names other states", stateVariable, ls.File.file),
+		"unset "+stateVariable+", or give the source on the command line")
 }
 
 func namesState(option Option) bool     { return option.namesState }
@@ -138,14 +149,14 @@ func isForInventory(option Option) bool { return option.isForInventory }
 // firstMistake passes over those in options that a stronger layer overrides.
 func (ls *Layers) firstMistake() error {
 	if ls.variableNamesState() {
-		if err := cmp.Or(ls.Env.firstMistake(namesState), ls.File.pinMistake); err != nil {
+		if err := ls.Env.firstMistake(namesState); err != nil {
 			return err
 		}
 	}
 
 	return ls.File.firstMistake(func(option Option) bool {
 		if option.namesState {
-			return !ls.Call.namesState() && !ls.variableNamesState()
+			return !ls.Call.namesState()
 		}
 		isSame := func(other Option) bool { return cmp.Or(other.overrules, other.Name) == option.Name }
 		return option.addsUp || !ls.Call.has(isSame)

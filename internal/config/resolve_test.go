@@ -44,14 +44,12 @@ func (o origins) resolve() (Config, error) {
 		return Config{}, err
 	}
 
-	var file Layer
-	if choice.Path != "" {
-		file, err = FromFile([]byte(o.file), choice.Path, variables, nil)
-	}
+	layers := Layers{Call: call, Env: env}
+	err = layers.SetFile(choice, func() (Layer, error) { return FromFile([]byte(o.file), choice.Path, variables, nil) })
 	if err != nil {
 		return Config{}, err
 	}
-	return Resolve(Layers{Call: call, File: file, Env: env}, defaults)
+	return Resolve(layers, defaults)
 }
 
 const everyScope = ^Scope(0)
@@ -63,6 +61,7 @@ func sensitive(s load.Spec) any  { return s.Sensitive == estate.ReleaseAll }
 func allowEmpty(s load.Spec) any { return s.Policy.AllowEmpty }
 func lineage(s load.Spec) any    { return s.Lineage }
 
+func ifLocked(s load.Spec) any { return lockActions[s.IfLocked] }
 func released(s load.Spec) any { return !s.Policy.IgnoresRelease }
 
 func profile(s load.Spec) any {
@@ -98,9 +97,9 @@ func TestPrecedence(t *testing.T) {
 			origins{file: "workspace: top\nstates: [a, {source: b, workspace: own}]"}, workspace, "top own",
 		},
 		{
-			"the call's workspace beats both",
+			"the call's workspace beats only the top level's",
 			origins{flags: "--workspace=call", file: "workspace: top\nstates: [a, {source: b, workspace: own}]"},
-			workspace, "call call",
+			workspace, "call own",
 		},
 		{
 			"the call's workspace settles a dispute with TF_WORKSPACE",
@@ -153,7 +152,24 @@ func TestPrecedence(t *testing.T) {
 		},
 		{
 			"the file's lineage holds for the state of TFOUT_STATE",
-			origins{flags: inFile, file: "source: a\nlineage: pinned", env: "TFOUT_STATE=env"}, lineage, "pinned",
+			origins{flags: inFile, file: "lineage: pinned", env: "TFOUT_STATE=env"}, lineage, "pinned",
+		},
+		{"TFOUT_STATE may agree with the file", origins{flags: inFile, file: "source: a", env: "TFOUT_STATE=./a"}, source, "a"},
+
+		{"a lock is heeded by default", origins{}, ifLocked, "auto"},
+		{
+			"TFOUT_IF_LOCKED beats the whole file",
+			origins{env: "TFOUT_IF_LOCKED=ignore", file: "if_locked: wait\nstates: [a, {source: b, if_locked: fail}]"},
+			ifLocked, "ignore ignore",
+		},
+		{"and the call beats it", origins{env: "TFOUT_IF_LOCKED=ignore", flags: "--if_locked=fail"}, ifLocked, "fail"},
+		{
+			"tfout.yml speaks of a source that it names too",
+			origins{flags: "a b", file: "if_locked: fail\nstates: [a, c]"}, ifLocked, "fail auto",
+		},
+		{
+			"and its backend settings lose to the call's",
+			origins{flags: "a --backend_config=region=r", file: "source: a\nbackend_config: {profile: top}"}, profile, "top",
 		},
 	} {
 		t.Run(rule.name, func(t *testing.T) {
@@ -178,6 +194,9 @@ func TestConflicts(t *testing.T) {
 	}{
 		{origins{env: "TFOUT_STATE=a TFOUT_CONFIG=b"}, "TFOUT_STATE and TFOUT_CONFIG are both set"},
 		{origins{file: "workspace: top", env: "TF_WORKSPACE=env"}, `TF_WORKSPACE is "env"`},
+		{origins{flags: "--config=tfout.yml", file: "source: a", env: "TFOUT_STATE=b"}, "tfout.yml names other states"},
+		{origins{flags: "--workspace=a", file: "states: [{source: s, workspace: b}]"}, "--workspace applies to no state"},
+		{origins{env: "TFOUT_IF_LOCKED=never"}, "TFOUT_IF_LOCKED: expected one of"},
 		{origins{flags: "--backend=s3 a"}, "a backend type and a source each name a state"},
 		{origins{file: "source: a\nstates: [b]"}, "states names every state"},
 		{origins{file: "states: [{name: a}]"}, "needs source, backend or object"},

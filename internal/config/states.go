@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,8 +23,12 @@ func (ls *Layers) states(defaults Defaults) ([]load.Spec, error) {
 
 	states := make([]load.Spec, len(entries))
 	for i := range entries {
-		entry := &entries[i]
-		spec, err := ls.spec(entry)
+		layers, entry, err := ls.withNearby(&entries[i])
+		if err != nil {
+			return nil, err
+		}
+
+		spec, err := layers.spec(entry)
 		if err != nil && entry.file != "" && ls.File.states != nil {
 			return nil, fmt.Errorf("%s: %w", entry.position, err)
 		}
@@ -32,12 +37,11 @@ func (ls *Layers) states(defaults Defaults) ([]load.Spec, error) {
 		}
 		states[i] = spec
 	}
-	return states, ls.checkTogether(states)
+	return states, cmp.Or(ls.checkTogether(states), ls.checkWorkspaceApplies(states))
 }
 
 // entries returns one layer for each state: the call's, else TFOUT_STATE, else the file's, else a directory.
 func (ls *Layers) entries(defaults Defaults) ([]Layer, error) {
-	here := given[string]{value: ".", isGiven: true}
 	switch {
 	case ls.Call.namesState():
 		return ls.Call.entries()
@@ -114,13 +118,19 @@ func (ls *Layers) spec(entry *Layer) (spec load.Spec, err error) {
 	spec.Origin, spec.Dir, spec.Timeout = entry.position, entry.dir(), entry.timeout.value
 	spec.Overrides = ls.overrides(entry)
 	spec.Lineage = first(entry.lineage, shared).value
-	if ls.variableNamesState() {
-		spec.DisplacedPins = file.pins
-	}
 	spec.Verify = first(entry.verify, call.verify, file.verify).value
-	spec.IfLocked = first(entry.ifLocked, call.ifLocked, file.ifLocked).value
+	spec.IfLocked = ls.ifLocked(entry)
 	spec.Workspace, err = ls.workspace(entry)
 	return spec, err
+}
+
+// ifLocked lets the variable beat a config file, since it is the way out for one run.
+func (ls *Layers) ifLocked(entry *Layer) load.IfLocked {
+	chosen := first(entry.ifLocked, ls.Call.ifLocked, ls.File.ifLocked)
+	if chosen.file != "" || !chosen.isGiven {
+		chosen = first(ls.Env.ifLocked, chosen, given[load.IfLocked]{value: load.AutoLock, isGiven: true})
+	}
+	return chosen.value
 }
 
 // overrides puts the weakest first. The call's settings beat everything in the file, its entries included.
@@ -139,24 +149,30 @@ func (ls *Layers) overrides(entry *Layer) []workdir.Override {
 	return slices.Concat(shared(&ls.File), shared(&ls.Call), entry.overrides)
 }
 
-// workspace takes the call's word over the file's, and within each an entry's over the top level's. A file does not
-// beat TF_WORKSPACE, since either may be the one that was forgotten.
+// workspace is decided like other options. But a file does not beat TF_WORKSPACE, since either may be the one that was
+// forgotten.
 func (ls *Layers) workspace(entry *Layer) (load.Workspace, error) {
 	asked := first(entry.workspace, ls.Call.workspace, ls.File.workspace)
-	if asked.file != "" {
-		asked = first(ls.Call.workspace, asked)
-	}
 
 	ambient := ls.Env.workspace
 	workspace := load.Workspace{
 		Asked: asked.value, Own: entry.workspace.value, Ambient: ambient.value, Origin: first(asked, ambient).origin,
 	}
-	if asked.file != "" && ambient.isGiven && ambient.value != asked.value {
+	if asked.file != "" && ambient.isGiven && ambient.value != asked.value && !ls.Call.workspace.isGiven {
 		return workspace, fault.HintWith(
 			fmt.Errorf("%s is %q, and %s is %q", workspaceVariable, ambient.value, asked.origin, asked.value),
 			"unset "+workspaceVariable+", or pass %s", fault.Named("workspace"))
 	}
 	return workspace, nil
+}
+
+func (ls *Layers) checkWorkspaceApplies(states []load.Spec) error {
+	asked := ls.Call.workspace
+	if !asked.isGiven || slices.ContainsFunc(states, func(s load.Spec) bool { return s.Workspace.Asked == asked.value }) {
+		return nil
+	}
+	return fault.Hint(fmt.Errorf("%s applies to no state, since each entry has a workspace of its own", asked.origin),
+		"leave it out, or give the source too")
 }
 
 func (ls *Layers) policy(entry *Layer) estate.Policy {

@@ -74,7 +74,6 @@ func parseGroup(node document.Node) (string, error) {
 }
 
 func (l *Layer) readStates(node document.Node) error {
-	l.pinMistake = l.readPins(node)
 	if len(node.Items()) == 0 {
 		return node.Errorf("cannot be empty")
 	}
@@ -85,24 +84,6 @@ func (l *Layer) readStates(node document.Node) error {
 			return err
 		}
 		l.states = append(l.states, entry)
-	}
-	return nil
-}
-
-// readPins takes the lineages under `states`, whatever else is wrong there.
-func (l *Layer) readPins(states document.Node) error {
-	for _, entry := range states.Items() {
-		members, _ := entry.Members(nil)
-		at := slices.IndexFunc(members, func(member document.Member) bool { return member.Key == "lineage" })
-		if at < 0 {
-			continue
-		}
-
-		lineage, err := members[at].RequiredText()
-		if err != nil {
-			return err
-		}
-		l.pins = append(l.pins, load.Pin{Lineage: lineage, Origin: entry.Position()})
 	}
 	return nil
 }
@@ -190,7 +171,7 @@ func parseTimeout(node document.Node) (time.Duration, error) {
 }
 
 // lockActions are the values of if_locked, in the order of load's constants.
-var lockActions = []string{"ignore", "warn", "fail", "wait"}
+var lockActions = []string{"ignore", "auto", "warn", "fail", "wait"}
 
 var readIfLocked = into(func(l *Layer) *given[load.IfLocked] { return &l.ifLocked }, oneOf[load.IfLocked](lockActions))
 

@@ -105,7 +105,7 @@ func (l Loader) exists(ctx context.Context, found target) bool {
 func matchObjects(spec Spec, source backends.Source, matcher pattern, objects []backends.Listed) (matches []Spec) {
 	for _, object := range objects {
 		wildcards := matcher.match(object.Location)
-		if wildcards == nil || object.Empty || isByproduct(object.Location) {
+		if wildcards == nil || object.Empty && !object.Locked || isByproduct(object.Location) {
 			continue
 		}
 

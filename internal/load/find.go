@@ -26,7 +26,9 @@ type target struct {
 	location, identity string
 	// isFile is true when the source was a file's path or standard input, and isFollowed if that only pointed here.
 	isFile, isFollowed bool
-	err                error
+	// isDirectory is true when the source was one.
+	isDirectory bool
+	err         error
 }
 
 // row returns the state's row, with nothing read yet.
@@ -76,7 +78,9 @@ func (l Loader) find(ctx context.Context, spec Spec) (target, error) {
 		return target{}, fault.Hint(fault.Usage("a source is neither a valid URL nor NAME=URL"),
 			"NAME has only letters, digits, _ and -")
 	case fileio.IsDir(path):
-		return l.findInDirectory(ctx, spec, path)
+		found, err := l.findInDirectory(ctx, spec, path)
+		found.isDirectory = true
+		return found, err
 	case fault.Argument(spec.Source).MayHoldCredential() && !fileio.Exists(path):
 		return target{}, fault.Hint(
 			fault.New(backends.ErrNotFound,

@@ -36,6 +36,8 @@ type Loader struct {
 	// These are set for the length of one request.
 	units    *terragrunt.Run
 	progress *Progress
+	// silentLocks has the backends whose locks gave no answer, so that further states need not wait for theirs.
+	silentLocks *sync.Map
 }
 
 // Read returns a row for each state of a request, in its order. One that fails has its error in the row; Failure joins those.
@@ -78,7 +80,7 @@ func (l Loader) Read(ctx context.Context, request Request) ([]*estate.State, err
 // begin sets up what the states of one request share.
 func (l *Loader) begin(ctx context.Context, request Request) (context.Context, context.CancelFunc) {
 	l.units = &terragrunt.Run{AllowCommands: request.AllowCommands, AccountID: l.AccountID}
-	l.progress = cmp.Or(request.Progress, new(Progress))
+	l.progress, l.silentLocks = cmp.Or(request.Progress, new(Progress)), new(sync.Map)
 	l.units.Outputs = l.dependencyOutputs
 	if request.Purpose == SurveyOffline {
 		l.units.AccountID = func(context.Context, environ.Env) (string, error) { return "", errOffline }
@@ -122,11 +124,7 @@ func (l Loader) findAll(ctx context.Context, request Request) ([]target, error) 
 	}
 
 	found := slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return t.err != nil })
-	if err := cmp.Or(checkNames(targets), l.checkDistinct(ctx, found)); err != nil {
-		return nil, err
-	}
-	l.warnOfEnvironment(ctx, found)
-	return targets, nil
+	return targets, cmp.Or(checkNames(targets), l.checkDistinct(ctx, found), l.checkEnvironment(ctx, found))
 }
 
 func (l Loader) expandFor(ctx context.Context, spec Spec, purpose Purpose) (matches []Spec, err error) {

@@ -17,6 +17,7 @@ type IfLocked int
 // The choices. IgnoreLock makes no request. ShowLock is a survey's: it notes the lock, and never fails for it.
 const (
 	IgnoreLock IfLocked = iota
+	AutoLock
 	WarnOfLock
 	FailOnLock
 	WaitForLock
@@ -37,6 +38,8 @@ func (r *reader) readGuarded(ctx context.Context, from target) *estate.State {
 	switch from.spec.IfLocked {
 	case IgnoreLock:
 		return r.readWithRetries(ctx, from)
+	case AutoLock:
+		return r.readWhenFree(ctx, from)
 	case ShowLock:
 		return r.readShowingLock(ctx, from)
 	}
@@ -79,29 +82,36 @@ func (r *reader) readShowingLock(ctx context.Context, from target) *estate.State
 
 // checkLock warns, fails or waits, as the spec says.
 func (r *reader) checkLock(ctx context.Context, from target) error {
-	for pause := firstPoll; ; pause = min(2*pause, longestPoll) {
-		lock, err := r.lookAtLock(ctx, from)
-		if err != nil || !lock.Blocks() {
-			r.awaited.Store(nil)
-			return err
-		}
+	lock, err := r.lookAtLock(ctx, from)
+	switch {
+	case err != nil || !lock.Blocks():
+		return err
+	case from.spec.IfLocked == FailOnLock:
+		return fault.HintWith(fault.New(backends.ErrLocked, "%s", describeLock(lock)),
+			"%s reads it once the lock is gone", fault.Option{Name: "if_locked", Value: "wait"})
+	case from.spec.IfLocked == WarnOfLock:
+		r.loader.Notes.Warnf("%s: %s, so its values may be about to change", from.location, describeLock(lock))
+		return nil
+	}
+	return r.waitWhile(ctx, from, lock)
+}
 
-		switch from.spec.IfLocked {
-		case FailOnLock:
-			return fault.HintWith(fault.New(backends.ErrLocked, "%s", describeLock(lock)),
-				"%s reads it once the lock is gone", fault.Option{Name: "if_locked", Value: "wait"})
-		case WarnOfLock:
-			r.loader.Notes.Warnf("%s: %s, so its values may be about to change", from.location, describeLock(lock))
-			return nil
-		}
-
-		r.loader.Notes.Warnf("%s: %s; waiting", from.location, describeLock(lock))
-		r.awaited.Store(&lock)
+// waitWhile returns once a lock that is held no longer is.
+func (r *reader) waitWhile(ctx context.Context, from target, lock backends.Lock) (err error) {
+	for pause := firstPoll; err == nil && lock.Blocks(); pause = min(2*pause, longestPoll) {
+		r.loader.Notes.Waitingf("%s: %s; waiting", from.location, describeLock(lock))
+		r.awaited.Store(new(lock))
 		r.waits++
 		if err := sleep(ctx, pause); err != nil {
 			return err
 		}
+		lock, err = r.lookAtLock(ctx, from)
 	}
+
+	if ctx.Err() == nil {
+		r.awaited.Store(nil)
+	}
+	return err
 }
 
 func (r *reader) lookAtLock(ctx context.Context, from target) (backends.Lock, error) {
@@ -118,7 +128,7 @@ func (r *reader) lookAtLock(ctx context.Context, from target) (backends.Lock, er
 		return lock, fmt.Errorf("checking the lock: %w", err)
 	}
 
-	if lock.Caveat != "" {
+	if lock.Caveat != "" && from.spec.IfLocked != AutoLock {
 		r.loader.Notes.Warnf("%s", lock.Caveat)
 	}
 	return lock, nil
@@ -142,5 +152,7 @@ func describeLock(lock backends.Lock) string {
 // waitExpired is the error for a wait that outlasted its time limit.
 func waitExpired(lock backends.Lock, timeout error) error {
 	return fault.HintWith(fault.New(backends.ErrLocked, "still %s: %s", describeLock(lock), timeout.Error()),
-		"raise %s; a lock that no run holds needs `terraform force-unlock`", fault.Named("timeout"))
+		"raise %s to wait for the apply. If no run holds the lock, `terraform force-unlock` frees it. TFOUT_IF_LOCKED=ignore "+
+			"reads what is stored now, as a provisioner of that apply must, though it gets the outputs from before",
+		fault.Named("timeout"))
 }

@@ -25,15 +25,21 @@ type scriptedStore struct {
 	warnings     []string
 }
 
-func (s *scriptedStore) lock(context.Context, backends.Config) (backends.Lock, error) {
+func (s *scriptedStore) lock(ctx context.Context, _ backends.Config) (backends.Lock, error) {
 	s.looks++
 	switch s.script[min(s.looks, len(s.script))-1] {
+	case 'H':
+		<-ctx.Done()
+		return backends.Lock{}, ctx.Err()
+	case 'L':
+		time.Sleep(probeTime + 100*time.Millisecond)
+		fallthrough
 	case 'A':
 		return backends.Lock{Held: true, Who: "ann", Operation: "apply", Since: time.Unix(0, 0)}, nil
 	case 'P':
 		return backends.Lock{Held: true, Operation: "plan"}, nil
 	case 'D':
-		return backends.Lock{}, backends.ErrDenied
+		return backends.Lock{}, fault.RetryAfter(backends.ErrDenied, 0)
 	case 'T':
 		return backends.Lock{}, backends.ErrTemporary
 	case 'C':
@@ -60,7 +66,7 @@ func (s *scriptedStore) loader() Loader {
 }
 
 func (s *scriptedStore) keepWarning(kind note.Kind, text string) {
-	if kind == note.Warning {
+	if kind != note.Trace {
 		s.warnings = append(s.warnings, text)
 	}
 }

@@ -87,7 +87,8 @@ func (r *reader) read(ctx context.Context, from target) (*estate.State, target) 
 		return state, from
 	}
 
-	if err := cmp.Or(r.checkFile(from), checkLineage(from.spec, state.Lineage)); err != nil {
+	err := cmp.Or(r.checkFile(from), checkLineage(from.spec, state.Lineage), r.checkSaved(ctx, from, state))
+	if err != nil {
 		refused := from.failed(err)
 		refused.Lock = state.Lock
 		return refused, from
@@ -118,14 +119,6 @@ func (r *reader) checkFile(from target) error {
 }
 
 func checkLineage(spec Spec, lineage string) error {
-	for _, pin := range spec.DisplacedPins {
-		if pin.Lineage != lineage {
-			return fault.Hint(
-				fmt.Errorf("TFOUT_STATE chose this state, but %s requires the lineage %s", pin.Origin, pin.Lineage),
-				"unset TFOUT_STATE to read the config file's own states")
-		}
-	}
-
 	switch {
 	case spec.Lineage == "" || spec.Lineage == lineage:
 		return nil
@@ -187,7 +180,8 @@ func (r *reader) attempt(ctx context.Context, from target, state *estate.State) 
 
 func (r *reader) parse(ctx context.Context, stream io.Reader, from target, visiting visitors) (*outputs.State, error) {
 	wasEncrypted := false
-	options := outputs.Options{Verify: from.spec.Verify}
+	// A store replaces whole objects, but a file can be joined to another, or damaged anywhere.
+	options := outputs.Options{Verify: from.spec.Verify || from.Source.Backend == "local"}
 	options.Decrypt = func(envelope []byte) ([]byte, error) {
 		wasEncrypted = true
 		return encryption.Decrypt(ctx, from.Config, r.loader.KeyProviders, envelope)

@@ -28,12 +28,10 @@ type Spec struct {
 	Overrides []workdir.Override
 	Workspace Workspace
 
-	// Lineage, if set, is required of the state. So is each of DisplacedPins, which come from the config file's
-	// states when TFOUT_STATE has put this one in their place.
-	Lineage       string
-	DisplacedPins []Pin
-	Verify        bool
-	IfLocked      IfLocked
+	// Lineage, if set, is required of the state.
+	Lineage  string
+	Verify   bool
+	IfLocked IfLocked
 	// Timeout, if set, is this state's own limit, in place of the request's.
 	Timeout time.Duration
 
@@ -50,9 +48,6 @@ type Workspace struct {
 	// Origin is where Asked, or else Ambient, came from.
 	Origin string
 }
-
-// Pin is a required lineage, and where it was written.
-type Pin struct{ Lineage, Origin string }
 
 // Request is one call's work.
 type Request struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
+	"github.com/tfout/tfout/internal/terraform/terragrunt"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
@@ -109,20 +110,33 @@ func (l Loader) describe(ctx context.Context, spec Spec) string {
 	return spec.Origin
 }
 
-// warnOfEnvironment is for the directories whose state was decided by a variable that is probably meant for the
-// working directory alone.
-func (l Loader) warnOfEnvironment(ctx context.Context, targets []target) {
+// checkEnvironment refuses a variable that was set for the working directory, and that gives another directory that one's
+// state. Otherwise those variables are obeyed, as they are with -chdir.
+func (l Loader) checkEnvironment(ctx context.Context, targets []target) error {
 	for _, variable := range l.directoryVariables() {
-		plain := l.without(variable)
+		quiet, plain := l.without(), l.without(variable)
 		for _, found := range targets {
 			dir := fileio.Resolve(found.spec.Dir, found.spec.Source)
-			isElsewhere := fileio.IsDir(dir) && fileio.Absolute(dir) != fileio.Absolute(".")
-			if isElsewhere && plain.identityOf(ctx, found.spec) != found.identity {
-				l.Notes.Warnf("%s decides that the state of %s is %s, although that is not the working directory; "+
-					"unset it if it is meant for another", variable, dir, found.location)
+			if !found.isDirectory || fileio.Absolute(dir) == fileio.Absolute(".") {
+				continue
+			}
+
+			working := found.spec
+			working.Source, working.Dir = ".", ""
+			isWorkings := quiet.isTerraformDirectory(working) && quiet.identityOf(ctx, working) == found.identity
+			if isWorkings && plain.identityOf(ctx, found.spec) != found.identity {
+				return fault.Hint(
+					fault.Usage("%s makes the state of %s that of the working directory, %s", variable, dir, found.location),
+					"unset it, or run tfout from elsewhere if it is meant for "+dir)
 			}
 		}
 	}
+	return nil
+}
+
+// isTerraformDirectory is false for a folder that has no configuration, though a variable may give it a state.
+func (l Loader) isTerraformDirectory(spec Spec) bool {
+	return terragrunt.HasConfig(spec.Source) || l.without(l.directoryVariables()...).query(spec).IsRoot(spec.Source)
 }
 
 // checkCredentials refuses to send one variable's credential to several servers.

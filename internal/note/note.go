@@ -19,6 +19,8 @@ const (
 	Trace Kind = iota
 	// Warning is what is probably a mistake. It is shown at once.
 	Warning
+	// Waiting is a warning that says why there is no answer yet. It is of no use afterwards.
+	Waiting
 	// Remark says how an answer differs from the state, as when a secret is withheld. It goes with that answer.
 	Remark
 )
@@ -47,6 +49,9 @@ func (s Sink) Tracef(format string, args ...any) { s.Say(Trace, text(format, arg
 
 // Warnf sends a Warning.
 func (s Sink) Warnf(format string, args ...any) { s.Say(Warning, text(format, args...)) }
+
+// Waitingf sends a Waiting.
+func (s Sink) Waitingf(format string, args ...any) { s.Say(Waiting, text(format, args...)) }
 
 // Remarkf sends a Remark.
 func (s Sink) Remarkf(format string, args ...any) { s.Say(Remark, text(format, args...)) }

@@ -1,6 +1,7 @@
 package workdir
 
 import (
+	"bytes"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -85,7 +86,10 @@ func evaluateOverrides(
 	result := overlay{settings: newSettingSet(), fromFiles: map[string]any{}}
 	for _, override := range overrides {
 		if override.File != "" {
-			path := override.path(terraformDir)
+			path, err := override.path(terraformDir)
+			if err != nil {
+				return result, err
+			}
 			if !fileio.Exists(path) && isMistypedPair(override.File) {
 				return result, fault.Hint(
 					fault.Usage("the backend config that starts %q is neither KEY=VALUE nor a file", leadingWord(override.File)),
@@ -121,15 +125,26 @@ func isMistypedPair(text string) bool {
 	return strings.ContainsAny(first, `: "'{`)
 }
 
-// path also looks in the Terraform directory, which is where `terraform -chdir` would.
-func (o Override) path(terraformDir string) string {
-	path := fileio.Resolve(o.Dir, o.File)
-	if !fileio.Exists(path) && terraformDir != "" {
-		if inTerraformDir := fileio.Resolve(terraformDir, o.File); fileio.Exists(inTerraformDir) {
-			return inTerraformDir
-		}
+// path also looks in the Terraform directory, which is where `terraform -chdir` would. Where both places have such a file and
+// they differ, either may be meant. A config file's paths always start beside it.
+func (o Override) path(terraformDir string) (string, error) {
+	path, inTerraformDir := fileio.Resolve(o.Dir, o.File), fileio.Resolve(terraformDir, o.File)
+	switch {
+	case terraformDir == "" || !fileio.Exists(inTerraformDir):
+		return path, nil
+	case !fileio.Exists(path):
+		return inTerraformDir, nil
+	case o.Dir != "" || !haveDifferentText(path, inTerraformDir):
+		return path, nil
 	}
-	return path
+	return "", fault.Hint(fault.Usage("backend config %s could be %s or %s, which differ", o.File, path, inTerraformDir),
+		"write "+inTerraformDir+" or "+fileio.Absolute(path))
+}
+
+func haveDifferentText(a, b string) bool {
+	first, _ := fileio.ReadText(a)
+	second, _ := fileio.ReadText(b)
+	return !bytes.Equal(first, second)
 }
 
 // value reads the text of a list, map or object as HCL, and leaves any other text literal.
