@@ -145,7 +145,7 @@ linters:
           deny:
             - pkg: github.com/tfout/tfout
         query:
-          files: ["**/internal/{query,contract}/**", "!$test"]
+          files: ["**/internal/{query,contract,rival}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/tfout/tfout/internal/fault

@@ -25,9 +25,9 @@ var reserved = []string{
 	"cycler", "dict", "joiner", "lipsum", "lookup", "namespace", "now", "q", "query", "range", "undef",
 	// Words that Jinja never reads as a variable.
 	"False", "None", "True", "false", "none", "not", "self", "true",
-	// tfout's own, in an inventory.
-	"tfout_id", "tfout_ipv6", "tfout_passed_over", "tfout_private_ip", "tfout_public_ip", "tfout_resource", "tfout_state",
-	"tfout_tags", "tfout_withheld", "tfout_zone",
+	// tfout's own.
+	"tfout_id", "tfout_ipv6", "tfout_loads", "tfout_passed_over", "tfout_private_ip", "tfout_public_ip",
+	"tfout_resource", "tfout_state", "tfout_tags", "tfout_withheld", "tfout_zone",
 }
 
 // VariableName returns the name under which Ansible can use an output.

@@ -9,4 +9,4 @@ go mod tidy -diff
 "$bin/ruff" check .
 "$bin/ruff" format --check .
 (cd ansible/collection && "$bin/mypy" --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache --package plugins)
-"$bin/mypy" internal/install/short_name.py
+(cd internal/install && "$bin/mypy" --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache ./*.py)

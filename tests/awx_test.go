@@ -28,11 +28,10 @@ func TestThroughAnsibleRunner(t *testing.T) {
 		namedFile := regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```")
 		recipes := namedFile.FindAllStringSubmatch(page("guides/awx.md"), -1)
 		equal(t, len(recipes), 2)
-		project := b.in("project").withVarsPlugin()
+		project := b.in("project").installed()
 		for _, recipe := range recipes {
 			project.write(recipe[1], recipe[2])
 		}
-		b = b.with("ANSIBLE_CONFIG=" + project.path("ansible.cfg"))
 
 		// The file called args replaces the playbook's command.
 		b.write("args", "ansible-inventory --list --export -i "+project.path(recipes[0][1])+" --playbook-dir "+project.dir+

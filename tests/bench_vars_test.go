@@ -19,7 +19,7 @@ func TestBenchVarsPlugin(t *testing.T) {
 			return b.job("/usr/bin/env", "ansible-playbook", "-i", "hosts.ini", "site.yml")
 		}
 
-		ours, theirs := newBox(t).withAnsible(version).withVarsPlugin(), newBox(t).withAnsible(version)
+		ours, theirs := newBox(t).withAnsible(version).installed(), newBox(t).withAnsible(version)
 		ours.write("terraform.tfstate", benchState(50, 30))
 		ours.write("terraform_vars/web.yml", "source: ../terraform.tfstate")
 		theirs.write("group_vars/web.yml", encode(ours.values()))

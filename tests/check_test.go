@@ -49,7 +49,7 @@ output "old" {
 
 func TestEveryRouteChecksTheContract(t *testing.T) {
 	eachAnsible(t, "newest", func(t *testing.T, b *box, _ string) {
-		b = b.withVarsPlugin().with("COLUMNS=999")
+		b = b.installed().with("COLUMNS=999")
 		b.write("s.tfstate", stateOf(object{"port": "22"}))
 		const config, breach = "source: s.tfstate\nexpect: {port: number}", "port: wanted number, found string"
 		b.write("tfout.yml", "plugin: tfout.state.inventory\n"+config)

@@ -165,7 +165,7 @@ func TestGroupNamesFollowAnsiblesSetting(t *testing.T) {
 
 func TestAConfigUnderVault(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
-		b = b.withVarsPlugin()
+		b = b.installed()
 		s := httpStore(t)
 		s.put("app", stateOf(object{"web": object{"web1": "192.0.2.1"}, "region": "north"}))
 		unlocked := b.with("ANSIBLE_VAULT_PASSWORD_FILE=" + b.write("password", "open-sesame"))

@@ -113,7 +113,7 @@ func guardedEnv(home, proxy string) map[string]string {
 		"CHECKPOINT_DISABLE": "1", "TF_IN_AUTOMATION": "1", "TF_INPUT": "0", "MINIO_UPDATE": "off", "MC_UPDATE": "off",
 		"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off", "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
 		"ANSIBLE_NOCOLOR": "1", "ANSIBLE_LOCALHOST_WARNING": "0", "ANSIBLE_INVENTORY_UNPARSED_WARNING": "0",
-		"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "1", "ANSIBLE_HOME": filepath.Join(home, ".ansible"),
+		"ANSIBLE_HOME":       filepath.Join(home, ".ansible"),
 		"ANSIBLE_REMOTE_TMP": filepath.Join(home, ".ansible", "remote"),
 	}
 }

@@ -120,7 +120,7 @@ var ansibleRoutes = []route{
 	{"the module", task("load_terraform_vars: {config: values.yml}"), inValues, withheldNotice},
 	{
 		"the module with no_log", task("{load_terraform_vars: {config: values.yml}, no_log: true}"),
-		inValues, "reach the fact cache",
+		inValues, "`outputs`;",
 	},
 	{
 		"the module that refuses", task("{load_terraform_vars: {config: values.yml, sensitive: false}, no_log: true}"),
@@ -141,7 +141,6 @@ var ansibleRoutes = []route{
 	{
 		"the inventory and vars plugins",
 		`mkdir -p terraform_vars; sed 's/=/=..\//' values.yml >terraform_vars/all.yml
-		export ANSIBLE_VARS_ENABLED=host_group_vars,tfout.state.vars
 		ansible-inventory -i tfout.yml --list -vvv; ansible-inventory -i tfout.yml --list --export --yaml`,
 		everyCanary, "tfout_withheld",
 	},

@@ -12,16 +12,16 @@ import (
 	"github.com/tfout/tfout/internal/testkit"
 )
 
-// withVarsPlugin installs the collection, and does what that says to do.
-func (b *box) withVarsPlugin() *box {
-	b.sh("{ echo '[defaults]'; tfout install | tail -n 1; } > ansible.cfg").ok()
-	return b.with("ANSIBLE_CONFIG=" + b.path("ansible.cfg"))
+// installed runs `tfout install`, which is all that any plugin needs.
+func (b *box) installed() *box {
+	b.tfout("install").ok()
+	return b
 }
 
 func TestGroupVariablesFeedAConnection(t *testing.T) {
 	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
 		address, key := sshd(t)
-		b = b.withVarsPlugin().onPath(filepath.Dir(tool(t, "shells/bin/ssh"))).with("TFOUT_STATE=absent",
+		b = b.installed().onPath(filepath.Dir(tool(t, "shells/bin/ssh"))).with("TFOUT_STATE=absent",
 			"ANSIBLE_SSH_ARGS=-F none -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no")
 		web := serve(t, "http", testkit.Text(stateOf(object{
 			"ssh_user": must(user.Current()).Username, "ssh_port": strings.Split(address, ":")[1],
@@ -62,12 +62,11 @@ func TestGroupVariablesFeedAConnection(t *testing.T) {
 
 func TestGroupFilesThatNameNoGroup(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
-		b = b.withVarsPlugin()
+		b = b.installed()
 		b.write("s.tfstate", stateOf(object{"region": "north"}))
 		b.write("inventory/hosts", "[webservers]\nweb1 ansible_connection=local")
 		b.write("inventory/terraform_vars/webserver.yml", "source: ../../s.tfstate")
 		b.write("inventory/terraform_vars/later.yml", "source: ../../s.tfstate")
-		b.sh(`printf '[inventory]\nignore_patterns = terraform_vars\n' >> ansible.cfg`).ok()
 
 		b.with("COLUMNS=999").play(`
 - hosts: all
@@ -75,6 +74,47 @@ func TestGroupFilesThatNameNoGroup(t *testing.T) {
     - assert: {that: region is undefined}
     - group_by: {key: later}
     - assert: {that: region == 'north'}
-`, "-i", "inventory").ok().has("webserver.yml", "webservers?").lacks("Skipping", "Unable to parse")
+`, "-i", "inventory").ok().has("webserver.yml", "webservers?").lacks("Unable to parse")
+	})
+}
+
+func TestGroupVarsBeatTheVarsPlugin(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(_ *testing.T, b *box, _ string) {
+		b.write("s", stateOf(object{"port": 8080, "beside": 1, "below": 1, "above": 1}))
+		b.write("prod/hosts.ini", "[front]\nh\n[web:children]\nfront")
+		b.write("prod/group_vars/web.yml", "port: 80")
+		b.write("group_vars/web.yml", "beside: 2")
+		b.write("group_vars/front.yml", "below: 2")
+		b.write("group_vars/all.yml", "above: 2")
+		b.write("terraform_vars/web.yml", "source: ../s")
+		const show = "- hosts: h\n  tasks: [debug: {msg: 'got {{ port }} {{ beside }} {{ below }} {{ above }}'}]"
+
+		b.installed().play(show, "-i", "prod/hosts.ini").ok().has("got 80 2 2 1")
+		b.with("ANSIBLE_VARS_ENABLED=tfout.state.vars,host_group_vars").play(show, "-i", "prod/hosts.ini").ok().
+			has("got 80 2 2 1")
+		b.with("ANSIBLE_VARS_ENABLED=host_group_vars,tfout.state.vars").play(show, "-i", "prod/hosts.ini").ok().
+			has("got 8080 1 ")
+	})
+}
+
+func TestARefreshReadsTheGroupsStatesAgain(t *testing.T) {
+	eachAnsible(t, everyAnsible, func(_ *testing.T, b *box, _ string) {
+		b.write("s", stateOf(object{"release": "old"}))
+		b.write("applied", stateOf(object{"release": "new"}))
+		b.write("terraform_vars/all.yml", "source: ../s")
+
+		// As a project for AWX has it: the collection from elsewhere, and the small plugin beside the playbook.
+		b.sh("tfout install; rm -r ~/.ansible/plugins; tfout install --vars-plugin").ok()
+		b.play(`
+- hosts: h1
+  tasks:
+    - assert: {that: "release == 'old'"}
+    - command: cp applied s
+    - meta: refresh_inventory
+    - assert: {that: "release == 'new'"}
+`, "-i", b.localHosts(1)).ok()
+
+		b.sh("rm -r ~/.ansible/collections").ok()
+		b.play(playOnAll, "-i", "hosts.ini").ok().lacks("WARNING")
 	})
 }

@@ -23,7 +23,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, "STATES="+states, "GORACE=atexit_sleep_ms=0", "AWS_EC2_METADATA_DISABLED=true",
-				"HTTPS_PROXY=http://127.0.0.1:1")
+				"HTTPS_PROXY=http://127.0.0.1:1", "HOME="+filepath.Join(env.WorkDir, ".home"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"fails": fails},

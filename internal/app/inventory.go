@@ -3,6 +3,9 @@ package app
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config"
@@ -20,6 +23,8 @@ type Inventory struct {
 	inventory.Result
 	Renamed []ansible.Rename
 	States  []*estate.State
+	// Chosen are the outputs, withheld or not.
+	Chosen []*estate.Value
 	// UsedDefaults is true when there was no rule.
 	UsedDefaults bool
 }
@@ -35,20 +40,18 @@ func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) 
 		return Inventory{}, err
 	}
 
-	var renamed []ansible.Rename
 	input := inventory.Input{Plan: plan, Selection: selection, Vars: map[string]ansible.Vars{}, Notes: a.Notes}
-	for _, group := range selection.ByGroup() {
-		merged, err := group.Merge(secrets.Shown)
-		if err != nil {
-			return Inventory{}, err
-		}
-		vars, groupRenamed, err := ansible.NewVars(estate.Outputs(merged.Delivered), varsOptions(c))
-		if err != nil {
-			return Inventory{}, err
-		}
+	if c.Use == secrets.Used {
+		input.VarsForPlay = map[string]ansible.Vars{}
+	}
 
-		input.Vars[group.States[0].Group] = vars
-		input.Withheld, renamed = append(input.Withheld, merged.Withheld...), append(renamed, groupRenamed...)
+	var renamed []ansible.Rename
+	for _, group := range selection.ByGroup() {
+		groupRenamed, err := addOutputs(&input, c, group)
+		if err != nil {
+			return Inventory{}, err
+		}
+		renamed = append(renamed, groupRenamed...)
 	}
 
 	result, err := inventory.Build(input)
@@ -61,7 +64,34 @@ func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) 
 
 	a.noteRenames(renamed)
 	secrets.NoteWithheld(a.Notes, result.Withheld)
-	return Inventory{result, renamed, selection.States, plan.UsesDefaults}, nil
+	return Inventory{result, renamed, selection.States, selection.Chosen, plan.UsesDefaults}, nil
+}
+
+// addOutputs names one group's outputs as an export has them, and if the inventory is for a play, as that does.
+func addOutputs(input *inventory.Input, c config.Config, group query.Selection) ([]ansible.Rename, error) {
+	merged, err := group.Merge(c.Use)
+	if err != nil {
+		return nil, err
+	}
+	shown, unreleased := group.Gate.Split(merged.Delivered, secrets.Shown)
+	input.Withheld = slices.Concat(input.Withheld, merged.Withheld, unreleased)
+
+	name := group.States[0].Group
+	var renamed []ansible.Rename
+	input.Vars[name], renamed, err = ansible.NewVars(estate.Outputs(shown), varsOptions(c))
+	if err == nil && input.VarsForPlay != nil {
+		input.VarsForPlay[name], renamed, err = ansible.NewVars(estate.Outputs(merged.Delivered), varsOptions(c))
+	}
+	return renamed, err
+}
+
+// ID is the same for two inventories of the same states.
+func (i Inventory) ID() string {
+	var identities []string
+	for _, state := range i.States {
+		identities = append(identities, state.Identity)
+	}
+	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%q", identities)))
 }
 
 func (a App) readForInventory(ctx context.Context, c config.Config, plan inventory.Plan) (query.Selection, error) {

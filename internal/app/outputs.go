@@ -7,8 +7,10 @@ import (
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/estate"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/format"
 	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/rival"
 	"github.com/tfout/tfout/internal/secrets"
 )
 
@@ -88,6 +90,21 @@ func (a App) Environment(ctx context.Context, c config.Config) (Environment, err
 
 	variables, err := format.Variables(delivery.Merged, c.PrefixOr(format.DefaultPrefix))
 	return Environment{delivery, variables}, err
+}
+
+// AfterEarlierLoads returns the variables for an environment that earlier calls may have set others in.
+func (a App) AfterEarlierLoads(exported Environment, c config.Config, maxRecord int) []format.Variable {
+	prefix := c.PrefixOr(format.DefaultPrefix)
+	load := format.ShellLoad{ID: rival.IDOf(exported.States, prefix), Variables: exported.Variables, Exists: map[string]bool{}}
+	for _, value := range exported.All() {
+		load.Exists[format.VariableName(prefix, value)] = true
+	}
+
+	variables, leftBehind := load.After(a.Env, maxRecord)
+	if len(leftBehind) > 0 {
+		a.Notes.Remarkf("unset, since they are from an earlier load of another environment: %s", fault.List(leftBehind))
+	}
+	return variables
 }
 
 // noteRenames tells of those that a user would not expect, which is all but those of dashes.

@@ -49,6 +49,9 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 		}
 
 		variables := exported.Variables
+		if dialect.IsShell() && out.isStdout() {
+			variables = a.AfterEarlierLoads(exported, c, maxRecordSize())
+		}
 		if len(variables) > 0 && !dialect.HasOtherReaders && !canStartPrograms(format.Apply(variables, env)) {
 			return tooLarge(variables)
 		}
@@ -104,4 +107,10 @@ func failEvaluation(args []string, status int) {
 	if !isTerminal(os.Stdout) {
 		fmt.Fprint(os.Stdout, dialect.Failure(status))
 	}
+}
+
+// maxRecordSize is the room that one variable has for its value.
+func maxRecordSize() int {
+	maxEntry, maxTotal := environmentLimits()
+	return min(maxEntry, maxTotal/8) - len(format.LoadsVariable+"=\x00")
 }

@@ -61,7 +61,7 @@ The command's signals and exit status pass through.`,
 		if err != nil {
 			return err
 		}
-		variables := exported.Variables
+		variables := a.AfterEarlierLoads(exported, c, maxRecordSize())
 		r.showRemarks()
 
 		if len(keys) == 0 {
@@ -89,7 +89,9 @@ func cannotRun(name string, cause error) error {
 }
 
 func tooLarge(variables []format.Variable) error {
-	largest := slices.MaxFunc(variables, func(a, b format.Variable) int { return len(a.Value) - len(b.Value) })
+	isRecord := func(v format.Variable) bool { return v.Name == format.LoadsVariable && len(variables) > 1 }
+	largest := slices.MaxFunc(slices.DeleteFunc(slices.Clone(variables), isRecord),
+		func(a, b format.Variable) int { return len(a.Value) - len(b.Value) })
 	return fault.Hint(
 		fmt.Errorf("the environment is too large for this system; the largest output is %q, at %d bytes",
 			largest.Output, len(largest.Value)),

@@ -2,7 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,56 +16,88 @@ import (
 	"github.com/tfout/tfout/internal/install"
 )
 
-// enableVars lists Ansible's own plugin too, since the setting replaces the default.
-const enableVars = `To read terraform_vars/GROUP.yml, add this under [defaults] in ansible.cfg:
-vars_plugins_enabled = host_group_vars,tfout.state.vars`
-
 func installCommand(env environ.Env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install [DIR]",
-		Short: "Install the Ansible collection, or one plugin into a project",
-		Long: `Write the collection tfout.state to DIR/ansible_collections, by default where
-Ansible looks first. The plugins find this binary even if it is not on PATH.
-It can be run again, and overwrites nothing that it did not write.`,
+		Short: "Install the Ansible plugins, or one of them into a project",
+		Long: `Write the collection tfout.state to DIR/ansible_collections, by default where this
+project's Ansible looks first, and the file that turns its vars plugin on. Nothing
+then needs a line in ansible.cfg. The plugins find this binary even if it is not on
+PATH. It can be run again, and overwrites nothing that it did not write.`,
 		Example: "  tfout install\n  tfout install --short-name playbooks\n  tfout install --module playbooks",
 	}
 
-	shortName := command.Flags().Bool("short-name", false, "write the action plugin alone, into DIR/action_plugins")
-	asModule := command.Flags().Bool("module", false, "write the binary module alone, as DIR/library/load_terraform_vars")
+	parts := map[string]func(dir string) (install.Bundle, error){
+		"short-name": install.ShortName, "module": install.Module,
+		"vars-plugin": func(dir string) (install.Bundle, error) {
+			return install.VarsPlugin(filepath.Join(dir, "vars_plugins")), nil
+		},
+	}
+	command.Flags().Bool("short-name", false, "write the action plugin alone, into DIR/action_plugins")
+	command.Flags().Bool("module", false, "write the binary module alone, as DIR/library/load_terraform_vars")
+	command.Flags().Bool("vars-plugin", false, "write the file that turns the vars plugin on, into DIR/vars_plugins")
+
 	command.RunE = func(command *cobra.Command, args []string) error {
-		dir := strings.Join(args, "")
-		var bundle install.Bundle
-		var err error
-		switch {
+		chosen := slices.DeleteFunc(slices.Collect(maps.Keys(parts)), func(name string) bool {
+			isSet, _ := command.Flags().GetBool(name)
+			return !isSet
+		})
+
+		switch dir := strings.Join(args, ""); {
 		case len(args) > 1, len(args) == 1 && dir == "":
 			return fault.Usage("install takes one directory, which cannot be empty")
-		case *shortName && *asModule:
-			return fault.Usage("give only one of --short-name and --module")
-		case *shortName:
-			bundle, err = install.ShortName(cmp.Or(dir, "."))
-		case *asModule:
-			bundle, err = install.Module(cmp.Or(dir, "."))
-		case dir == "":
-			bundle, err = install.Collection(install.CollectionsPath(command.Context(), env))
+		case len(chosen) > 1:
+			return fault.Usage("give only one of --short-name, --module and --vars-plugin")
+		case len(chosen) == 0:
+			return installEverything(command.Context(), env, dir)
 		default:
-			bundle, err = install.Collection(dir)
+			bundle, err := parts[chosen[0]](cmp.Or(dir, "."))
+			if err != nil {
+				return err
+			}
+			return writeBundle(bundle)
 		}
-
-		if err != nil {
-			return err
-		}
-		changes, err := bundle.Write()
-		if err != nil {
-			return err
-		}
-
-		if len(changes) == 0 {
-			changes = []string{bundle.Dir + " is up to date"}
-		}
-		if !*shortName && !*asModule {
-			changes = append(changes, enableVars)
-		}
-		return emit(fmt.Appendln(nil, strings.Join(changes, "\n")))
 	}
 	return command
+}
+
+// installEverything takes the folder for the collection, or "" for Ansible's own.
+func installEverything(ctx context.Context, env environ.Env, dir string) error {
+	paths, err := install.AskAnsible(ctx, env)
+	if err != nil {
+		return err
+	}
+	collection, err := install.Collection(cmp.Or(dir, paths.Collections[0]))
+	if err != nil {
+		return err
+	}
+	if err := writeBundle(collection); err != nil {
+		return err
+	}
+
+	if dir != "" && !paths.HasCollections(dir) {
+		notify(fmt.Sprintf("%s is not on this project's collections path (%s), so Ansible will not find the collection "+
+			"unless that is a folder called collections beside the playbook; `tfout install` alone writes where it looks",
+			dir, strings.Join(paths.Collections, ", ")))
+	}
+
+	err = writeBundle(install.VarsPlugin(paths.VarsPlugins[0]))
+	if err != nil && dir != "" {
+		// Whoever names the folder may be building an image, and have no home.
+		notify(err.Error() + "; `tfout install --vars-plugin` writes that file into a project")
+		return nil
+	}
+	return err
+}
+
+func writeBundle(bundle install.Bundle) error {
+	changes, err := bundle.Write()
+	if err != nil {
+		return err
+	}
+
+	if len(changes) == 0 {
+		changes = []string{bundle.Dir + " is up to date"}
+	}
+	return emit(fmt.Appendln(nil, strings.Join(changes, "\n")))
 }

@@ -42,9 +42,14 @@ hosts come from ansible_host resources, or else from the known machine types.
 
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		oneHost := command.Flags().Changed("host")
+		if !oneHost && !*explain {
+			chosen.followEnding(out)
+		}
 		switch err := chosen.check(); {
 		case err != nil:
 			return err
+		case out.hasSuffix(".ini") && !*explain:
+			return fault.Hint(fault.Usage("Ansible reads %s as INI, which tfout does not write", out.path), "end the name in .yml")
 		case *list && oneHost || *explain && (*list || oneHost):
 			return fault.Usage("give only one of --list, --host and --explain")
 		case chosen.name != "json" && (oneHost || *explain):
@@ -62,6 +67,10 @@ hosts come from ansible_host resources, or else from the known machine types.
 		built, err := a.Inventory(command.Context(), c)
 		if err != nil {
 			return err
+		}
+
+		if *list && chosen.name == "json" {
+			built.Inventory = built.WithOwnOutputs(built.ID())
 		}
 
 		// Rendered in every mode, so that each refuses a value that Ansible would misread.

@@ -41,6 +41,7 @@ func pluginCommand(env environ.Env) *cobra.Command {
 			}
 
 			server := plugin.NewServer(app.New(env))
+			server.OnWait = func(line []byte) { _ = emit(append(line, '\n')) }
 			return answer(func() ([]byte, error) {
 				input, err := fileio.ReadAll(os.Stdin, fileio.MaxConfigFile)
 				if err != nil {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"fmt"
 	"os"
+	"strings"
 	"syscall"
 )
 
@@ -18,3 +20,13 @@ func environmentLimits() (maxEntry, maxTotal int) {
 
 // endsWithParent passes on SIGKILL, which tfout cannot catch.
 func endsWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+
+func describeProcess(id int) (described process) {
+	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", id))
+	described.args = strings.FieldsFunc(string(line), func(r rune) bool { return r == 0 })
+
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", id))
+	_, parent, _ := strings.Cut(string(status), "\nPPid:")
+	_, _ = fmt.Sscan(parent, &described.parent)
+	return described
+}

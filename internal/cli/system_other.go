@@ -4,7 +4,10 @@ package cli
 
 import (
 	"math"
+	"os/exec"
 	"runtime"
+	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -18,3 +21,12 @@ func environmentLimits() (maxEntry, maxTotal int) {
 
 // endsWithParent has no way here to pass on SIGKILL.
 func endsWithParent() *syscall.SysProcAttr { return nil }
+
+func describeProcess(id int) (described process) {
+	line, _ := exec.Command("ps", "-ww", "-o", "ppid=", "-o", "args=", "-p", strconv.Itoa(id)).Output()
+	if words := strings.Fields(string(line)); len(words) > 0 {
+		described.parent, _ = strconv.Atoi(words[0])
+		described.args = words[1:]
+	}
+	return described
+}

@@ -51,6 +51,9 @@ func FindDialect(name string) (Dialect, error) {
 		"the formats are "+fault.List(DialectNames())+"; sh also serves bash and zsh")
 }
 
+// IsShell is true for a dialect that is code, and so can unset a variable.
+func (d Dialect) IsShell() bool { return d.unset != nil }
+
 // Render returns a statement for each variable.
 func (d Dialect) Render(variables []Variable) ([]byte, error) {
 	var script []byte

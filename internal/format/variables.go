@@ -42,13 +42,13 @@ func Variables(merged query.Merged, prefix string) ([]Variable, error) {
 	var variables []Variable
 	for _, output := range merged.Delivered {
 		variables = append(variables, Variable{
-			Name: name(prefix, output), Value: value(prefix, output),
+			Name: VariableName(prefix, output), Value: value(prefix, output),
 			Output: output.InGroup(), Sensitive: output.IsSecret(), inside: secretStringsInside(output),
 		})
 	}
 	for _, output := range merged.Withheld {
 		variables = append(variables, Variable{
-			Name: name(prefix, output), Output: output.InGroup(), Sensitive: true, Withheld: true,
+			Name: VariableName(prefix, output), Output: output.InGroup(), Sensitive: true, Withheld: true,
 		})
 	}
 	return variables, checkVariables(variables)
@@ -122,7 +122,8 @@ func Apply(variables []Variable, inherited environ.Env) environ.Env {
 
 func forTerraform(prefix string) bool { return strings.HasPrefix(prefix, "TF_VAR_") }
 
-func name(prefix string, output *estate.Value) string {
+// VariableName names an output in an environment.
+func VariableName(prefix string, output *estate.Value) string {
 	joined := output.Name
 	if output.State != "" {
 		joined = output.State + "_" + output.Name

@@ -3,18 +3,12 @@ package install
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	_ "embed"
-	"encoding/json"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/tfout/tfout/ansible/collection"
-	"github.com/tfout/tfout/internal/environ"
-	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
@@ -50,6 +44,14 @@ func ShortName(dir string) (Bundle, error) {
 	return Bundle{Dir: filepath.Join(dir, "action_plugins"), files: files, mode: 0o644}, nil
 }
 
+//go:embed vars_plugin.py
+var varsPlugin []byte
+
+// VarsPlugin is the file that turns the collection's vars plugin on, in a folder whose plugins Ansible loads unasked.
+func VarsPlugin(dir string) Bundle {
+	return Bundle{Dir: dir, files: map[string][]byte{"tfout.py": varsPlugin}, mode: 0o644}
+}
+
 // Module is a copy of this binary.
 func Module(dir string) (Bundle, error) {
 	self, err := os.Executable()
@@ -69,29 +71,4 @@ func pluginFile(path string) ([]byte, error) {
 	self, err := os.Executable()
 	const assignment = "\nINSTALLED_BINARY = "
 	return bytes.Replace(content, []byte(assignment+`""`), append([]byte(assignment), jsonvalue.Quote(self)...), 1), err
-}
-
-// CollectionsPath returns the first place where Ansible looks for collections. Ansible itself is asked, since the
-// answer may be in any of four config files.
-func CollectionsPath(ctx context.Context, env environ.Env) string {
-	dump, _ := exec.CommandContext(ctx, "ansible-config", "dump", "--format", "json").Output()
-	var settings []struct {
-		Name  string
-		Value json.RawMessage
-	}
-
-	_ = json.Unmarshal(dump, &settings)
-	paths := filepath.SplitList(env.Get("ANSIBLE_COLLECTIONS_PATH"))
-	for _, setting := range settings {
-		if setting.Name == "COLLECTIONS_PATHS" {
-			_ = json.Unmarshal(setting.Value, &paths)
-		}
-	}
-
-	paths = append(paths, filepath.Join(cmp.Or(env.Get("ANSIBLE_HOME"), "~/.ansible"), "collections"))
-	path := fileio.Resolve("", filepath.ToSlash(paths[0]))
-	if filepath.Base(path) == "ansible_collections" {
-		return filepath.Dir(path)
-	}
-	return path
 }

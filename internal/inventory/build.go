@@ -24,7 +24,9 @@ type Input struct {
 	Selection query.Selection
 	// Vars are the outputs as variables, by their states' group. Those under "" are for all.
 	Vars map[string]ansible.Vars
-	// Withheld are the outputs that are not among them.
+	// VarsForPlay is the same with the secrets that a play gets. It is nil unless the inventory is for one.
+	VarsForPlay map[string]ansible.Vars
+	// Withheld are the outputs that are not among Vars.
 	Withheld []*estate.Value
 	Notes    note.Sink
 
@@ -35,6 +37,7 @@ type Input struct {
 // Result is an inventory, and the account of it that a person may ask for.
 type Result struct {
 	Inventory  ansible.Inventory
+	ForPlay    ForPlay
 	PassedOver []PassedOver
 	// Origins says where each host is from, in the order in which they were found.
 	Origins []Origin
@@ -121,7 +124,8 @@ func Build(in Input) (Result, error) {
 	}
 
 	lookups := mergeLookups(append(found.lookups, grouped.lookups))
-	if err := cmp.Or(lookups.check(), checkRules(in, found, lookups), checkCycles(groups)); err != nil {
+	err = cmp.Or(lookups.check(), checkRules(in, found, lookups), checkGroupBy(in.Plan.GroupBy, found.hosts, lookups))
+	if err := cmp.Or(err, checkCycles(groups)); err != nil {
 		return Result{}, err
 	}
 
@@ -140,10 +144,13 @@ func Build(in Input) (Result, error) {
 	}
 
 	result := publish(in, found, hosts, inventory, slices.Concat(in.Withheld, withheldOnGroups, withheldOnHosts))
+	if in.VarsForPlay != nil {
+		result.ForPlay = forPlay(in, inventory, withheldOnGroups, withheldOnHosts)
+	}
 	result.Merged = grouped.merged
-	warnOfGroups(in.Notes, in.Plan.GroupBy, grouped, lookups)
+	warnOfGroups(in.Notes, grouped)
 	result.Empty = checkEmpty(in, found, result)
-	return result, checkNamesakes(result.Inventory, hosts)
+	return result, cmp.Or(checkNamesakes(inventory, hosts), checkEnvironments(in, inventory, hosts))
 }
 
 func findHosts(in Input) (findings, error) {
@@ -168,7 +175,7 @@ func findHosts(in Input) (findings, error) {
 		}
 		parts = append(parts, found)
 	}
-	return combine(parts...), nil
+	return keepSettingsOffAll(combine(parts...), in.Selection.States), checkStateGroups(in.Selection.States)
 }
 
 // fromResources gives one state's declared hosts and its machines. With no rule, the first take the place of the

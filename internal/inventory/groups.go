@@ -233,15 +233,20 @@ func appendValues(values []string, prefix string, found []any) []string {
 	return values
 }
 
-func warnOfGroups(notes note.Sink, paths []jsonvalue.Path, grouped grouping, lookups pathLookups) {
+func warnOfGroups(notes note.Sink, grouped grouping) {
 	for _, name := range slices.Sorted(maps.Keys(grouped.merged)) {
 		notes.Warnf("group %s merges the hosts of %s, since a group's name has only letters, digits and _",
 			name, fault.List(grouped.merged[name]))
 	}
+}
 
+// checkGroupBy refuses a path that no host has anything to look in for.
+func checkGroupBy(paths []jsonvalue.Path, hosts []host, lookups pathLookups) error {
 	for _, path := range paths {
-		if use := (pathUse{groupBy: path.String()}); len(grouped.hosts) > 0 && lookups[use] == nil {
-			notes.Warnf("%s makes no group, since every host is a plain address", use)
+		if use := (pathUse{groupBy: path.String()}); len(hosts) > 0 && lookups[use] == nil {
+			return fault.Hint(fmt.Errorf("%s makes no group, since every host is a plain address", use),
+				"output objects with those fields, or give the rule a `group`")
 		}
 	}
+	return nil
 }

@@ -192,7 +192,7 @@ func originGroups(state *estate.State, rule *hostrule.Rule, resourceType string)
 		groups = append(groups, state.Group)
 	}
 	if state.Name != "" {
-		groups = append(groups, ref.GroupName("state_"+qualifiedName(state)))
+		groups = append(groups, stateGroup(state))
 	}
 	if resourceType != "" {
 		groups = append(groups, ref.GroupName("type_"+resourceType))
@@ -200,10 +200,5 @@ func originGroups(state *estate.State, rule *hostrule.Rule, resourceType string)
 	return groups
 }
 
-// qualifiedName is a state's name behind its group's.
-func qualifiedName(state *estate.State) string {
-	if state.Group == "" {
-		return state.Name
-	}
-	return state.Group + "_" + state.Name
-}
+// stateGroup holds the hosts of a named state.
+func stateGroup(state *estate.State) string { return ref.GroupName("state_" + state.Ref().String()) }

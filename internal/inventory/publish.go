@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,12 @@ import (
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+// The variables on all that say what was left out.
+const (
+	varWithheld   = "tfout_withheld"
+	varPassedOver = "tfout_passed_over"
 )
 
 // newInventory puts the hosts in their groups.
@@ -70,16 +77,20 @@ func publish(in Input, found findings, hosts []host, inventory ansible.Inventory
 	all := inventory.Groups[groupAll]
 	all.Vars = maps.Clone(all.Vars)
 	if len(result.Withheld) > 0 {
-		names := make([]string, len(result.Withheld))
-		for i, value := range result.Withheld {
-			names[i] = value.String()
-		}
-		all.Vars["tfout_withheld"] = jsonvalue.Encode(names)
+		all.Vars[varWithheld] = encodeNames(result.Withheld)
 	}
 	if missed := missedOrigins(result.PassedOver); len(missed) > 0 {
-		all.Vars["tfout_passed_over"] = jsonvalue.Encode(missed)
+		all.Vars[varPassedOver] = jsonvalue.Encode(missed)
 	}
 	return result
+}
+
+func encodeNames(values []*estate.Value) json.RawMessage {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = value.String()
+	}
+	return jsonvalue.Encode(names)
 }
 
 // sortedByName keeps one value of each name.

@@ -23,11 +23,19 @@ type settings struct {
 	inherited map[string]ansible.Vars
 }
 
-// newSettings follows Ansible: a deeper group wins, and then the one whose name sorts later.
+// newSettings follows Ansible: a deeper group wins, then one of a higher priority, and then the one whose name sorts
+// later.
 func newSettings(inventory ansible.Inventory) settings {
 	depths := groupDepths(inventory)
+	priority := func(name string) int {
+		given, err := strconv.Atoi(jsonvalue.Text(inventory.Groups[name].Vars[varPriority]))
+		if err != nil {
+			return 1
+		}
+		return given
+	}
 	names := slices.SortedFunc(maps.Keys(inventory.Groups), func(a, b string) int {
-		return cmp.Or(cmp.Compare(depths[a], depths[b]), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(depths[a], depths[b]), cmp.Compare(priority(a), priority(b)), cmp.Compare(a, b))
 	})
 
 	s := settings{inventory, map[string]ansible.Vars{}}

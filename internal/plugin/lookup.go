@@ -11,7 +11,6 @@ import (
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/secrets"
 )
 
@@ -63,6 +62,6 @@ func (s *Server) lookup(ctx context.Context, call ansible.Call, noun string, job
 		values[i] = output.JSON
 	}
 	return jsonvalue.Encode(map[string]any{
-		"values": values, "secrets": secretTexts(found.Values), "warnings": s.notes.Texts(note.Warning),
+		"values": values, "secrets": secretTexts(found.Values), "warnings": s.warnings(),
 	}), nil
 }

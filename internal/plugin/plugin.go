@@ -26,13 +26,28 @@ const Protocol = "3"
 type Server struct {
 	app   app.App
 	notes *note.Log
+	// OnWait, if set, is given a line to send at once, and the answer then leaves that out.
+	OnWait func(line []byte)
 }
 
 // NewServer returns a server that puts the app's notes in its answer.
 func NewServer(a app.App) *Server {
-	notes := &note.Log{Spell: fault.AsKey}
-	a.Notes = notes.Add
-	return &Server{a, notes}
+	s := &Server{app: a, notes: &note.Log{Spell: fault.AsKey}}
+	s.app.Notes = s.notes.Add
+	s.notes.OnNew = func(kind note.Kind, text string) {
+		if kind == note.Waiting && s.OnWait != nil {
+			s.OnWait(jsonvalue.Encode(map[string]any{"waiting": text}))
+		}
+	}
+	return s
+}
+
+// warnings returns the notes for the answer: the warnings, and those of further kinds.
+func (s *Server) warnings(further ...note.Kind) []string {
+	if s.OnWait == nil {
+		further = append(further, note.Waiting)
+	}
+	return s.notes.Texts(append(further, note.Warning)...)
 }
 
 // Answer answers one of the collection's plugins, which gives its kind and its protocol.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"go/version"
+	"maps"
 	"slices"
 
 	"github.com/tfout/tfout/ansible"
@@ -126,6 +127,10 @@ func (s *Server) ModuleFailure(call ansible.Call, err error) []byte {
 
 // action answers the action plugin, which hides a result that has a secret in it.
 func (s *Server) action(ctx context.Context, call ansible.Call) ([]byte, error) {
+	loads, err := takeLoads(call)
+	if err != nil {
+		return nil, err
+	}
 	layer, err := config.FromArguments(call.Args, config.Action)
 	if err != nil {
 		return nil, err
@@ -149,6 +154,14 @@ func (s *Server) action(ctx context.Context, call ansible.Call) ([]byte, error) 
 		return nil, err
 	}
 
+	record := loads.record(c, delivery.States, delivery.Chosen)
+	record.Variables = slices.Sorted(maps.Keys(result.Facts))
+	records, err := loads.inPlay(record)
+	if err != nil {
+		return nil, err
+	}
+
+	result.Extra["loads"] = jsonvalue.Quote(string(jsonvalue.Encode(records)))
 	result.Extra["_ansible_no_log"] = jsonvalue.Encode(slices.ContainsFunc(delivery.Delivered, (*estate.Value).IsSecret))
 	result.Extra["_ansible_facts_cacheable"] = jsonvalue.Encode(c.Cacheable)
 	result.Extra["secrets"] = jsonvalue.Encode(secretTexts(delivery.Delivered))
@@ -168,7 +181,7 @@ func (s *Server) taskResult(c config.Config, delivery app.Delivery, registered [
 
 	return ansible.Result{
 		Facts:    facts.Vars,
-		Warnings: s.notes.Texts(note.Warning, note.Remark),
+		Warnings: s.warnings(note.Remark),
 		Extra:    ansible.Vars{"outputs": jsonvalue.Object(byOwnName), "states": describeStates(delivery.States)},
 	}, nil
 }

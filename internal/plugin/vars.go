@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +25,8 @@ import (
 
 type varsRequest struct {
 	Folder string
+	// Files are the names of those in it that may be tfout's.
+	Files []string
 	// Groups are all of the inventory's. The files of those in Done have been read already.
 	Groups, Done []string
 }
@@ -37,7 +38,7 @@ func (s *Server) groupVars(ctx context.Context, call ansible.Call) ([]byte, erro
 	if err := json.Unmarshal(jsonvalue.Encode(call.Args), &request); err != nil {
 		return nil, err
 	}
-	files, err := s.groupFiles(request.Folder)
+	files, err := s.groupFiles(request.Folder, request.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -57,27 +58,20 @@ func (s *Server) groupVars(ctx context.Context, call ansible.Call) ([]byte, erro
 
 	replies, err := s.readGroups(ctx, groups, files)
 	return jsonvalue.Encode(map[string]any{
-		"groups": replies, "unread": unread, "warnings": s.notes.Texts(note.Warning),
+		"groups": replies, "unread": unread, "warnings": s.warnings(),
 	}), err
 }
 
 // groupFiles returns each group's file.
-func (s *Server) groupFiles(folder string) (map[string]string, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, err
-	}
-
+func (s *Server) groupFiles(folder string, names []string) (map[string]string, error) {
 	files := map[string]string{}
-	for _, entry := range entries {
-		path, extension := filepath.Join(folder, entry.Name()), filepath.Ext(entry.Name())
-		group := strings.TrimSuffix(entry.Name(), extension)
+	for _, name := range names {
+		path, extension := filepath.Join(folder, name), filepath.Ext(name)
+		group := strings.TrimSuffix(name, extension)
 		switch {
-		case strings.HasPrefix(entry.Name(), "."), strings.HasSuffix(entry.Name(), "~"):
-		case extension == "" || extension == ".json":
-			// group_vars would take these.
-			s.app.Notes.Warnf("%s is not read: a group's file is named %s.yml", path, group)
-		case extension != ".yml" && extension != ".yaml":
+		case strings.HasPrefix(name, "."), strings.HasSuffix(name, "~"):
+		case !slices.Contains([]string{".yml", ".yaml", ".json", ""}, extension):
+			// Those are the endings that group_vars takes.
 		case files[group] != "":
 			return nil, fault.Usage("%s and %s are both for the group %s; keep one", files[group], path, group)
 		default:
@@ -100,7 +94,7 @@ func (s *Server) readGroups(ctx context.Context, groups []string, files map[stri
 	jobs := make([]groupJob, len(groups))
 	var encrypted document.Encrypted
 	for i, group := range groups {
-		jobs[i] = newGroupJob(ctx, s.app, files[group])
+		jobs[i] = s.newGroupJob(ctx, files[group])
 		needed, _ := errors.AsType[document.Encrypted](jobs[i].err)
 		encrypted.Texts = append(encrypted.Texts, needed.Texts...)
 	}
@@ -132,8 +126,9 @@ type groupJob struct {
 	err    error
 }
 
-func newGroupJob(ctx context.Context, a app.App, file string) groupJob {
-	job := groupJob{server: NewServer(a)}
+func (s *Server) newGroupJob(ctx context.Context, file string) groupJob {
+	job := groupJob{server: NewServer(s.app)}
+	job.server.OnWait = s.OnWait
 	call := ansible.Call{Args: map[string]any{"config": file}}
 	job.config, job.err = job.server.configureLookup(ctx, call, config.Defaults{Use: secrets.Used, ForGroup: true})
 	return job
@@ -164,6 +159,6 @@ func (s *Server) groupReply(ctx context.Context, c config.Config) ([]byte, error
 	return jsonvalue.Object(ansible.Vars{
 		"vars":     values,
 		"secrets":  jsonvalue.Encode(secretTexts(vars.Delivered)),
-		"warnings": jsonvalue.Encode(s.notes.Texts(note.Warning, note.Remark)),
+		"warnings": jsonvalue.Encode(s.warnings(note.Remark)),
 	}), nil
 }

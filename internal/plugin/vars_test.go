@@ -13,6 +13,7 @@ func askForGroups(t *testing.T, files map[string]string, request string) (testki
 		testkit.Write("vars/"+name, content)
 	}
 
+	request = `{"files": ` + testkit.Encode(testkit.KeysOf(files)) + ", " + request[1:]
 	answer, err := server.Answer(t.Context(), "vars", Protocol, fromAnsible(request))
 	if err != nil {
 		return nil, err
@@ -23,7 +24,7 @@ func askForGroups(t *testing.T, files map[string]string, request string) (testki
 func TestEachGroupHasItsOwnReply(t *testing.T) {
 	const source = "source: ../s.tfstate\n"
 	answer := testkit.Must(askForGroups(t, map[string]string{
-		"web.yml": source, "done.yml": source, "wbe.yml": source, "web.json": "", "web.yml~": "", "prod.tfbackend": "",
+		"web.json": `{"source": "../s.tfstate"}`, "done": source, "wbe.yml": source, "web.yml~": "", "prod.tfbackend": "",
 		"hosts.yml": source + "hosts: []", "entry.yml": "states: [{source: ../s.tfstate, group: g}]", "bare.yml": "only: a",
 	}, `{"folder": "vars", "groups": ["web", "done", "hosts", "entry", "bare"], "done": ["done"]}`))
 
@@ -36,8 +37,8 @@ func TestEachGroupHasItsOwnReply(t *testing.T) {
 	testkit.Has(t, fmt.Sprint(groups["bare"]), "bare.yml names no state")
 
 	testkit.Equal(t, answer["unread"], []any{"wbe"})
-	testkit.Equal(t, len(answer["warnings"].([]any)), 2)
-	testkit.Has(t, fmt.Sprint(answer["warnings"]), "web.json is not read", "wbe.yml names no group", "did you mean web?")
+	testkit.Equal(t, len(answer["warnings"].([]any)), 1)
+	testkit.Has(t, fmt.Sprint(answer["warnings"]), "wbe.yml names no group", "did you mean web?")
 }
 
 func TestTwoFilesForOneGroup(t *testing.T) {

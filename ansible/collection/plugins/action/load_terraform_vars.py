@@ -11,7 +11,7 @@ from ansible.errors import AnsibleError
 from ansible.playbook.handler import Handler
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils.binary import TRUSTS_BY_DEFAULT, Caller, encode, literal, receive
+from ..plugin_utils.binary import TRUSTS_BY_DEFAULT, Caller, earlier_loads, encode, literal, receive
 from ..plugin_utils.shared import share_replies
 
 _NAME = "tfout.state.load_terraform_vars" if __name__.startswith("ansible_collections.") else "load_terraform_vars"
@@ -24,6 +24,9 @@ _HAS_VARIABLE_LAYERS = hasattr(ActionBase, "register_host_variables")
 if not _HAS_VARIABLE_LAYERS:
     for _names in ("_ACTION_SET_FACT", "_ACTION_WITH_CLEAN_FACTS"):
         setattr(constants, _names, [*getattr(constants, _names), _NAME])
+
+# The variable that records a host's loads, as JSON text with no value in it.
+_LOADS = "tfout_loads"
 
 _importer = os.getpid()
 _replies = share_replies()
@@ -52,6 +55,7 @@ class ActionModule(ActionBase):
             return {"failed": True, "changed": False, "msg": literal(error.message)}
 
         holds_secret = reply.pop("_ansible_no_log")
+        reply["ansible_facts"][_LOADS] = reply.pop("loads")
         result: dict[str, Any] = literal(reply)
         self._set_variables(result)
         if holds_secret:
@@ -95,14 +99,15 @@ class ActionModule(ActionBase):
             _hidden_tasks.add(self._task._uuid)
 
     def _read(self, task_vars: dict[str, Any]) -> bytes:
-        request = encode(self._task.args)
+        arguments = {**self._task.args, **earlier_loads(json.loads(str(task_vars.get(_LOADS, "[]"))))}
+        request = encode(arguments)
         raw_environment: dict[str, object] = {}
         self._compute_environment_string(raw_environment)
         environment = {str(name): str(value) for name, value in raw_environment.items()}
         directory = self._loader.get_basedir()
 
         def read() -> bytes:
-            return Caller(self._loader, directory, environment).ask("action", self._task.args)
+            return Caller(self._loader, directory, environment).ask("action", arguments)
 
         # Each `serial` batch reads for itself, since the one before it may have changed the state.
         batch = str(next(iter(task_vars.get("ansible_play_batch", [])), ""))

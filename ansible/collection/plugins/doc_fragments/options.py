@@ -28,15 +28,15 @@ options:
     description: "Refuse a state with any other lineage."
     type: str
   verify:
-    description: "Check each state to its end, and not just past its outputs."
+    description: "Check a state in a store to its end, and not just past its outputs. A local file always is."
     type: bool
   optional:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
     type: bool
   if_locked:
-    description: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait."
+    description: "What to do while an apply holds the state's lock: auto, wait, fail, warn or ignore. The default is TFOUT_IF_LOCKED, or else auto, which waits if it can see the lock."
     type: str
-    choices: [ignore, warn, fail, wait]
+    choices: [ignore, auto, warn, fail, wait]
   allow_commands:
     description: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can."
     type: bool
@@ -136,15 +136,15 @@ options:
     description: "Refuse a state with any other lineage."
     type: str
   verify:
-    description: "Check each state to its end, and not just past its outputs."
+    description: "Check a state in a store to its end, and not just past its outputs. A local file always is."
     type: bool
   optional:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
     type: bool
   if_locked:
-    description: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait."
+    description: "What to do while an apply holds the state's lock: auto, wait, fail, warn or ignore. The default is TFOUT_IF_LOCKED, or else auto, which waits if it can see the lock."
     type: str
-    choices: [ignore, warn, fail, wait]
+    choices: [ignore, auto, warn, fail, wait]
   allow_commands:
     description: "Let a Terragrunt unit's run_cmd start programs, as TFOUT_ALLOW_COMMANDS=1 does. No config file can."
     type: bool
@@ -232,15 +232,15 @@ options:
     description: "Refuse a state with any other lineage."
     type: str
   verify:
-    description: "Check each state to its end, and not just past its outputs."
+    description: "Check a state in a store to its end, and not just past its outputs. A local file always is."
     type: bool
   optional:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
     type: bool
   if_locked:
-    description: "What to do while an apply holds the state's lock: ignore (the default), warn, fail or wait."
+    description: "What to do while an apply holds the state's lock: auto, wait, fail, warn or ignore. The default is TFOUT_IF_LOCKED, or else auto, which waits if it can see the lock."
     type: str
-    choices: [ignore, warn, fail, wait]
+    choices: [ignore, auto, warn, fail, wait]
   timeout:
     description: "The limit for all reading, or in an entry for that state, as in 30s, 2m or 90; the default is 60s."
     type: str

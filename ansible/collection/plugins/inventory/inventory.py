@@ -1,14 +1,17 @@
 """Gives tfout's inventory to Ansible, and applies Ansible's own constructed options to it."""
 
+import sys
 from typing import Any
 
-from ansible.errors import AnsibleError
+from ansible import context
+from ansible.errors import AnsibleError, AnsibleParserError
 from ansible.inventory.helpers import get_group_vars
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
+from ansible.utils.display import Display
 
-from ..plugin_utils.binary import Caller, receive, trusted
-from ..plugin_utils.inventories import keep_apart
-from ..plugin_utils.marks import marked
+from ..plugin_utils.binary import Caller, earlier_loads, receive, trusted
+from ..plugin_utils.inventories import File, files_of
+from ..plugin_utils.marks import Marker, marked_name
 
 DOCUMENTATION = """
 name: inventory
@@ -16,7 +19,8 @@ short_description: Hosts and variables from Terraform or OpenTofu states
 description:
   - Reads tfout's config file, whose name must end in .yml or .yaml. The outputs become variables of the group all,
     or of their state's own group.
-  - Set any_unparsed_is_failed in ansible.cfg, or Ansible carries on after an inventory fails.
+  - Plays get the secrets too. ansible-inventory, compose, groups and keyed_groups get only those that are released.
+  - If the file cannot be read, Ansible stops.
 author: The tfout authors (@tfout)
 extends_documentation_fragment:
   - tfout.state.options.inventory
@@ -35,6 +39,11 @@ keyed_groups:
 """
 
 
+def _is_for_play() -> bool:
+    """Any other caller may print or store the inventory, and so gets no secret."""
+    return "forks" in context.CLIARGS and "export" not in context.CLIARGS
+
+
 class InventoryModule(BaseInventoryPlugin, Constructable):
     NAME = "tfout.state.inventory"
 
@@ -43,42 +52,68 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
-        # The binary goes first, since its errors have line numbers.
-        caller = Caller(loader)
-        reply = receive(caller.ask("inventory", {"config": path}))
-        groups, templates = marked(reply["inventory"], caller), reply["templates"] or {}
+        # Where enable_plugins lists this plugin, it is offered every YAML file.
+        content = loader.load_from_file(path)
+        if not isinstance(content, dict) or content.get("plugin") != self.NAME:
+            raise AnsibleParserError(f"{path} does not have the line `plugin: {self.NAME}`")
+
+        try:
+            self._populate(path)
+        except Exception as error:
+            # Ansible would take an exception for a file of another kind, and run the play on the hosts that are left.
+            Display().error(f"{path}: {getattr(error, 'message', None) or error}", wrap_text=False)
+            sys.exit(1)
+
+    def _populate(self, path: str) -> None:
+        files, caller = files_of(self.inventory), Caller(self.loader)
+        request = {"config": path, "_for_play": _is_for_play(), **earlier_loads([file.load for file in files.parsed])}
+        reply = receive(caller.ask("inventory", request))
+        # After the binary, whose errors have line numbers.
         self._read_config_data(path)
 
+        marker = Marker(caller, for_play=_is_for_play())
+        groups, templates = reply["inventory"], reply["templates"] or {}
         hosts = groups.pop("_meta")["hostvars"]
-        self._add_groups(groups)
-        keep_apart(inventory, path, list(hosts), groups["all"]["vars"])
+        # Under force_valid_group_names, Ansible may give a group another name.
+        names = {name: self.inventory.add_group(marked_name(name)) for name in groups}
+        self._add_members(groups, names)
 
-        earlier_groups = set(inventory.groups)
+        file = File(
+            path,
+            hosts={
+                host: (reply["states"].get(str(own["tfout_state"]), []), own["tfout_resource"])
+                for host, own in hosts.items()
+            },
+            public={names[name]: marker.marked(group.get("vars", {})) for name, group in groups.items()},
+            secret={names[name]: marker.marked(own) for name, own in reply["for_play"]["groups"].items()},
+            secret_on_hosts=marker.marked(reply["for_play"]["hosts"]),
+            load=reply["load"],
+        )
+        files.add(file, reply["rivals"])
+
+        earlier_groups = set(self.inventory.groups)
         for host, variables in hosts.items():
-            for variable, value in variables.items():
-                inventory.hosts[host].set_variable(variable, value)
+            for variable, value in marker.marked(variables).items():
+                self.inventory.hosts[host].set_variable(variable, value)
             for variable, text in templates.get(host, {}).items():
-                inventory.hosts[host].set_variable(variable, trusted(text))
+                self.inventory.hosts[host].set_variable(variable, trusted(text))
             self._construct(host)
+        self._check_namesakes(hosts.keys() & self.inventory.groups.keys() - earlier_groups)
 
-        for name in sorted(hosts.keys() & inventory.groups.keys() - earlier_groups):
-            if [host.name for host in inventory.groups[name].get_hosts()] != [name]:
+    def _add_members(self, groups: dict[str, Any], names: dict[str, str]) -> None:
+        for name, group in groups.items():
+            for host in group["hosts"]:
+                self.inventory.add_host(marked_name(host), names[name])
+            for child in group.get("children", []):
+                self.inventory.add_child(names[name], names[child])
+
+    def _check_namesakes(self, names: set[str]) -> None:
+        for name in sorted(names):
+            if [host.name for host in self.inventory.groups[name].get_hosts()] != [name]:
                 raise AnsibleError(
                     f"{name} is both a host and a constructed group, so `hosts: {name}` would select that host alone;"
                     " give the group another name or a prefix"
                 )
-
-    def _add_groups(self, groups: dict[str, Any]) -> None:
-        # Under force_valid_group_names, Ansible may give a group another name.
-        names = {name: self.inventory.add_group(name) for name in groups}
-
-        for name, group in groups.items():
-            for host in group["hosts"]:
-                self.inventory.add_host(host, names[name])
-            for child in group.get("children", []):
-                self.inventory.add_child(names[name], names[child])
-            for variable, value in group.get("vars", {}).items():
-                self.inventory.groups[names[name]].set_variable(variable, value)
 
     def _construct(self, host: str) -> None:
         compose, groups, keyed_groups, strict = map(self.get_option, ("compose", "groups", "keyed_groups", "strict"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import platform
@@ -13,6 +14,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.release import __version__ as ansible_version
 from ansible.utils.display import Display
@@ -30,6 +32,9 @@ INSTALLED_BINARY = ""
 
 # Before 2.19, Ansible evaluates any string that is not marked unsafe. From then on, only one that is marked trusted.
 TRUSTS_BY_DEFAULT = tuple(int(part) for part in ansible_version.split(".")[:2]) < (2, 19)
+
+# Keys the digests by which two loads' values are compared, so that no digest says anything about a secret.
+_LOADS_KEY = os.urandom(16).hex()
 
 # The Go runtime reserves, but does not use, most of this.
 _ADDRESS_SPACE_NEEDED = 2_000_000 << 10
@@ -70,6 +75,11 @@ def encode(arguments: Mapping[str, object]) -> bytes:
     return json.dumps(plain({**arguments, "_ansible_version": ansible_version}), sort_keys=True).encode()
 
 
+def earlier_loads(records: list[Any]) -> dict[str, object]:
+    """Returns the argument from which the binary tells whether a load is another environment of an earlier one."""
+    return {"_loads": {"key": _LOADS_KEY, "records": records}}
+
+
 class Caller:
     """Asks the binary, and decrypts for it whatever a config file has under Ansible Vault."""
 
@@ -102,20 +112,36 @@ def _run(kind: str, request: bytes, directory: str | None, environment: Mapping[
     """Returns the binary's reply. The request goes on stdin, since anyone can read a command line."""
     binary = find_binary()
     try:
-        finished = subprocess.run(
+        process = subprocess.Popen(
             [binary, "plugin", kind, PROTOCOL],
-            input=request,
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
             cwd=directory,
             env={**os.environ, **environment},
-            check=False,
         )
     except OSError as error:
         raise AnsibleError(f"cannot run {binary}: {error.strerror}") from None
-    if not (finished.stdout.startswith(b"{") and finished.stdout.endswith(b"}\n")):
+
+    with process:
+        reply = _converse(process, request)
+    if not (reply.startswith(b"{") and reply.endswith(b"}\n")):
         # Its output is not quoted, since half a reply may hold secrets.
-        raise AnsibleError(f"{binary} gave no reply (exit status {finished.returncode}): {_likely_cause()}")
-    return finished.stdout
+        raise AnsibleError(f"{binary} gave no reply (exit status {process.returncode}): {_likely_cause()}")
+    return reply
+
+
+def _converse(process: Any, request: bytes) -> bytes:
+    """Returns the line that is the reply. Those before it say whose lock the binary is waiting for."""
+    with contextlib.suppress(BrokenPipeError), process.stdin:
+        process.stdin.write(request)
+
+    line: bytes = process.stdout.readline()
+    while line.startswith(b'{"waiting":'):
+        # From ansible-core 2.19, a task's warnings are held back until it ends.
+        Display().display("tfout: " + json.loads(line)["waiting"], color=constants.COLOR_WARN, stderr=True)
+        line = process.stdout.readline()
+    return line
 
 
 def _likely_cause() -> str:
@@ -150,17 +176,24 @@ def accept(contents: dict[str, Any]) -> dict[str, Any]:
 
 def look_up(kind: str, terms: list[object], options: Mapping[str, object], loader: Any) -> list[object]:
     reply = Caller(loader, loader.get_basedir()).ask(kind, {**options, "_terms": terms})
-    values: list[object] = receive(reply)["values"]
+    values: list[object] = literal(receive(reply)["values"])
     return values
 
 
 def literal(value: object) -> Any:
-    """Keeps the strings in a value from being evaluated as templates."""
+    """Keeps the strings in a value as text: not evaluated as templates, and not turned into lists."""
     if not TRUSTS_BY_DEFAULT:
         return value
-    from ansible.utils.unsafe_proxy import wrap_var
+    from ansible.utils.unsafe_proxy import NativeJinjaUnsafeText
 
-    return wrap_var(value)
+    def mark(part: object) -> object:
+        if isinstance(part, dict):
+            return {mark(key): mark(member) for key, member in part.items()}
+        if isinstance(part, list):
+            return [mark(item) for item in part]
+        return NativeJinjaUnsafeText(part) if isinstance(part, str) else part
+
+    return mark(value)
 
 
 def trusted(text: str) -> Any:

@@ -1,7 +1,7 @@
-"""Marks an inventory's values as those of Ansible's own plugins are marked.
+"""Marks an inventory's values, so that a state's text stays text.
 
 ansible-inventory prints each string that is kept from templating as an __ansible_unsafe map, and AWX cannot import a
-host or group of such a name. So only a string that could be evaluated is kept from it.
+host or group of such a name. So outside a play, only a string that could be evaluated is kept from it.
 """
 
 from __future__ import annotations
@@ -15,17 +15,22 @@ from .binary import Caller, literal, trusted
 _TEMPLATE = re.compile(r"\{[{%#]|#jinja2:|\\(?:u00|x)7[bB]")
 
 
-def marked(value: object, caller: Caller) -> Any:
-    if isinstance(value, dict):
-        return {_marked_text(key): marked(member, caller) for key, member in value.items()}
-    if isinstance(value, list):
-        return [marked(item, caller) for item in value]
-    if not isinstance(value, str):
-        return value
+class Marker:
+    def __init__(self, caller: Caller, *, for_play: bool) -> None:
+        self._caller = caller
+        self._mark_value = literal if for_play else marked_name
 
-    # What the config file has under Ansible Vault stays there until a task uses it.
-    return caller.vaulted(value) if value in caller.decrypted else _marked_text(value)
+    def marked(self, value: object) -> Any:
+        if isinstance(value, dict):
+            return {marked_name(key): self.marked(member) for key, member in value.items()}
+        if isinstance(value, list):
+            return [self.marked(item) for item in value]
+        if not isinstance(value, str):
+            return value
+
+        # What the config file has under Ansible Vault stays there until a task uses it.
+        return self._caller.vaulted(value) if value in self._caller.decrypted else self._mark_value(value)
 
 
-def _marked_text(text: str) -> Any:
+def marked_name(text: str) -> Any:
     return literal(text) if _TEMPLATE.search(text) else trusted(text)
