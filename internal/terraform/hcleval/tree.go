@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -23,6 +24,9 @@ type Tree struct {
 	key    string
 	// mistake counts only if this part is needed.
 	mistake error
+
+	// body is set for a file or a block in the native syntax.
+	body *hclsyntax.Body
 
 	at     hcl.Range
 	source []byte
@@ -64,6 +68,7 @@ func newBranch(at hcl.Range, source []byte) *Tree {
 }
 
 func (t *Tree) addBody(body *hclsyntax.Body) {
+	t.body = body
 	for _, name := range slices.Sorted(maps.Keys(body.Attributes)) {
 		t.add(name, treeOf(body.Attributes[name].Expr, t.source))
 	}
@@ -146,6 +151,42 @@ func (t *Tree) Select(name string) *Tree {
 		return t.Member(name)
 	}
 	return &Tree{parent: t, key: name, at: t.at, source: t.source}
+}
+
+// Labelled is one block. Its label is empty if it has none.
+type Labelled struct {
+	Label string
+	Body  *Tree
+}
+
+// Blocks returns those of one type in the order written. Unlike Member, it keeps apart two that have the same label.
+// The JSON syntax does not mark labels, so there a block without one is known by an attribute that it must have.
+func (t *Tree) Blocks(blockType, requiredAttribute string) (blocks []Labelled) {
+	all := t.Member(blockType)
+	if !all.HasMembers() {
+		return nil
+	}
+
+	if t.body != nil {
+		for _, block := range t.body.Blocks {
+			if block.Type == blockType {
+				body := newBranch(block.Range(), t.source)
+				body.addBody(block.Body)
+				blocks = append(blocks, Labelled{strings.Join(block.Labels, " "), body})
+			}
+		}
+		return blocks
+	}
+
+	if required := all.Member(requiredAttribute); required != nil && !required.HasMembers() {
+		return []Labelled{{"", all}}
+	}
+	for _, label := range all.Names {
+		if body := all.Member(label); body.HasMembers() {
+			blocks = append(blocks, Labelled{label, body})
+		}
+	}
+	return blocks
 }
 
 // HasMembers is true for a block, and for an object whose keys are written out.

@@ -80,29 +80,21 @@ func (u *unit) load(path string) (*config, error) {
 	c := &config{}
 	c.own = &file{unit: u, config: c, path: path, tree: tree}
 	u.configs[path] = c
-	if err := c.addIncludes(tree.Member("include")); err != nil {
+	if err := c.addIncludes(); err != nil {
 		delete(u.configs, path)
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *config) addIncludes(blocks *hcleval.Tree) error {
-	switch {
-	case blocks == nil:
-		return nil
-	case !blocks.HasMembers():
-		return fmt.Errorf("%s: include must be a block", blocks.Position())
+func (c *config) addIncludes() error {
+	blocks := c.own.tree.Blocks("include", "path")
+	if written := c.own.tree.Member("include"); written != nil && len(blocks) == 0 {
+		return fmt.Errorf("%s: include must be a block", written.Position())
 	}
 
-	for _, name := range blocks.Names {
-		var err error
-		if block := blocks.Member(name); block.HasMembers() {
-			err = c.addInclude(name, block)
-		} else if name == "path" {
-			err = c.addInclude("", blocks)
-		}
-		if err != nil {
+	for _, block := range blocks {
+		if err := c.addInclude(block.Label, block.Body); err != nil {
 			return err
 		}
 	}
@@ -130,6 +122,16 @@ func (c *config) addInclude(label string, block *hcleval.Tree) error {
 
 	c.includes = append(c.includes,
 		&file{unit: c.own.unit, config: c, path: path, tree: tree, label: label, strategy: strategy})
+	return nil
+}
+
+// includeLabelled returns nil if there is none. Terragrunt merges two that share a label, which then names the later.
+func (c *config) includeLabelled(label string) *file {
+	for _, included := range slices.Backward(c.includes) {
+		if included.label == label {
+			return included
+		}
+	}
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -133,10 +132,8 @@ func (f *file) includedDir(args []string) (string, error) {
 		return includes[0].Dir(), nil
 	}
 
-	for _, included := range includes {
-		if slices.Equal(args, []string{included.label}) {
-			return included.Dir(), nil
-		}
+	if len(args) == 1 && f.config.includeLabelled(args[0]) != nil {
+		return f.config.includeLabelled(args[0]).Dir(), nil
 	}
 	return "", errors.New("there are several includes, so it needs the label of one")
 }

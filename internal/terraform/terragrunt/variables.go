@@ -45,7 +45,7 @@ func (c *config) exposed(want hcleval.Want) (cty.Value, error) {
 	}
 
 	return hcleval.Object(labels, want, func(label string, want hcleval.Want) (cty.Value, error) {
-		return c.view([]*file{c.includes[slices.Index(labels, label)]}, want)
+		return c.view([]*file{c.includeLabelled(label)}, want)
 	})
 }
 
