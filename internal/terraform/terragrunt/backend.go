@@ -84,8 +84,14 @@ var terragruntKeys = map[string][]string{
 	"s3": {
 		"skip_bucket_*", "*accesslogging*", "bucket_sse_*", "s3_bucket_tags", "dynamodb_table_tags",
 		"disable_bucket_update", "disable_aws_client_checksums", "enable_lock_table_ssencryption",
+		"enable_bucket_root_access",
 	},
 	"gcs": {"skip_bucket_*", "project", "location", "gcs_bucket_labels", "enable_bucket_policy_only"},
+	"azurerm": {
+		"location", "tags", "account_kind", "account_tier", "account_replication_type", "access_tier",
+		"minimum_tls_version", "skip_*_creation", "skip_versioning", "enable_soft_delete", "soft_delete_retention_days",
+		"allow_blob_public_access", "assign_blob_data_role", "principal_id", "msi_resource_id",
+	},
 }
 
 // settings leaves out, and so does not compute, what the user gives anyway and what cannot change what is read.
