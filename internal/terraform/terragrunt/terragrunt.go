@@ -69,12 +69,13 @@ func (r *Run) parse(path string) (*hcleval.Tree, error) {
 // HasConfig is true for a directory that Terragrunt configures.
 func HasConfig(dir string) bool { return fileio.Exists(configPath(dir)) }
 
+// configPath prefers the JSON file where a folder has both, as Terragrunt does.
 func configPath(dir string) string {
 	path := filepath.Join(dir, unitFile)
-	if fileio.Exists(path) {
-		return path
+	if fileio.Exists(path + ".json") {
+		return path + ".json"
 	}
-	return path + ".json"
+	return path
 }
 
 // Find returns the state of the unit in dir.

@@ -29,7 +29,7 @@ func (f *file) Variable(name string, want hcleval.Want) (cty.Value, error) {
 	case "feature":
 		return hcleval.Object(f.config.labels("feature"), want, f.config.feature)
 	case "values":
-		return f.config.stackValues(want)
+		return f.stackValues(want)
 	}
 	return cty.NilVal, nil
 }
@@ -127,18 +127,19 @@ func (c *config) feature(name string, _ hcleval.Want) (cty.Value, error) {
 	return cty.ObjectVal(map[string]cty.Value{"value": value}), err
 }
 
-// stackValues reads what `terragrunt stack generate` wrote beside a unit.
-func (c *config) stackValues(want hcleval.Want) (cty.Value, error) {
-	path := c.resolve("terragrunt.values.hcl")
+// stackValues reads what `terragrunt stack generate` wrote beside a file. One that is included from another folder
+// does not see the unit's values.
+func (f *file) stackValues(want hcleval.Want) (cty.Value, error) {
+	path := filepath.Join(f.Dir(), "terragrunt.values.hcl")
 	if !fileio.Exists(path) {
 		return cty.NilVal, nil
 	}
 
-	tree, err := c.own.unit.run.parse(path)
+	tree, err := f.unit.run.parse(path)
 	if err != nil {
 		return cty.DynamicVal, err
 	}
-	return part{c.own, tree}.value(want)
+	return part{f, tree}.value(want)
 }
 
 func (c *config) dependency(name string, want hcleval.Want) (cty.Value, error) {
