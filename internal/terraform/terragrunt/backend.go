@@ -25,16 +25,19 @@ func (u *unit) compute() (workdir.Found, error) {
 	if err != nil {
 		return workdir.Found{}, err
 	}
-	files, err := c.assembleCode(remote)
+	code, err := c.assembleCode(remote)
 	if err != nil {
 		return workdir.Found{}, err
+	}
+	if !code.usesRemoteState {
+		remote = remoteState{}
 	}
 	query, err := c.queryFor(remote)
 	if err != nil {
 		return workdir.Found{}, err
 	}
 
-	tofu, terraform := hcleval.Assemble(u.dir, files, query.Env)
+	tofu, terraform := hcleval.Assemble(u.dir, code.files, query.Env)
 	tofu.Inputs = c.input
 	if terraform != nil {
 		terraform.Inputs = c.input
@@ -67,6 +70,8 @@ func (c *config) input(name string) (cty.Value, error) {
 type remoteState struct {
 	part
 	backend string
+	// isGenerated is true if the settings are written to a file, and false if they are given to init as flags.
+	isGenerated bool
 }
 
 // remoteState takes the strongest block whole, since not even a deep merge combines two.
@@ -76,7 +81,9 @@ func (c *config) remoteState() (remoteState, error) {
 	if err == nil && backend == "" && block.tree.HasMembers() {
 		err = fmt.Errorf("%s: remote_state names no backend", block.tree.Position())
 	}
-	return remoteState{block, backend}, err
+
+	generated, pathErr := block.member("generate").member("path").text()
+	return remoteState{block, backend, generated != ""}, cmp.Or(err, pathErr)
 }
 
 // terragruntKeys are globs for the keys of `config` that say how to create the store, and never reach Terraform.

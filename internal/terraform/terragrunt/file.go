@@ -155,32 +155,54 @@ func (c *config) merged() []*file {
 	return files
 }
 
+// at returns what a file has written out at a path.
+func (f *file) at(path ...string) part {
+	tree := f.tree
+	for _, name := range path {
+		tree = tree.Member(name)
+	}
+	return part{f, tree}
+}
+
 // strongest returns what the strongest file that writes this path has there.
 func (c *config) strongest(path ...string) part {
 	for _, f := range c.merged() {
-		tree := f.tree
-		for _, name := range path {
-			tree = tree.Member(name)
-		}
-		if tree != nil {
-			return part{f, tree}
+		if found := f.at(path...); found.tree != nil {
+			return found
 		}
 	}
 	return part{file: c.own}
 }
 
-// labels lists those of one type of block, in every file that has a say.
-func (c *config) labels(path ...string) (labels []string) {
+// strongestText is strongest for an attribute that counts as absent if it is empty or null.
+func (c *config) strongestText(read func(part) (string, error), path ...string) (string, error) {
 	for _, f := range c.merged() {
-		tree := f.tree
-		for _, name := range path {
-			tree = tree.Member(name)
-		}
-		if tree.HasMembers() {
-			labels = append(labels, tree.Names...)
+		text, err := read(f.at(path...))
+		if text != "" || err != nil {
+			return text, err
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(labels)))
+	return "", nil
+}
+
+// labels lists those of one type of block, in every file that has a say. They come in the order that Terragrunt
+// uses the blocks: the weakest file's first.
+func (c *config) labels(path ...string) (labels []string) {
+	isListed := map[string]bool{}
+	for _, f := range slices.Backward(c.merged()) {
+		blocks := f.at(path...).tree
+		if !blocks.HasMembers() {
+			continue
+		}
+
+		for _, label := range blocks.Names {
+			if !isListed[label] {
+				labels = append(labels, label)
+				isListed[label] = true
+			}
+		}
+	}
+	return labels
 }
 
 // Dir makes file an hcleval.Scope.
@@ -237,6 +259,30 @@ func (p part) secretText() (string, error) {
 		return "", fmt.Errorf("%s: expected text", p.tree.Position())
 	}
 	return value.AsString(), nil
+}
+
+// texts is text for a list.
+func (p part) texts() (texts []string, err error) {
+	elements, err := p.elements()
+	for _, element := range elements {
+		if hcleval.HoldsSecret(element) {
+			return nil, hcleval.WouldShowSecret("the list at " + p.tree.Position())
+		}
+		texts = append(texts, fmt.Sprint(hcleval.Plain(element)))
+	}
+	return texts, err
+}
+
+// elements is empty for null.
+func (p part) elements() ([]cty.Value, error) {
+	value, err := p.value(nil)
+	switch {
+	case err != nil || value.IsNull():
+		return nil, err
+	case !isList(value) && !value.Type().IsSetType():
+		return nil, fmt.Errorf("%s: expected a list", p.tree.Position())
+	}
+	return hcleval.Elements(value), nil
 }
 
 func isObject(value cty.Value) bool {

@@ -15,10 +15,8 @@ type role struct{ arn, sessionName, seconds, webToken string }
 
 // findRole takes each value from the environment, and else from the files.
 func (u *unit) findRole() (found role, err error) {
-	find := func(attribute, variable string, read func(part) (string, error)) string {
-		env := u.query.Env
-		if text := cmp.Or(env.Get("TG_IAM_ASSUME_ROLE"+variable),
-			env.Get("TERRAGRUNT_"+strings.ToUpper(attribute))); text != "" {
+	find := func(attribute string, variables option, read func(part) (string, error)) string {
+		if text := variables.value(u.query.Env); text != "" {
 			return text
 		}
 
@@ -27,16 +25,16 @@ func (u *unit) findRole() (found role, err error) {
 			err = loadErr
 			return ""
 		}
-		text, textErr := read(c.strongest(attribute))
+		text, textErr := c.strongestText(read, attribute)
 		err = cmp.Or(err, textErr)
 		return text
 	}
 
-	found.arn = find("iam_role", "", part.text)
+	found.arn = find("iam_role", roleOption, part.text)
 	if found.arn != "" {
-		found.sessionName = find("iam_assume_role_session_name", "_SESSION_NAME", part.text)
-		found.seconds = find("iam_assume_role_duration", "_DURATION", part.text)
-		found.webToken = find("iam_web_identity_token", "_WEB_IDENTITY_TOKEN", part.secretText)
+		found.sessionName = find("iam_assume_role_session_name", roleSessionOption, part.text)
+		found.seconds = find("iam_assume_role_duration", roleDurationOption, part.text)
+		found.webToken = find("iam_web_identity_token", roleTokenOption, part.secretText)
 	}
 	return found, err
 }

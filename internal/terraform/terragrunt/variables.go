@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -112,17 +111,13 @@ func mergeValues(weaker, stronger cty.Value, strategy string) cty.Value {
 // feature takes TG_FEATURE's value for a flag, and else its default.
 func (c *config) feature(name string, _ hcleval.Want) (cty.Value, error) {
 	value, err := c.strongest("feature", name, "default").value(nil)
-	for setting := range strings.SplitSeq(c.own.unit.query.Env.Get("TG_FEATURE"), ",") {
-		text, isThis := strings.CutPrefix(setting, name+"=")
-		if !isThis || err != nil {
-			continue
+	env := c.own.unit.query.Env
+	if text, isSet := featureOption.lookUp(env, name); isSet && err == nil {
+		value, err = convert.Convert(cty.StringVal(text), value.Type())
+		if err != nil {
+			return cty.DynamicVal, fmt.Errorf("%s gives %s a value that does not have its default's type",
+				featureOption.variable(env), name)
 		}
-
-		given, convertErr := convert.Convert(cty.StringVal(text), value.Type())
-		if convertErr != nil {
-			return cty.DynamicVal, fmt.Errorf("TG_FEATURE gives %s a value that does not have its default's type", name)
-		}
-		value = given
 	}
 	return cty.ObjectVal(map[string]cty.Value{"value": value}), err
 }

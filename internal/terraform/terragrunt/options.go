@@ -1,0 +1,47 @@
+package terragrunt
+
+import (
+	"strings"
+
+	"github.com/tfout/tfout/internal/environ"
+)
+
+// option is one of Terragrunt's own settings, as the variables that give it. The names after the first are older
+// ones, which Terragrunt still takes.
+type option []string
+
+var (
+	featureOption   = option{"TG_FEATURE", "TERRAGRUNT_FEATURE"}
+	sourceOption    = option{"TG_SOURCE", "TERRAGRUNT_SOURCE"}
+	sourceMapOption = option{"TG_SOURCE_MAP", "TERRAGRUNT_SOURCE_MAP"}
+
+	roleOption         = option{"TG_IAM_ASSUME_ROLE", "TERRAGRUNT_IAM_ROLE"}
+	roleSessionOption  = option{"TG_IAM_ASSUME_ROLE_SESSION_NAME", "TERRAGRUNT_IAM_ASSUME_ROLE_SESSION_NAME"}
+	roleDurationOption = option{"TG_IAM_ASSUME_ROLE_DURATION", "TERRAGRUNT_IAM_ASSUME_ROLE_DURATION"}
+	roleTokenOption    = option{
+		"TG_IAM_ASSUME_ROLE_WEB_IDENTITY_TOKEN", "TERRAGRUNT_IAM_ASSUME_ROLE_WEB_IDENTITY_TOKEN",
+		"TERRAGRUNT_IAM_WEB_IDENTITY_TOKEN",
+	}
+)
+
+// variable returns the name that is in force, which is the first if none is set.
+func (o option) variable(env environ.Env) string {
+	for _, name := range o {
+		if env.Get(name) != "" {
+			return name
+		}
+	}
+	return o[0]
+}
+
+func (o option) value(env environ.Env) string { return env.Get(o.variable(env)) }
+
+// lookUp returns what a list such as a=1,b=2 gives a key.
+func (o option) lookUp(env environ.Env, key string) (value string, isSet bool) {
+	for pair := range strings.SplitSeq(o.value(env), ",") {
+		if text, isThis := strings.CutPrefix(strings.TrimSpace(pair), key+"="); isThis {
+			value, isSet = text, true
+		}
+	}
+	return value, isSet
+}

@@ -1,0 +1,53 @@
+package terragrunt
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/terraform/hcleval"
+)
+
+// source is where Terragrunt copies code from, as in ROOT//SUBDIR?ref=v1. It copies all of root, and works in subdir.
+type source struct{ root, subdir string }
+
+// parseSource applies TG_SOURCE_MAP, and drops the query.
+func parseSource(address string, env environ.Env) source {
+	address, _, _ = strings.Cut(address, "?")
+	start := 0
+	if at := strings.Index(address, "://"); at >= 0 {
+		start = at + len("://")
+	}
+
+	rest, subdir, _ := strings.Cut(address[start:], "//")
+	root := address[:start] + rest
+	if mapped, isMapped := sourceMapOption.lookUp(env, root); isMapped {
+		root = mapped
+	}
+	return source{strings.TrimPrefix(root, "file://"), subdir}
+}
+
+// from returns the folder that the source is if it is on this disk, where a relative one starts at dir.
+func (s source) from(dir string) string {
+	if filepath.IsAbs(s.root) {
+		return filepath.Join(s.root, s.subdir)
+	}
+	return filepath.Join(dir, s.root, s.subdir)
+}
+
+// module returns the source of a unit's Terraform code. It is empty if the code is only in the unit's own folder.
+func (c *config) module() (source, error) {
+	env := c.own.unit.query.Env
+	address, err := c.strongestText(part.text, "terraform", "source")
+	written := parseSource(address, env)
+	if sourceOption.value(env) == "" {
+		return written, err
+	}
+
+	// With `run --all`, the variable names a folder of modules, and each unit keeps its own subdir.
+	given := parseSource(sourceOption.value(env), env)
+	if files, _ := hcleval.FilesIn(given.from(c.dir())); len(files) == 0 {
+		given.subdir = filepath.Join(given.subdir, written.subdir)
+	}
+	return given, nil
+}
