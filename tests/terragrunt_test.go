@@ -229,8 +229,7 @@ func TestInitialisedUnitIsCheckedAgainstItsFiles(t *testing.T) {
 		b.under(t).sh("cp -r app copy; tfout vars copy").fails(3, "/dev/copy")
 	})
 	t.Run("a location that cannot be computed", func(t *testing.T) {
-		b.under(t).with("STAGE").tfout("get", "a", "app").prints("b").
-			has("could not be checked", "get_env(): STAGE is not set")
+		b.under(t).with("STAGE").tfout("get", "a", "app").fails(1, "STAGE is not set", "init recorded s3://"+s.name+"/dev/app")
 	})
 }
 
@@ -303,4 +302,20 @@ remote_state {
 	b.write("app/terragrunt.hcl", unit("lower(nonsensitive(sensitive(dependency.names.outputs.name)))"))
 	b.in("app").sh("terragrunt output -raw a").ok()
 	b.tfout("get", "a", "app").prints("b")
+}
+
+func TestALocalStateInADownloadDir(t *testing.T) {
+	t.Parallel()
+	b := newBox(t).withTerragrunt()
+	b.write("root.hcl", `download_dir = "${get_parent_terragrunt_dir()}/cache"`)
+	b.write("module/main.tf", "variable \"v\" {}\noutput \"v\" { value = var.v }")
+	for _, unit := range []string{"app", "db"} {
+		b.write(unit+"/terragrunt.hcl", `include "root" { path = find_in_parent_folders("root.hcl") }
+terraform { source = "../module" }
+inputs = { v = basename(get_terragrunt_dir()) }`)
+		b.in(unit).sh("terragrunt apply -auto-approve").ok()
+	}
+
+	b.tfout("get", "v", "app").prints("app")
+	b.tfout("get", "v", "db").prints("db")
 }

@@ -83,6 +83,7 @@ func (l *Loader) begin(ctx context.Context, request Request) (context.Context, c
 	l.progress, l.silentLocks = cmp.Or(request.Progress, new(Progress)), new(sync.Map)
 	l.units.Outputs = l.dependencyOutputs
 	if request.Purpose == SurveyOffline {
+		l.units.LocatesOnly = true
 		l.units.AccountID = func(context.Context, environ.Env) (string, error) { return "", errOffline }
 		l.units.Outputs = func(context.Context, string) (map[string]terragrunt.Output, error) { return nil, errOffline }
 	}
@@ -153,9 +154,6 @@ func (l Loader) findAndTell(ctx context.Context, spec Spec) target {
 	}
 
 	l.Notes.Tracef("%s", found.explain())
-	if found.Warning != "" {
-		l.Notes.Warnf("%s", found.Warning)
-	}
 	return found
 }
 
@@ -199,9 +197,6 @@ func (l Loader) dependencyOutputs(ctx context.Context, dir string) (map[string]t
 	found, err := l.findInDirectory(ctx, Spec{Workspace: Workspace{Ambient: l.Env.Get("TF_WORKSPACE")}}, dir)
 	if err != nil {
 		return nil, err
-	}
-	if found.Warning != "" {
-		l.Notes.Warnf("%s", found.Warning)
 	}
 
 	state, _ := (&reader{loader: l}).read(ctx, found)

@@ -3,14 +3,12 @@ package terragrunt
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfout/tfout/backends"
-	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
@@ -29,18 +27,19 @@ func (u *unit) compute() (workdir.Found, error) {
 	if err != nil {
 		return workdir.Found{}, err
 	}
-	if !code.usesRemoteState {
-		remote = remoteState{}
+	variables, err := c.envVars()
+	if err != nil {
+		return workdir.Found{}, err
 	}
-	query, err := c.queryFor(remote)
+	query, err := code.query(remote, variables)
 	if err != nil {
 		return workdir.Found{}, err
 	}
 
 	tofu, terraform := hcleval.Assemble(u.dir, code.files, query.Env)
-	tofu.Inputs = c.input
+	tofu.Inputs = func(name string) (cty.Value, error) { return c.input(variables, name) }
 	if terraform != nil {
-		terraform.Inputs = c.input
+		terraform.Inputs = tofu.Inputs
 	}
 	found, err := query.Assembled(u.dir, tofu, terraform)
 	if err != nil {
@@ -50,20 +49,10 @@ func (u *unit) compute() (workdir.Found, error) {
 	if _, err := query.Drivers.Locate(found.Source); err != nil {
 		return workdir.Found{}, err
 	}
+	u.addAWSVariables(&found.Source)
+	u.markSecretVariables(&found.Source)
 	found.LockErr = u.lockErr
 	return found, found.Config.SettleInputs()
-}
-
-// input gives a Terraform variable its value.
-func (c *config) input(name string) (cty.Value, error) {
-	inputs, err := mergeInputs(c.merged(), hcleval.Want{name: nil})
-	if err != nil || !isObject(inputs) {
-		return cty.NullVal(cty.DynamicPseudoType), err
-	}
-	if value, exists := hcleval.Members(inputs)[name]; exists {
-		return value, nil
-	}
-	return cty.NullVal(cty.DynamicPseudoType), nil
 }
 
 // remoteState is a remote_state block. Its backend is empty if the unit has none.
@@ -103,9 +92,6 @@ var terragruntKeys = map[string][]string{
 
 // settings leaves out, and so does not compute, what the user gives anyway and what cannot change what is read.
 func (r remoteState) settings(u *unit) (overrides []workdir.Override, err error) {
-	if r.backend == "" {
-		return nil, nil
-	}
 	driver, err := u.query.Drivers.Find(r.backend)
 	if err != nil {
 		return nil, workdir.WithS3Route(err, r.backend, r.shownSettings(), u.query.Workspace)
@@ -115,19 +101,14 @@ func (r remoteState) settings(u *unit) (overrides []workdir.Override, err error)
 		return nil, err
 	}
 
-	// A failure does not end the loop, so that the unit learns whether any setting needs a secret.
-	var firstErr error
 	for _, name := range names {
-		isTerragrunts := slices.ContainsFunc(terragruntKeys[r.backend], func(glob string) bool {
-			matches, _ := path.Match(glob, name)
-			return matches
-		})
 		var declared backends.Setting
 		if at := slices.IndexFunc(driver.Settings, func(s backends.Setting) bool { return s.Name == name }); at >= 0 {
 			declared = driver.Settings[at]
 		}
 		isGiven := slices.ContainsFunc(u.query.Overrides, func(o workdir.Override) bool { return o.Name == name })
-		if isTerragrunts || isGiven || declared.Ignored || declared.LockOnly && !u.query.WantsLock {
+		isNeedless := declared.Ignored || declared.LockOnly && !u.query.WantsLock
+		if isGiven || isNeedless || matchesAny(terragruntKeys[r.backend], name) {
 			continue
 		}
 
@@ -139,11 +120,13 @@ func (r remoteState) settings(u *unit) (overrides []workdir.Override, err error)
 			})
 		case declared.LockOnly:
 			u.lockErr = cannotCompute(name, err, initHint)
+		case slices.Contains(credentialSettings, name):
+			u.missingCredentials[name] = cannotComputeCredential(name, err)
 		default:
-			firstErr = cmp.Or(firstErr, fmt.Errorf("%s: %w", name, err))
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return overrides, firstErr
+	return overrides, nil
 }
 
 // shownSettings returns what a hint may quote of the settings.
@@ -157,88 +140,49 @@ func (r remoteState) shownSettings() map[string]any {
 	return settings
 }
 
-// queryFor puts the unit's settings below the user's.
-func (c *config) queryFor(remote remoteState) (workdir.Query, error) {
-	query := c.own.unit.query
-	overrides, err := remote.settings(c.own.unit)
+// query puts the unit's settings below the user's.
+func (c *code) query(remote remoteState, variables envVars) (workdir.Query, error) {
+	query := c.config.own.unit.query
+	var err error
+	query.Env, err = c.environment(variables)
+	if err != nil {
+		return query, err
+	}
+	query.Workspace, err = c.config.workspace(variables)
 	if err != nil {
 		return query, err
 	}
 
-	for _, label := range c.labels("terraform", "extra_arguments") {
-		block := c.strongest("terraform", "extra_arguments", label)
-		extra, err := backendArguments(block, c.dir())
-		if err != nil {
-			return query, err
-		}
-		overrides = append(overrides, extra...)
-
-		workspace, err := block.member("env_vars").member("TF_WORKSPACE").text()
-		if err != nil {
-			return query, err
-		}
-		query.Workspace = cmp.Or(query.Workspace, workspace)
+	overrides, err := c.overrides(remote, query.Env)
+	if err != nil {
+		return query, err
 	}
-
 	query.Overrides = append(overrides, query.Overrides...)
-	if query.Workspace == "" {
-		return query, c.checkHooks()
-	}
-	return query, nil
+
+	query.Env, err = c.withVariableFlags(query.Env)
+	return query, err
 }
 
-// backendArguments returns the -backend-config flags of an extra_arguments block. Only init takes them.
-func backendArguments(block part, dir string) (overrides []workdir.Override, err error) {
-	if !block.tree.Mentions("-backend-config") {
-		return nil, nil
-	}
-	value, err := block.member("arguments").value(nil)
-	if err != nil {
-		return nil, err
-	}
-
-	if value.IsNull() {
-		return nil, nil
-	}
-	if !isList(value) && !value.Type().IsSetType() {
-		return nil, fmt.Errorf("%s: arguments must be a list", block.tree.Position())
-	}
-
-	var previous string
-	for _, argument := range hcleval.Elements(value) {
-		word, _ := hcleval.Plain(argument).(string)
-		text, isSetting := strings.CutPrefix(strings.TrimLeft(word, "-"), "backend-config=")
-		if strings.TrimLeft(previous, "-") == "backend-config" {
-			text, isSetting = word, true
-		}
-		previous = word
-		if !isSetting {
-			continue
-		}
-
-		override, err := workdir.ParseOverride(text, dir, block.tree.Position())
-		override.Secret = hcleval.HoldsSecret(argument)
-		if override.Secret && (err != nil || override.File != "") {
-			return nil, hcleval.WouldShowSecret("the name of a backend setting or file at " + block.tree.Position())
-		}
+// overrides returns what the unit adds to its backend block, the weakest first.
+func (c *code) overrides(remote remoteState, env environ.Env) (overrides []workdir.Override, err error) {
+	if c.usesRemoteState {
+		overrides, err = remote.settings(c.config.own.unit)
 		if err != nil {
 			return nil, err
 		}
-		overrides = append(overrides, override)
 	}
-	return overrides, nil
-}
 
-// checkHooks refuses a unit whose hook chooses the workspace, which only running it would reveal.
-func (c *config) checkHooks() error {
-	for _, kind := range []string{"before_hook", "after_hook"} {
-		for _, label := range c.labels("terraform", kind) {
-			if command := c.strongest("terraform", kind, label, "execute").tree; command.Mentions("workspace select",
-				`"workspace"`) {
-				return fault.HintWith(fmt.Errorf("%s: a hook selects the workspace", command.Position()),
-					"name it with %s", fault.Named("workspace"))
+	// Flags from the environment beat settings in a generated file, and lose to those on the command line.
+	if c.usesRemoteState && remote.isGenerated {
+		for _, given := range hcleval.InitFlags(env, "backend-config") {
+			override, err := c.override(flag{Flag: given, position: hcleval.InitArgsVariable})
+			if err != nil {
+				return nil, err
 			}
+			overrides = append(overrides, override)
 		}
 	}
-	return nil
+
+	extra, err := c.backendArguments()
+	return append(overrides, extra...), err
 }

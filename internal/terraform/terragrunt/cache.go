@@ -1,53 +1,61 @@
 package terragrunt
 
 import (
+	"cmp"
 	"crypto/sha1" //nolint:gosec // Terragrunt names its cache folders this way.
 	"encoding/base64"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
-// This file reads what Terragrunt left in a unit when it last ran.
+// This file finds the folders that Terragrunt runs Terraform in.
 
 const cacheDir = ".terragrunt-cache"
 
-// findWorkingDirs returns each folder that Terraform has run in for a unit. It leaves out a cache that was copied from
-// another unit, which would name that one's state.
-func findWorkingDirs(query workdir.Query, dir string) []string {
-	cached := slices.DeleteFunc(findCached(query, filepath.Join(dir, cacheDir)),
-		func(path string) bool { return !mayBelongTo(dir, path) })
-
-	// Older versions run a unit without a source in place.
-	if query.IsInitialised(dir) {
-		return append(cached, dir)
+// downloadDir returns the folder that holds the unit's cache.
+func (u *unit) downloadDir() (string, error) {
+	dir := downloadOption.value(u.query.Env)
+	if dir != "" {
+		return fileio.Resolve(u.shownDir, dir), nil
 	}
-	return cached
+
+	c, err := u.ownConfig()
+	if err == nil {
+		dir, err = c.strongestText(part.text, "download_dir")
+	}
+	return fileio.Resolve(u.shownDir, cmp.Or(dir, cacheDir)), err
 }
 
-// readRecords returns the one state that all of the working folders name.
-func readRecords(query workdir.Query, workingDirs []string) (workdir.Found, error) {
-	var first workdir.Found
-	for i, workingDir := range workingDirs {
-		found, err := query.Directory(workingDir)
-		switch {
-		case err != nil:
-			return workdir.Found{}, err
-		case i == 0:
-			first = found
-		case !workdir.SameState(first, found):
-			return workdir.Found{}, fault.Hint(
-				fmt.Errorf("the Terragrunt cache names different states: %s and %s",
-					query.Describe(first), query.Describe(found)),
-				"delete "+cacheDir+" and run `terragrunt init`, or name the state by its URL")
-		}
+// cacheNames returns what the unit's own folder in a cache may be called: the hash of its absolute path.
+func (u *unit) cacheNames() (names []string) {
+	for _, path := range []string{u.dir, fileio.Absolute(u.dir)} {
+		sum := sha1.Sum([]byte(filepath.ToSlash(path))) //nolint:gosec // See the import.
+		names = append(names, base64.RawURLEncoding.EncodeToString(sum[:]))
 	}
-	return first, nil
+	return slices.Compact(names)
+}
+
+// findWorkingDirs returns each folder that Terraform has run in for the unit. It leaves out the caches of other units,
+// which are there if download_dir is shared or if the unit is a copy.
+func (u *unit) findWorkingDirs() (found []string) {
+	// If download_dir cannot be computed, only a local state is affected, and that is checked later.
+	downloads, _ := u.downloadDir()
+	for _, name := range u.cacheNames() {
+		found = append(found, findCached(u.query, filepath.Join(downloads, name))...)
+	}
+
+	// Older versions run a unit without a source in place.
+	if u.query.IsInitialised(u.shownDir) {
+		found = append(found, u.shownDir)
+	}
+	return found
 }
 
 func findCached(query workdir.Query, cache string) (found []string) {
@@ -66,19 +74,46 @@ func findCached(query workdir.Query, cache string) (found []string) {
 	return found
 }
 
-// mayBelongTo is false for a cache that was copied along with its unit. The cache's first folder is the hash of the
-// unit's absolute path.
-func mayBelongTo(unit, workingDir string) bool {
-	inCache, _ := filepath.Rel(filepath.Join(unit, cacheDir), workingDir)
-	folder, _, _ := strings.Cut(filepath.ToSlash(inCache), "/")
-	if len(folder) != base64.RawURLEncoding.EncodedLen(sha1.Size) {
-		return true
+// startOfLocalPath returns the folder that a local state's relative path starts in, for a unit with no working folder.
+func (u *unit) startOfLocalPath(found workdir.Found) (string, error) {
+	c, err := u.ownConfig()
+	if err != nil {
+		return "", err
+	}
+	locationFrom := func(dir string) string {
+		found.Source.Dir = dir
+		return u.query.Describe(found)
 	}
 
-	absolute, _ := filepath.Abs(unit)
-	resolved, _ := filepath.EvalSymlinks(absolute)
-	return slices.ContainsFunc([]string{absolute, resolved}, func(path string) bool {
-		sum := sha1.Sum([]byte(filepath.ToSlash(path))) //nolint:gosec // See the import.
-		return folder == base64.RawURLEncoding.EncodeToString(sum[:])
-	})
+	inPlace := locationFrom(u.dir)
+	if inPlace == locationFrom(filepath.Join(u.dir, cacheDir)) {
+		return u.shownDir, nil
+	}
+	downloads, err := u.downloadDir()
+	if err != nil {
+		return "", err
+	}
+	runsInPlace, err := c.strongestText(part.text, "terraform", "no_dot_terragrunt_cache")
+	if runsInPlace == "true" || isWithin(u.dir, inPlace) {
+		// What is in the unit is copied to the working folder.
+		return u.shownDir, err
+	}
+
+	// The path climbs out of the working folder. The last hash in that folder's name is of the source.
+	module, err := c.module()
+	workingDir := filepath.Join(downloads, u.cacheNames()[0], "HASH", module.subdir)
+	switch inCache := locationFrom(workingDir); {
+	case err != nil || module.root != "" || !fileio.Exists(inPlace):
+		return workingDir, err
+	case fileio.Exists(inCache):
+		return "", fmt.Errorf("its relative path names %s in older versions of Terragrunt, and %s in newer ones",
+			inPlace, inCache)
+	}
+	return u.shownDir, nil
+}
+
+// isWithin is also true for the folder itself. Both paths are absolute and clean.
+func isWithin(dir, path string) bool {
+	rest, hasPrefix := strings.CutPrefix(path, dir)
+	return hasPrefix && (rest == "" || os.IsPathSeparator(rest[0]))
 }

@@ -22,13 +22,19 @@ type unit struct {
 	run   *Run
 	ctx   context.Context
 	query workdir.Query
-	// dir is absolute.
-	dir string
+	// dir is absolute, and shownDir is the same folder as the user wrote it.
+	dir, shownDir string
+	// workingDirs are the folders that Terraform has run in.
+	workingDirs []string
 
 	evaluator hcleval.Evaluator
 	configs   map[string]*config
-	// hasReadSecret is set once a dependency's sensitive output has been needed.
-	hasReadSecret bool
+	// unreadConfigs counts the expressions whose read_terragrunt_config was needed, and reached no file.
+	unreadConfigs int
+	// secretVariables names the env_vars that hold a dependency's secret.
+	secretVariables []string
+	// missingCredentials has the failures of settings and variables that only signing in needs, by name.
+	missingCredentials map[string]error
 	// ignoresRole is set while the role itself is computed.
 	ignoresRole bool
 	// lockErr is the failure of a setting that only the lock needs.
@@ -41,7 +47,10 @@ func (r *Run) newUnit(ctx context.Context, query workdir.Query, dir string) *uni
 	if strings.Contains(dir, "..") && fileio.Absolute(absolute) != fileio.Absolute(dir) {
 		absolute = fileio.Absolute(dir)
 	}
-	return &unit{run: r, ctx: ctx, query: query, dir: absolute, configs: map[string]*config{}}
+	return &unit{
+		run: r, ctx: ctx, query: query, dir: absolute, shownDir: dir,
+		configs: map[string]*config{}, missingCredentials: map[string]error{},
+	}
 }
 
 // config is a file and those that it includes: a unit's own, or one that read_terragrunt_config reads.

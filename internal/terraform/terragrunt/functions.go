@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -19,7 +20,11 @@ import (
 // Function makes file an hcleval.Scope. It has Terragrunt's own functions.
 func (f *file) Function(name string) hcleval.Function {
 	if name == "read_terragrunt_config" {
-		return f.readConfig
+		return f.configReader()
+	}
+
+	if commands, isList := commandLists[name]; isList {
+		return func([]cty.Value, hcleval.Want) (cty.Value, error) { return listOf(commands), nil }
 	}
 
 	compute := f.textFunction(name)
@@ -108,6 +113,14 @@ func (f *file) textFunction(name string) func(args []string) (string, error) {
 		return f.runCommand
 	}
 	return nil
+}
+
+func listOf(texts []string) cty.Value {
+	var elements []cty.Value
+	for _, text := range texts {
+		elements = append(elements, cty.StringVal(text))
+	}
+	return cty.ListVal(elements)
 }
 
 func textsOf(args []cty.Value) ([]string, error) {
@@ -203,6 +216,21 @@ func (f *file) readTfvars(args []string) (string, error) {
 		return "", errors.New("a file of variables cannot refer to a dependency")
 	}
 	return string(jsonvalue.Encode(hcleval.Plain(value))), nil
+}
+
+// configReader returns readConfig for one expression, and keeps count of those that never get to read. A function is not
+// even called if its argument is unknown.
+func (f *file) configReader() hcleval.Function {
+	f.unit.unreadConfigs++
+	markRead := sync.OnceFunc(func() { f.unit.unreadConfigs-- })
+
+	return func(args []cty.Value, want hcleval.Want) (cty.Value, error) {
+		value, err := f.readConfig(args, want)
+		if value != cty.NilVal && value.IsKnown() {
+			markRead()
+		}
+		return value, err
+	}
 }
 
 // readConfig evaluates only what the caller's expression goes on to use.

@@ -140,7 +140,7 @@ func (c *code) addRemoteState(remote remoteState) error {
 	c.files[name] = fileWith(encryptionBlock(remote.member("encryption")))
 
 	// An override file replaces the generated block whole.
-	inForce, err := c.backend()
+	inForce, err := c.view().Backend()
 	c.usesRemoteState = err == nil && strings.HasPrefix(inForce.Position, path)
 	return err
 }

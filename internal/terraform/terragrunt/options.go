@@ -11,6 +11,7 @@ import (
 type option []string
 
 var (
+	downloadOption  = option{"TG_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD"}
 	featureOption   = option{"TG_FEATURE", "TERRAGRUNT_FEATURE"}
 	sourceOption    = option{"TG_SOURCE", "TERRAGRUNT_SOURCE"}
 	sourceMapOption = option{"TG_SOURCE_MAP", "TERRAGRUNT_SOURCE_MAP"}

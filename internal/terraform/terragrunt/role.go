@@ -3,7 +3,6 @@ package terragrunt
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/internal/fileio"
@@ -47,6 +46,11 @@ func (u *unit) apart() *unit {
 	return other
 }
 
+func (u *unit) mayAssumeRole() bool {
+	assumed, err := u.apart().findRole()
+	return err != nil || assumed.arn != ""
+}
+
 func (u *unit) accountID([]string) (string, error) {
 	var assumed role
 	var err error
@@ -72,9 +76,7 @@ func (u *unit) accountID([]string) (string, error) {
 // own keys or profile beat.
 func (u *unit) withRole(found workdir.Found) (workdir.Found, error) {
 	settings := found.Source.Settings
-	hasOwnIdentity := slices.ContainsFunc([]string{"access_key", "profile", "assume_role_with_web_identity", "iam_role"},
-		func(name string) bool { return !workdir.SameValue(settings[name], nil) && settings[name] != "" })
-	if found.Source.Backend != "s3" || hasOwnIdentity {
+	if u.run.LocatesOnly || found.Source.Backend != "s3" || hasOwnAWSIdentity(settings) {
 		return found, nil
 	}
 

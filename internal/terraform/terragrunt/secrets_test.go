@@ -165,14 +165,20 @@ terraform {
   }
 }`,
 	"extra arguments": `terraform {
-  extra_arguments "init" { arguments = ["-backend-config", "NAME=${local.secret}"] }
+  extra_arguments "init" {
+    commands  = ["init"]
+    arguments = ["-backend-config", "NAME=${local.secret}"]
+  }
 }
 -- main.tf --
 terraform {
   backend "http" { address = "https://example.test/a" }
 }`,
 	"extra arguments that are secret as a whole": `terraform {
-  extra_arguments "init" { arguments = split(" ", "-backend-config NAME=${local.secret}") }
+  extra_arguments "init" {
+    commands  = ["init"]
+    arguments = split(" ", "-backend-config NAME=${local.secret}")
+  }
 }
 -- main.tf --
 terraform {
@@ -180,7 +186,10 @@ terraform {
 }`,
 	"an input in a settings file": `inputs = { word = local.secret }
 terraform {
-  extra_arguments "init" { arguments = ["-backend-config=prod.tfbackend"] }
+  extra_arguments "init" {
+    commands  = ["init"]
+    arguments = ["-backend-config=prod.tfbackend"]
+  }
 }
 -- prod.tfbackend --
 NAME = var.word
@@ -238,7 +247,7 @@ func TestTheMarkReachesTheBackendByEveryRoute(t *testing.T) {
 func TestOtherPlacesThatAreShownTakeNoSecret(t *testing.T) {
 	const s3 = "remote_state {\nbackend = \"s3\"\nconfig = { bucket = \"b\", key = \"k\" }\n}\n"
 	const refused = "is computed from a dependency's sensitive output"
-	arguments := func(body string) string { return s3 + "terraform {\nextra_arguments \"a\" { " + body + " }\n}" }
+	arguments := func(body string) string { return s3 + argumentsFor("init", body) }
 
 	for name, c := range map[string]struct{ code, message string }{
 		"the backend's type":  {`remote_state { backend = local.secret }`, refused},
@@ -247,6 +256,7 @@ func TestOtherPlacesThatAreShownTakeNoSecret(t *testing.T) {
 		"the server":          {strings.Replace(s3, "bucket", "endpoints = { s3 = local.secret }, bucket", 1), refused},
 		"the role":            {s3 + "iam_role = local.secret", refused},
 		"the workspace":       {arguments("env_vars = { TF_WORKSPACE = local.secret }"), refused},
+		"a server's variable": {arguments("env_vars = { AWS_ENDPOINT_URL_S3 = local.secret }"), refused},
 		"a settings file":     {arguments(`arguments = ["-backend-config=${local.secret}"]`), refused},
 		"a generated type":    {generated("terraform {\nbackend \"${local.secret}\" {}\n}"), refused},
 		"generated code that fails": {
@@ -277,23 +287,43 @@ func TestOtherPlacesThatAreShownTakeNoSecret(t *testing.T) {
 }
 
 func TestInitsRecordDoesNotRevealASecret(t *testing.T) {
-	record := func(config string) string {
-		return "-- .terragrunt-cache/a/b/.terraform/terraform.tfstate --\n" +
-			`{"backend": {"type": "s3", "config": {"bucket": "b", ` + config + `}}}`
-	}
+	const dependency = `dependency "d" { config_path = "../d" }` + "\n"
+	const secret = "dependency.d.outputs.secret"
+	const other = "-- app/other.hcl --\n" + dependency + "inputs = { key = " + secret + " }\n"
 
-	for name, key := range map[string]string{
-		"in the location": "local.secret", "after another setting has failed": `local.secret, endpoint = get_env("UNSET")`,
+	for name, archive := range map[string]string{
+		"in the location":           remoteStateWith(secret, "") + dependency,
+		"behind another failure":    remoteStateWith(secret+`, endpoint = get_env("UNSET")`, "") + dependency,
+		"from a state that is gone": remoteStateWith("dependency.d.outputs.absent", "") + dependency,
+		"from another file":         remoteStateWith(`read_terragrunt_config("other.hcl").inputs.key`, "") + other,
+		"from a file not reached":   remoteStateWith("read_terragrunt_config(absent()).inputs.key", "") + other,
+		"from a file not included":  `include { path = get_env("UNSET") }` + "\n",
+		"through an input": dependency + "inputs = { key = " + secret + " }\n-- app/main.tf --\nvariable \"key\" {}\n" +
+			backendWith("var.key"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := findWithSecrets(t, unitWith(t, key, withDependency+record(`"key": "`+testkit.Canary+`"`)))
+			root := repository(t, archive)
+			workingDir := initialise(t, root+"/app", cacheDir, `"key": "`+testkit.Canary+`"`)
+			if _, code, hasCode := strings.Cut(archive, "-- app/main.tf --"); hasCode {
+				testkit.Write(workingDir+"/main.tf", code)
+			}
+
+			_, err := findWithSecrets(t, root+"/app")
 			failsQuietly(t, err, "cannot compute")
 		})
 	}
 
 	t.Run("in another setting", func(t *testing.T) {
-		recorded := record(`"key": "k", "profile": "` + testkit.Canary + `"`)
-		found := testkit.Must(findWithSecrets(t, unitWith(t, `"k", profile = local.secret`, withDependency+recorded)))
-		testkit.Equal(t, found.Source.Secret, []string{"profile"})
+		dir := unitWith(t, `"k", profile = local.secret`, withDependency)
+		initialise(t, dir, cacheDir, `"key": "k", "profile": "`+testkit.Canary+`"`)
+
+		testkit.Equal(t, testkit.Must(findWithSecrets(t, dir)).Source.Secret, []string{"profile"})
 	})
+}
+
+func TestASecretInEnvVarsStaysOne(t *testing.T) {
+	dir := unitOf(t, `remote_state { backend = "http" }`+"\n"+
+		argumentsFor("init", `env_vars = { TF_HTTP_ADDRESS = "https://example.test/a", TF_HTTP_USERNAME = local.secret }`))
+
+	testkit.Equal(t, testkit.Must(findWithSecrets(t, dir)).Source.Secret, []string{"username"})
 }

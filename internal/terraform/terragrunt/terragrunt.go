@@ -3,6 +3,7 @@
 package terragrunt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ const (
 type Run struct {
 	// AllowCommands lets run_cmd start programs.
 	AllowCommands bool
+	// LocatesOnly is for a caller that reads no state, and so needs no credential.
+	LocatesOnly bool
 	// AccountID returns the AWS account of the environment's credentials.
 	AccountID func(context.Context, environ.Env) (string, error)
 	// Outputs reads the state of a dependency.
@@ -88,42 +91,29 @@ func (r *Run) Find(ctx context.Context, query workdir.Query, dir string) (workdi
 	r.underWay = append(r.underWay, u.dir)
 	defer func() { r.underWay = r.underWay[:len(r.underWay)-1] }()
 
-	return u.find(dir)
+	return u.find()
 }
 
-func (u *unit) find(dir string) (workdir.Found, error) {
-	workingDirs := findWorkingDirs(u.query, dir)
-	computed, err := u.compute()
-	switch {
-	case err != nil && u.hasReadSecret:
-		// Init's record has no marks, so it would show a secret that the location holds.
-		return workdir.Found{}, cannotCompute("the state's location", err, "name the state by its URL")
-	case err != nil && len(workingDirs) == 0:
-		return workdir.Found{}, cannotCompute("the state's location", err, initHint)
-	case err != nil:
-		return u.trustRecords(dir, workingDirs, err)
-	case len(workingDirs) == 0:
-		// A relative local state is then in the unit, where older versions run.
-		computed.Source.Dir = dir
-		return u.withRole(computed)
+func (u *unit) find() (workdir.Found, error) {
+	u.workingDirs = u.findWorkingDirs()
+	found, err := u.compute()
+	if err != nil {
+		return workdir.Found{}, u.cannotLocate(err)
 	}
 
-	recorded, err := readRecords(u.query, workingDirs)
-	if err != nil {
+	switch {
+	case len(u.workingDirs) > 0:
+		found, err = u.completeFromRecord(found)
+	case found.Source.Backend == "local":
+		found.Source.Dir, err = u.startOfLocalPath(found)
+		if err != nil {
+			err = u.cannotLocate(err)
+		}
+	}
+	if err := cmp.Or(err, u.checkCredentials()); err != nil {
 		return workdir.Found{}, err
 	}
-
-	// The files may name a workspace. If they do not, only the record knows of `terragrunt workspace select`.
-	if computed.Source.Workspace != "" && u.query.Workspace == "" {
-		recorded.Source.Workspace = computed.Source.Workspace
-	}
-	computed.Source.Dir, computed.Source.Workspace = recorded.Source.Dir, recorded.Source.Workspace
-	if !u.isSameState(computed, recorded) {
-		return workdir.Found{}, u.disagreement(computed, recorded)
-	}
-
-	recorded.Source.Secret = computed.Source.Secret
-	return u.withRole(recorded)
+	return u.withRole(found)
 }
 
 // cannotCompute keeps the cause's text and hint, and not its kind: a missing file or dependency does not mean that
@@ -138,35 +128,4 @@ func cannotCompute(what string, cause error, defaultHint string) error {
 		return fault.WithAdvice(err, advice)
 	}
 	return fault.Hint(err, defaultHint)
-}
-
-func (u *unit) trustRecords(dir string, workingDirs []string, cause error) (workdir.Found, error) {
-	recorded, err := readRecords(u.query, workingDirs)
-	if err != nil {
-		return workdir.Found{}, err
-	}
-
-	recorded.Warning = fmt.Sprintf("%s: using what `terragrunt init` recorded, which could not be checked against "+
-		"the unit's files (%v)", dir, cause)
-	if withRole, err := u.withRole(recorded); err == nil {
-		return withRole, nil
-	}
-	return recorded, nil
-}
-
-func (u *unit) isSameState(a, b workdir.Found) bool {
-	first, firstErr := u.query.Drivers.Identify(a.Source)
-	second, secondErr := u.query.Drivers.Identify(b.Source)
-	return firstErr == nil && secondErr == nil && first == second
-}
-
-func (u *unit) disagreement(computed, recorded workdir.Found) error {
-	inFiles, inRecord := u.query.Describe(computed), u.query.Describe(recorded)
-	if inFiles == inRecord {
-		inRecord += " on another server"
-	}
-	return fault.Hint(
-		fmt.Errorf("the unit's files and its last init name different states: the files give %s, and init recorded %s",
-			inFiles, inRecord),
-		"set the variables that init had, run `terragrunt init -reconfigure`, or delete "+cacheDir)
 }

@@ -238,20 +238,6 @@ func TestRole(t *testing.T) {
 	})
 }
 
-func TestALocalStateIsInTheCache(t *testing.T) {
-	dir := t.TempDir()
-	testkit.Unpack(dir, `
--- terragrunt.hcl --
--- .terragrunt-cache/a/b/.terraform/environment --
-blue
--- .terragrunt-cache/a/b/terraform.tfstate.d/blue/terraform.tfstate --
-`)
-
-	found := testkit.Must(newRun().Find(t.Context(), testQuery, dir))
-	testkit.Equal(t, testQuery.Describe(found),
-		filepath.Join(dir, cacheDir, "a/b/terraform.tfstate.d/blue/terraform.tfstate"))
-}
-
 func TestLockSettingsAreComputedOnlyForTheLock(t *testing.T) {
 	find := func(table string, query workdir.Query) workdir.Found {
 		dir := t.TempDir()

@@ -158,7 +158,7 @@ func (c *config) dependency(name string, want hcleval.Want) (cty.Value, error) {
 				}
 			}
 			return hcleval.Object(slices.Sorted(maps.Keys(outputs)), want,
-				func(output string, _ hcleval.Want) (cty.Value, error) { return c.own.unit.decode(outputs[output]) })
+				func(output string, _ hcleval.Want) (cty.Value, error) { return decode(outputs[output]) })
 		})
 }
 
@@ -184,14 +184,13 @@ func (c *config) dependencyOutputs(name string, configPath part) (map[string]Out
 	return u.run.dependencies.get(dir, func() (map[string]Output, error) { return u.run.Outputs(u.ctx, dir) })
 }
 
-func (u *unit) decode(output Output) (cty.Value, error) {
+func decode(output Output) (cty.Value, error) {
 	var decoded ctyjson.SimpleJSONValue
 	if decoded.UnmarshalJSON(output.Value) != nil {
 		return cty.DynamicVal, errors.New("a dependency's output cannot be decoded")
 	}
 
 	if output.Sensitive {
-		u.hasReadSecret = true
 		return hcleval.MarkSecret(decoded.Value), nil
 	}
 	return decoded.Value, nil

@@ -44,8 +44,6 @@ type Found struct {
 	ChosenBy []string
 	// WorkspaceFile is set if the directory's own selection gave the workspace.
 	WorkspaceFile string
-	// Warning, if set, says what could not be checked.
-	Warning string
 	// LockErr, if set, says why the lock's settings could not be computed. The state can be read without them.
 	LockErr error
 }
