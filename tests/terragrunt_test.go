@@ -256,11 +256,12 @@ variable "name" {}
 output "name" { value = var.name }
 `)
 
-	b.tfout("vars", "live/*").fails(1, `unit "db" has not been generated`, "terragrunt stack generate")
+	b.tfout("vars", "live/*").fails(3, "never applied: db_main")
 	b.in("live").sh("terragrunt stack run apply; rm -r .terragrunt-stack; terragrunt stack generate").ok()
 	testkit.Has(t, b.read("main.tfstate"), "encrypted_data")
 	equal(t, b.values("live/*"), object{"db_main": object{"name": "main"}})
-	b.tfout("vars", "live").fails(2, "is a Terragrunt stack", "'live/*'")
+	b.sh("rm -r live/.terragrunt-stack").ok()
+	equal(t, b.values("live"), object{"db_main": object{"name": "main"}})
 }
 
 func TestUnitAssumesItsRole(t *testing.T) {

@@ -14,11 +14,11 @@ import (
 	"github.com/tfout/tfout/internal/ref"
 )
 
-// expand returns a spec that is no pattern as it is.
+// expand returns a spec that is neither a pattern nor a Terragrunt stack as it is.
 func (l Loader) expand(ctx context.Context, spec Spec) ([]Spec, error) {
 	switch {
 	case !strings.Contains(spec.Source, "*"):
-		return []Spec{spec}, nil
+		return l.expandStack(ctx, spec)
 	case isURL(spec.Source):
 		return l.expandURL(ctx, spec)
 	case strings.Contains(spec.Source, "://") || fileio.Exists(fileio.Resolve(spec.Dir, spec.Source)):

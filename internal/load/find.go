@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
-	"github.com/tfout/tfout/internal/terraform/terragrunt"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 	"github.com/tfout/tfout/outputs"
 )
@@ -56,7 +54,10 @@ func (l Loader) find(ctx context.Context, spec Spec) (target, error) {
 	}
 
 	path := fileio.Resolve(spec.Dir, spec.Source)
+	repository := l.units.Repository(ctx, l.query(spec))
 	switch {
+	case spec.failure != nil:
+		return target{}, spec.failure
 	case spec.listed != nil:
 		return l.locate(spec, workdir.Found{
 			Source: *spec.listed, Config: hcleval.Standalone(l.Env), ChosenBy: workdir.Origins(spec.Overrides),
@@ -77,8 +78,8 @@ func (l Loader) find(ctx context.Context, spec Spec) (target, error) {
 		// Not quoted, since a mistyped URL may still hold a password.
 		return target{}, fault.Hint(fault.Usage("a source is neither a valid URL nor NAME=URL"),
 			"NAME has only letters, digits, _ and -")
-	case fileio.IsDir(path):
-		found, err := l.findInDirectory(ctx, spec, path)
+	case repository.IsDir(repository.Resolve(path)):
+		found, err := l.findInDirectory(ctx, spec, repository.Resolve(path))
 		found.isDirectory = true
 		return found, err
 	case fault.Argument(spec.Source).MayHoldCredential() && !fileio.Exists(path):
@@ -115,13 +116,12 @@ func (l Loader) findInDirectory(ctx context.Context, spec Spec, dir string) (tar
 	query := l.query(spec)
 	var found workdir.Found
 	var err error
-	switch {
-	case terragrunt.HasConfig(dir):
+	switch repository := l.units.Repository(ctx, query); {
+	case repository.HasConfig(dir):
 		found, err = l.units.Find(ctx, query, dir)
-	case terragrunt.IsStack(dir):
-		return target{}, cmp.Or(l.units.CheckGenerated(ctx, query, dir), fault.Hint(
-			fault.Usage("%s is a Terragrunt stack, whose units each have a state", dir),
-			"read them with a pattern, as in '"+filepath.Join(dir, "*")+"'"))
+	case repository.IsStack(dir):
+		// Only a dependency gets here. As a source, a stack stands for its units.
+		err = fault.Usage("it is a Terragrunt stack, whose units each have a state")
 	default:
 		found, err = query.Directory(dir)
 	}

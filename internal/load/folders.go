@@ -3,11 +3,14 @@ package load
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
@@ -15,15 +18,24 @@ import (
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
-// folderWalk matches a pattern against the disk, one segment at a time.
+// folderWalk matches a pattern against the disk, one segment at a time. It sees the units of a Terragrunt stack whether or
+// not they have been generated.
 type folderWalk struct {
-	loader Loader
-	ctx    context.Context
-	query  workdir.Query
-	spec   Spec
+	ctx        context.Context
+	query      workdir.Query
+	repository terragrunt.Repository
+	spec       Spec
 
-	seen    map[string]bool
-	matches []Spec
+	isConsidered, isAdded map[string]bool
+	matches               []Spec
+}
+
+func (l Loader) newWalk(ctx context.Context, spec Spec) *folderWalk {
+	query := l.query(spec)
+	return &folderWalk{
+		ctx: ctx, query: query, repository: l.units.Repository(ctx, query), spec: spec,
+		isConsidered: map[string]bool{}, isAdded: map[string]bool{},
+	}
 }
 
 func (l Loader) expandPath(ctx context.Context, spec Spec) ([]Spec, error) {
@@ -35,135 +47,205 @@ func (l Loader) expandPath(ctx context.Context, spec Spec) ([]Spec, error) {
 		return nil, err
 	}
 
-	walk := &folderWalk{loader: l, ctx: ctx, query: l.query(spec), spec: spec, seen: map[string]bool{}}
-	err := walk.visit(fileio.Resolve(spec.Dir, cmp.Or(fixed, ".")), strings.Split(rest, "/"), nil)
-	slices.SortStableFunc(walk.matches, func(a, b Spec) int { return strings.Compare(a.Source, b.Source) })
-	return walk.matches, err
+	walk := l.newWalk(ctx, spec)
+	walk.visit(walk.repository.Resolve(fileio.Resolve(spec.Dir, cmp.Or(fixed, "."))), strings.Split(rest, "/"), nil)
+	return walk.result()
+}
+
+// expandStack returns the units of a source that is a Terragrunt stack, and any other source as it is.
+func (l Loader) expandStack(ctx context.Context, spec Spec) ([]Spec, error) {
+	if spec.Source == "" || spec.Source == Stdin || strings.Contains(spec.Source, "://") {
+		return []Spec{spec}, nil
+	}
+	walk := l.newWalk(ctx, spec)
+	dir := walk.repository.Resolve(fileio.Resolve(spec.Dir, spec.Source))
+	if !walk.repository.IsDir(dir) || !walk.repository.IsStack(dir) || walk.repository.HasConfig(dir) {
+		return []Spec{spec}, nil
+	}
+
+	walk.visit(dir, nil, nil)
+	matches, err := walk.result()
+	if err == nil && len(matches) == 0 {
+		err = noMatch(spec, dir, "this Terragrunt stack lists no unit, or needs values from another")
+	}
+	return matches, err
+}
+
+func (w *folderWalk) result() ([]Spec, error) {
+	var paths []string
+	for _, match := range w.matches {
+		paths = append(paths, match.Source)
+	}
+	isIngredient := w.repository.Ingredients(paths)
+
+	matches := slices.DeleteFunc(w.matches, func(match Spec) bool { return isIngredient[match.Source] })
+	slices.SortStableFunc(matches, func(a, b Spec) int { return strings.Compare(a.Source, b.Source) })
+	return matches, w.ctx.Err()
 }
 
 // visit goes on from path, where wildcards has what those before segments matched.
-func (w *folderWalk) visit(path string, segments, wildcards []string) error {
+func (w *folderWalk) visit(path string, segments, wildcards []string) {
+	if w.ctx.Err() != nil {
+		return
+	}
+	if err := checkReachable(path); err != nil {
+		w.fail(path, wildcards, err)
+		return
+	}
+	if !w.repository.IsDir(path) {
+		if len(segments) == 0 && fileio.Exists(path) {
+			w.add(path, wildcards, nil)
+		}
+		return
+	}
+	if err := w.repository.CheckStack(path); err != nil {
+		w.fail(path, wildcards, err)
+	}
+
 	switch {
-	case w.ctx.Err() != nil:
-		return w.ctx.Err()
 	case len(segments) == 0:
-		w.consider(path, wildcards)
-		return nil
-	case !fileio.IsDir(path):
-		return nil
+		w.considerFolder(path, wildcards)
 	case segments[0] == "**":
-		if err := w.visit(path, segments[1:], wildcards); err != nil {
-			return err
-		}
-	case !strings.Contains(segments[0], "*"):
-		return w.visitNamed(path, segments, wildcards)
+		w.visit(path, segments[1:], wildcards)
+		w.descend(path, segments, wildcards)
+	case strings.Contains(segments[0], "*"):
+		w.visitMatching(path, segments, wildcards)
+	default:
+		w.visitNamed(path, segments, wildcards)
 	}
+}
 
-	children, err := w.children(path)
-	if err != nil {
-		return err
-	}
-	if segments[0] == "**" {
-		return w.descend(children, segments, wildcards)
-	}
+// visitNamed also looks among a stack's units.
+func (w *folderWalk) visitNamed(dir string, segments, wildcards []string) {
+	named := fileio.Join(dir, segments[0])
+	w.visit(named, segments[1:], wildcards)
 
-	matcher, _ := compilePattern(segments[0])
-	for _, child := range children {
-		matched := matcher.match(filepath.Base(child))
-		if matched == nil || len(segments) == 1 && segments[0] == "*" && !w.mayStandAlone(child) {
-			continue
+	for _, generated := range w.repository.Generated(dir) {
+		if generated != named && filepath.Base(generated) == segments[0] {
+			w.visit(generated, segments[1:], wildcards)
 		}
-		if err := w.visit(child, segments[1:], slices.Concat(wildcards, matched)); err != nil {
-			return err
-		}
+	}
+}
+
+// checkReachable fails where a state may be behind a path, and cannot be seen. It is no failure that nothing is there.
+func checkReachable(path string) error {
+	_, err := os.Stat(path)
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return fault.WithoutPath(err)
+	}
+	if isLink(path) {
+		return errors.New("it is a symbolic link that leads nowhere")
 	}
 	return nil
 }
 
-// visitNamed also looks among a stack's generated units.
-func (w *folderWalk) visitNamed(dir string, segments, wildcards []string) error {
-	path := fileio.Join(dir, segments[0])
-	if !fileio.Exists(path) && terragrunt.IsStack(dir) {
-		if err := w.loader.units.CheckGenerated(w.ctx, w.query, dir); err != nil {
-			return err
+func isLink(path string) bool {
+	info, err := os.Lstat(filepath.Clean(path))
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+func (w *folderWalk) visitMatching(dir string, segments, wildcards []string) {
+	matcher, _ := compilePattern(segments[0])
+	for _, child := range w.children(dir, wildcards) {
+		matched := matcher.match(filepath.Base(child))
+		if matched != nil && (segments[0] != "*" || w.suitsBareWildcard(child, segments[1:])) {
+			w.visit(child, segments[1:], slices.Concat(wildcards, matched))
 		}
-		path = filepath.Join(dir, terragrunt.StackDir, segments[0])
 	}
-	return w.visit(path, segments[1:], wildcards)
 }
 
 // descend does not go on below a symbolic link, which may lead in a circle.
-func (w *folderWalk) descend(children, segments, wildcards []string) error {
-	for _, child := range children {
+func (w *folderWalk) descend(dir string, segments, wildcards []string) {
+	for _, child := range w.children(dir, wildcards) {
 		remaining := segments
-		if info, err := os.Lstat(child); err != nil || !info.IsDir() {
+		if isLink(child) || !w.repository.IsDir(child) {
 			remaining = segments[1:]
 		}
-		if len(remaining) == 0 && !w.mayStandAlone(child) {
-			continue
-		}
-
-		if err := w.visit(child, remaining, slices.Concat(wildcards, []string{filepath.Base(child)})); err != nil {
-			return err
+		if w.suitsBareWildcard(child, remaining) {
+			w.visit(child, remaining, slices.Concat(wildcards, []string{filepath.Base(child)}))
 		}
 	}
-	return nil
 }
 
-// children lists what a wildcard can match in a folder. A stack's generated units count as its own.
-func (w *folderWalk) children(dir string) (paths []string, err error) {
-	entries, err := os.ReadDir(dir)
+// children lists what a wildcard can match in a folder. A stack's units count as its own.
+func (w *folderWalk) children(dir string, wildcards []string) []string {
+	names, err := w.repository.Names(dir)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", dir, fault.WithoutPath(err))
+		w.fail(dir, wildcards, err)
 	}
-	for _, entry := range entries {
-		if name := entry.Name(); !strings.HasPrefix(name, ".") && name != workdir.StateFile+".d" && !isByproduct(name) {
+
+	paths := w.repository.Generated(dir)
+	for _, name := range names {
+		if !strings.HasPrefix(name, ".") && name != workdir.StateFile+".d" && !isByproduct(name) {
 			paths = append(paths, fileio.Join(dir, name))
 		}
 	}
-
-	if !terragrunt.IsStack(dir) {
-		return paths, nil
-	}
-	if err := w.loader.units.CheckGenerated(w.ctx, w.query, dir); err != nil {
-		return nil, err
-	}
-	if generated := filepath.Join(dir, terragrunt.StackDir); fileio.IsDir(generated) {
-		units, err := w.children(generated)
-		return append(paths, units...), err
-	}
-	return paths, nil
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
-// mayStandAlone is false for a file that a bare wildcard should leave: one that is not named as a state, or that
-// belongs to its folder's configuration.
-func (w *folderWalk) mayStandAlone(path string) bool {
-	if fileio.IsDir(path) {
-		return true
-	}
-
+// suitsBareWildcard is false for a file that * or ** should leave: one that is not named as a state, or that belongs to its
+// folder's configuration.
+func (w *folderWalk) suitsBareWildcard(path string, remaining []string) bool {
 	dir := filepath.Dir(path)
-	return strings.HasSuffix(path, ".tfstate") && !terragrunt.HasConfig(dir) && !w.query.IsRoot(dir)
-}
-
-func (w *folderWalk) consider(path string, wildcards []string) {
-	if w.seen[path] || !fileio.Exists(path) {
-		return
-	}
-	w.seen[path] = true
+	isConfigured := func() bool { return w.repository.HasConfig(dir) || w.query.IsRoot(dir) }
 
 	switch {
-	case !fileio.IsDir(path):
-	case terragrunt.HasConfig(path):
-		if !w.loader.units.IsUnit(w.ctx, w.query, path) {
-			return
-		}
-	case !w.query.IsRoot(path):
+	case w.repository.IsDir(path):
+		return true
+	case checkReachable(path) != nil:
+		// It may stand for a folder, unless it is named like a file of the configuration around it.
+		return filepath.Ext(path) == "" || !isConfigured()
+	}
+	return len(remaining) == 0 && strings.HasSuffix(path, ".tfstate") && !isConfigured()
+}
+
+// considerFolder takes a folder that has a state. A stack stands for all of its units, however deep they lie.
+func (w *folderWalk) considerFolder(dir string, wildcards []string) {
+	if w.isConsidered[dir] {
 		return
 	}
+	w.isConsidered[dir] = true
+
+	if _, err := w.repository.Names(dir); err != nil {
+		w.fail(dir, wildcards, err)
+		return
+	}
+	if w.hasState(dir) {
+		w.add(dir, wildcards, nil)
+	}
+	for _, child := range w.repository.Generated(dir) {
+		w.visit(child, nil, slices.Concat(wildcards, []string{filepath.Base(child)}))
+	}
+}
+
+func (w *folderWalk) hasState(dir string) bool {
+	if w.repository.HasConfig(dir) {
+		return w.repository.IsUnit(dir)
+	}
+	return fileio.IsDir(dir) && w.query.IsRoot(dir)
+}
+
+// fail adds a row for a place that may hide states, so that they are not left out in silence.
+func (w *folderWalk) fail(path string, wildcards []string, cause error) {
+	if strings.Join(wildcards, "") == "" {
+		wildcards = []string{filepath.Base(fileio.Absolute(path))}
+	}
+	err := fmt.Errorf("%s: %w", path, cause)
+	if fault.AdviceOf(err) == nil {
+		err = fault.Hint(err, "a state may be hidden there; mend it, or narrow the pattern")
+	}
+	w.add(path, wildcards, err)
+}
+
+func (w *folderWalk) add(path string, wildcards []string, err error) {
+	if w.isAdded[path] {
+		return
+	}
+	w.isAdded[path] = true
 
 	// The path starts at the working directory now.
 	match := w.spec.asMatch(path, wildcards)
-	match.Dir = ""
+	match.Dir, match.failure = "", err
 	w.matches = append(w.matches, match)
 }

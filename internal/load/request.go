@@ -37,6 +37,8 @@ type Spec struct {
 
 	// listed is where a match in a store is.
 	listed *backends.Source
+	// failure is why a pattern could not look into this path.
+	failure error
 }
 
 // Workspace says which of a backend's states is meant.

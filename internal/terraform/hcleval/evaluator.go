@@ -37,6 +37,9 @@ type Function func(args []cty.Value, want Want) (cty.Value, error)
 // Evaluator evaluates the parts of trees that are wanted, once each, within one budget. It changes their expressions,
 // so a tree is for one goroutine at a time. The zero value is ready.
 type Evaluator struct {
+	// OnDisk, if set, returns the file to read for a path that file() and its like are given.
+	OnDisk func(path string) string
+
 	budget    budget
 	libraries map[string]map[string]function.Function
 	results   map[resultKey]result
@@ -235,7 +238,7 @@ func (e *Evaluator) library(dir string) map[string]function.Function {
 		e.libraries = map[string]map[string]function.Function{}
 	}
 	if e.libraries[dir] == nil {
-		e.libraries[dir] = functions(dir, &e.budget)
+		e.libraries[dir] = functions(folder{dir, e.OnDisk}, &e.budget)
 	}
 	return e.libraries[dir]
 }

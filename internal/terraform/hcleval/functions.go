@@ -17,9 +17,24 @@ import (
 	"github.com/tfout/tfout/internal/fileio"
 )
 
+// folder is where the functions' relative paths start.
+type folder struct {
+	path   string
+	onDisk func(path string) string
+}
+
+// file returns the one to read.
+func (f folder) file(path string) string {
+	path = fileio.Resolve(f.path, path)
+	if f.onDisk == nil {
+		return path
+	}
+	return f.onDisk(path)
+}
+
 // functions returns Terraform's, apart from those for networks, clocks and random values. A call to one of those is
 // an error, which is better than a result that might differ.
-func functions(dir string, spending *budget) map[string]function.Function {
+func functions(dir folder, spending *budget) map[string]function.Function {
 	table := map[string]function.Function{
 		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc, "sensitive": sensitive(), "nonsensitive": nonsensitive(),
 		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number),
@@ -59,10 +74,10 @@ func textFunctions(spending *budget) map[string]function.Function {
 	}
 }
 
-func fileFunctions(dir string) map[string]function.Function {
+func fileFunctions(dir folder) map[string]function.Function {
 	return map[string]function.Function{
 		"fileexists": onValue(cty.String, func(path cty.Value) (cty.Value, error) {
-			return cty.BoolVal(fileio.Exists(fileio.Resolve(dir, path.AsString()))), nil
+			return cty.BoolVal(fileio.Exists(dir.file(path.AsString()))), nil
 		}),
 		"basename": onText(func(path string) (string, error) { return filepath.Base(path), nil }),
 		"dirname":  onText(func(path string) (string, error) { return filepath.Dir(path), nil }),
@@ -70,12 +85,12 @@ func fileFunctions(dir string) map[string]function.Function {
 			if filepath.IsAbs(path) {
 				return filepath.ToSlash(filepath.Clean(path)), nil
 			}
-			absolute, err := filepath.Abs(fileio.Resolve(dir, path))
+			absolute, err := filepath.Abs(fileio.Resolve(dir.path, path))
 			return filepath.ToSlash(absolute), err
 		}),
 		"pathexpand": onText(func(path string) (string, error) { return fileio.Resolve("", path), nil }),
 		"file": onText(func(path string) (string, error) {
-			content, err := fileio.ReadBytes(fileio.Resolve(dir, path))
+			content, err := fileio.ReadBytes(dir.file(path))
 			if err != nil {
 				return "", shownError{fault.WithoutPath(err)}
 			}
@@ -140,12 +155,12 @@ func textTest(test func(text, part string) bool) function.Function {
 }
 
 // templateFile gives a template every function but itself, as Terraform does.
-func templateFile(dir string, spending *budget, library map[string]function.Function) function.Function {
+func templateFile(dir folder, spending *budget, library map[string]function.Function) function.Function {
 	return function.New(&function.Spec{
 		Params: []function.Parameter{{Type: cty.String}, {Type: cty.DynamicPseudoType}},
 		Type:   function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			template, err := parseTemplateFile(fileio.Resolve(dir, args[0].AsString()), spending)
+			template, err := parseTemplateFile(dir.file(args[0].AsString()), spending)
 			if err != nil {
 				return cty.NilVal, shownError{err}
 			}

@@ -3,7 +3,6 @@ package terragrunt
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -131,16 +130,16 @@ func (c *code) automaticVariableFiles() (flags []flag, err error) {
 
 	names := map[string]bool{}
 	for _, dir := range c.folders {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			names[entry.Name()] = true
+		inFolder, _ := c.config.own.unit.Names(dir)
+		for _, name := range inFolder {
+			names[name] = true
 		}
 	}
 
 	var later []flag
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		switch {
-		case !isAutomatic(name):
+		case !isAutomatic(name) || !fileio.Exists(c.pathOf(name)):
 		case strings.Contains(name, ".auto."):
 			later = append(later, variableFile(c.pathOf(name)))
 		default:

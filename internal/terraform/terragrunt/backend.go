@@ -36,7 +36,7 @@ func (u *unit) compute() (workdir.Found, error) {
 		return workdir.Found{}, err
 	}
 
-	tofu, terraform := hcleval.Assemble(u.dir, code.files, query.Env)
+	tofu, terraform := hcleval.Assemble(u.onDisk(u.dir), code.files, query.Env)
 	tofu.Inputs = func(name string) (cty.Value, error) { return c.input(variables, name) }
 	if terraform != nil {
 		terraform.Inputs = tofu.Inputs

@@ -77,14 +77,14 @@ func (c *code) searchFurther(blocks []part) error {
 var errModuleElsewhere = errors.New("the module is not on this disk")
 
 func (c *code) copyModule() error {
-	module, err := c.config.module()
-	if err != nil || module.root == "" {
+	dir, err := c.config.moduleDir()
+	switch {
+	case err == nil && dir != "":
+		return c.copyFrom(dir)
+	case !errors.Is(err, errModuleElsewhere):
 		return err
 	}
 
-	if dir := module.from(c.config.dir()); fileio.IsDir(dir) {
-		return c.copyFrom(dir)
-	}
 	for _, workingDir := range c.config.own.unit.workingDirs {
 		if workingDir != c.config.own.unit.shownDir {
 			return c.copyDownloaded(workingDir)
@@ -108,7 +108,7 @@ func isSigned(path string) bool {
 }
 
 func (c *code) copyFrom(dir string) error {
-	files, err := hcleval.FilesIn(dir)
+	files, err := c.config.own.unit.terraformFiles(dir)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func matchesAny(globs []string, name string) bool {
 // pathOf returns where a file that Terraform is told to read comes from.
 func (c *code) pathOf(name string) string {
 	for _, dir := range slices.Backward(c.folders) {
-		if path := fileio.Resolve(dir, name); fileio.Exists(path) {
+		if path := c.config.own.unit.onDisk(fileio.Resolve(dir, name)); fileio.Exists(path) {
 			return path
 		}
 	}

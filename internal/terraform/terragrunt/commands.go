@@ -22,6 +22,8 @@ const AllowCommandsVariable = "TFOUT_ALLOW_COMMANDS"
 var errCommandsOff = fault.HintWith(errors.New("it would run a program that the repository names"),
 	"if you trust the repository, allow that with %s or "+AllowCommandsVariable+"=1", fault.TurnOn("allow_commands"))
 
+var errNotGenerated = fault.Hint(errors.New("it would run in a folder that has not been generated"), generateHint)
+
 // runCommand runs a program once for each folder, or with --terragrunt-global-cache once in all.
 func (f *file) runCommand(args []string) (string, error) {
 	if !f.unit.run.AllowCommands {
@@ -29,6 +31,10 @@ func (f *file) runCommand(args []string) (string, error) {
 	}
 
 	dir := f.config.dir()
+	if !fileio.IsDir(dir) {
+		return "", unknownError{hcleval.QuotesNothing(errNotGenerated)}
+	}
+
 	scope := dir
 	for len(args) > 0 && strings.HasPrefix(args[0], "--terragrunt-") {
 		if args[0] == "--terragrunt-global-cache" {

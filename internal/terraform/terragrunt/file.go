@@ -2,28 +2,23 @@ package terragrunt
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
-	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
 // unit is the evaluation of one unit's files.
 type unit struct {
-	run   *Run
-	ctx   context.Context
-	query workdir.Query
+	Repository
 	// dir is absolute, and shownDir is the same folder as the user wrote it.
 	dir, shownDir string
+	configPath    string
 	// workingDirs are the folders that Terraform has run in.
 	workingDirs []string
 
@@ -41,22 +36,22 @@ type unit struct {
 	lockErr error
 }
 
-func (r *Run) newUnit(ctx context.Context, query workdir.Query, dir string) *unit {
-	// Terragrunt keeps symbolic links in its paths, which only a .. behind one would make wrong.
-	absolute, _ := filepath.Abs(dir)
-	if strings.Contains(dir, "..") && fileio.Absolute(absolute) != fileio.Absolute(dir) {
-		absolute = fileio.Absolute(dir)
-	}
-	return &unit{
-		run: r, ctx: ctx, query: query, dir: absolute, shownDir: dir,
+func (r Repository) newUnit(dir string) *unit {
+	u := &unit{
+		Repository: r, dir: absolute(dir), shownDir: dir,
 		configs: map[string]*config{}, missingCredentials: map[string]error{},
 	}
+	u.configPath = r.configOf(u.dir)
+	u.evaluator.OnDisk = r.onDisk
+	return u
 }
 
 // config is a file and those that it includes: a unit's own, or one that read_terragrunt_config reads.
 type config struct {
 	own      *file
 	includes []*file
+	// autoinclude, if set, beats them all.
+	autoinclude *file
 }
 
 // file is one file as a config sees it. The same file gives other values in another unit.
@@ -67,21 +62,29 @@ type file struct {
 	tree   *hcleval.Tree
 	// label and strategy are those of the include block that brought the file in.
 	label, strategy string
+
+	// stack is set for a stack's own file.
+	stack *stack
+	// declaredIn is set for code that takes its locals and values from a stack's file.
+	declaredIn *file
+	// instance is set for one instance of an expanded block.
+	instance instanceVariables
 }
 
-// The merge strategies, apart from the default, shallow.
+// The merge strategies. The first is the default.
 const (
-	noMerge   = "no_merge"
-	deepMerge = "deep"
+	shallowMerge = "shallow"
+	noMerge      = "no_merge"
+	deepMerge    = "deep"
 )
 
-func (u *unit) ownConfig() (*config, error) { return u.load(configPath(u.dir)) }
+func (u *unit) ownConfig() (*config, error) { return u.load(u.configPath) }
 
 func (u *unit) load(path string) (*config, error) {
 	if loaded := u.configs[path]; loaded != nil {
 		return loaded, nil
 	}
-	tree, err := u.run.parse(path)
+	tree, err := u.parse(path)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +92,11 @@ func (u *unit) load(path string) (*config, error) {
 	c := &config{}
 	c.own = &file{unit: u, config: c, path: path, tree: tree}
 	u.configs[path] = c
-	if err := c.addIncludes(); err != nil {
+	err = c.addIncludes()
+	if err == nil && (path == u.configPath || path == u.defaultConfig(c.dir())) {
+		c.autoinclude, err = c.findAutoinclude(autoincludeFile)
+	}
+	if err != nil {
 		delete(u.configs, path)
 		return nil, err
 	}
@@ -116,12 +123,12 @@ func (c *config) addInclude(label string, block *hcleval.Tree) error {
 	if err := cmp.Or(pathErr, strategyErr); err != nil {
 		return err
 	}
-	if !slices.Contains([]string{"", "shallow", noMerge, deepMerge}, strategy) {
+	if !slices.Contains([]string{"", shallowMerge, noMerge, deepMerge}, strategy) {
 		return fmt.Errorf("%s: merge_strategy must be shallow, deep or no_merge", block.Position())
 	}
 
 	path = c.resolve(path)
-	tree, err := c.own.unit.run.parse(path)
+	tree, err := c.own.unit.parse(path)
 	switch {
 	case err != nil:
 		return fmt.Errorf("%s: %w", block.Position(), err)
@@ -155,7 +162,12 @@ func (c *config) resolve(path string) string {
 
 // merged returns the files that have a say, the strongest first.
 func (c *config) merged() []*file {
-	files := []*file{c.own}
+	var files []*file
+	if c.autoinclude != nil {
+		files = append(files, c.autoinclude)
+	}
+
+	files = append(files, c.own)
 	for _, included := range slices.Backward(c.includes) {
 		if included.strategy != noMerge {
 			files = append(files, included)

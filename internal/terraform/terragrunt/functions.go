@@ -19,6 +19,13 @@ import (
 
 // Function makes file an hcleval.Scope. It has Terragrunt's own functions.
 func (f *file) Function(name string) hcleval.Function {
+	if f.isMoved() {
+		return f.movedFunction(name)
+	}
+	return f.function(name)
+}
+
+func (f *file) function(name string) hcleval.Function {
 	if name == "read_terragrunt_config" {
 		return f.configReader()
 	}
@@ -171,9 +178,9 @@ func (f *file) findInParentFolders(args []string) (string, error) {
 		dir = filepath.Dir(dir)
 		path := filepath.Join(dir, name)
 		if name == unitFile {
-			path = configPath(dir)
+			path = f.unit.defaultConfig(dir)
 		}
-		if fileio.Exists(path) {
+		if f.unit.exists(path) {
 			return filepath.ToSlash(path), nil
 		}
 	}
@@ -203,7 +210,7 @@ func (f *file) readTfvars(args []string) (string, error) {
 	if len(args) != 1 {
 		return "", errors.New("it takes one path")
 	}
-	tree, err := f.unit.run.parse(f.config.resolve(args[0]))
+	tree, err := f.unit.parse(f.config.resolve(args[0]))
 	if err != nil {
 		return "", err
 	}
@@ -241,11 +248,11 @@ func (f *file) readConfig(args []cty.Value, want hcleval.Want) (cty.Value, error
 	}
 
 	path := f.config.resolve(texts[0])
-	if fileio.IsDir(path) {
-		path = configPath(path)
+	if f.unit.IsDir(path) {
+		path = f.unit.defaultConfig(path)
 	}
 	switch {
-	case fileio.Exists(path):
+	case f.unit.exists(path):
 	case len(args) > 1:
 		return args[1], nil
 	default:

@@ -111,7 +111,7 @@ func TestAFeaturesOlderVariable(t *testing.T) {
 
 func TestEncryptionThatAllowsAPlainState(t *testing.T) {
 	const encryption = `encryption = { key_provider = "pbkdf2", passphrase = "p", fallback = { method = "unencrypted" } }`
-	c := testkit.Must(newRun().newUnit(t.Context(), testQuery, repository(t, encryption)+"/app").ownConfig())
+	c := testkit.Must(newRun().Repository(t.Context(), testQuery).newUnit(repository(t, encryption) + "/app").ownConfig())
 
 	provider, state, _ := strings.Cut(encryptionBlock(c.own.at("encryption")), `method "aes_gcm"`)
 	testkit.Equal(t, strings.Contains(provider, "fallback"), false)

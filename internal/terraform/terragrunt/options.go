@@ -1,6 +1,7 @@
 package terragrunt
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/internal/environ"
@@ -11,10 +12,12 @@ import (
 type option []string
 
 var (
-	downloadOption  = option{"TG_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD"}
-	featureOption   = option{"TG_FEATURE", "TERRAGRUNT_FEATURE"}
-	sourceOption    = option{"TG_SOURCE", "TERRAGRUNT_SOURCE"}
-	sourceMapOption = option{"TG_SOURCE_MAP", "TERRAGRUNT_SOURCE_MAP"}
+	configOption     = option{"TG_CONFIG", "TERRAGRUNT_CONFIG"}
+	experimentOption = option{"TG_EXPERIMENT", "TERRAGRUNT_EXPERIMENT"}
+	downloadOption   = option{"TG_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD"}
+	featureOption    = option{"TG_FEATURE", "TERRAGRUNT_FEATURE"}
+	sourceOption     = option{"TG_SOURCE", "TERRAGRUNT_SOURCE"}
+	sourceMapOption  = option{"TG_SOURCE_MAP", "TERRAGRUNT_SOURCE_MAP"}
 
 	roleOption         = option{"TG_IAM_ASSUME_ROLE", "TERRAGRUNT_IAM_ROLE"}
 	roleSessionOption  = option{"TG_IAM_ASSUME_ROLE_SESSION_NAME", "TERRAGRUNT_IAM_ASSUME_ROLE_SESSION_NAME"}
@@ -45,4 +48,8 @@ func (o option) lookUp(env environ.Env, key string) (value string, isSet bool) {
 		}
 	}
 	return value, isSet
+}
+
+func hasExperiment(env environ.Env, name string) bool {
+	return slices.Contains(strings.Split(strings.ReplaceAll(experimentOption.value(env), " ", ""), ","), name)
 }

@@ -9,7 +9,7 @@ import (
 
 // workingDirOf returns a folder that Terragrunt could run a unit in. downloads starts at the unit.
 func workingDirOf(t *testing.T, dir, downloads string) string {
-	return filepath.Join(dir, downloads, newRun().newUnit(t.Context(), testQuery, dir).cacheNames()[0], "source")
+	return filepath.Join(dir, downloads, newRun().Repository(t.Context(), testQuery).newUnit(dir).cacheNames()[0], "source")
 }
 
 // initialise records an s3 backend with the bucket b and these settings, and returns the working folder.

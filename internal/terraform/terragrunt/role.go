@@ -41,7 +41,7 @@ func (u *unit) findRole() (found role, err error) {
 // apart returns a second evaluation of the unit, for its role. The role's own name may hold get_aws_account_id(),
 // which there means the account that assumes it.
 func (u *unit) apart() *unit {
-	other := u.run.newUnit(u.ctx, u.query, u.dir)
+	other := u.newUnit(u.dir)
 	other.ignoresRole = true
 	return other
 }

@@ -27,12 +27,38 @@ func parseSource(address string, env environ.Env) source {
 	return source{strings.TrimPrefix(root, "file://"), subdir}
 }
 
+func (s source) isPath() bool { return strings.HasPrefix(s.root, ".") || filepath.IsAbs(s.root) }
+
 // from returns the folder that the source is if it is on this disk, where a relative one starts at dir.
 func (s source) from(dir string) string {
 	if filepath.IsAbs(s.root) {
 		return filepath.Join(s.root, s.subdir)
 	}
 	return filepath.Join(dir, s.root, s.subdir)
+}
+
+// startOfSource returns the folder that a block's relative source starts in, given the file that has the block. That is
+// the generated folder, unless the block asks for the one that the file was copied from.
+func (r Repository) startOfSource(block part, path string) (string, error) {
+	isFromCatalog, err := block.member("update_source_with_cas").text()
+	if isFromCatalog == "true" {
+		path = r.onDisk(path)
+	}
+	return filepath.Dir(path), err
+}
+
+// moduleDir is empty if the unit has no module.
+func (c *config) moduleDir() (string, error) {
+	module, err := c.module()
+	if err != nil || module.root == "" {
+		return "", err
+	}
+
+	start, err := c.own.unit.startOfSource(c.own.at("terraform"), c.own.path)
+	if err == nil && !c.own.unit.IsDir(module.from(start)) {
+		err = errModuleElsewhere
+	}
+	return module.from(start), err
 }
 
 // module returns the source of a unit's Terraform code. It is empty if the code is only in the unit's own folder.

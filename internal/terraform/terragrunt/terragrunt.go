@@ -7,22 +7,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
-const (
-	unitFile = "terragrunt.hcl"
-	initHint = "run `terragrunt init` there, or name the state by its URL"
-)
+const initHint = "run `terragrunt init` there, or name the state by its URL"
 
 // Run finds the states of one call's units, and keeps what they share. It is not for concurrent use.
 type Run struct {
@@ -39,6 +34,10 @@ type Run struct {
 	commands     cache[string]
 	accounts     cache[string]
 	dependencies cache[map[string]Output]
+	// stacks has nil for a folder that is known to have none.
+	stacks map[string]*stack
+	// dependencyConfigs has the file of each dependency that is being read, by its folder.
+	dependencyConfigs map[string]string
 	// underWay lists the units that are waiting for a dependency.
 	underWay []string
 }
@@ -65,25 +64,9 @@ func (c *cache[T]) get(key string, compute func() (T, error)) (T, error) {
 	return value, err
 }
 
-func (r *Run) parse(path string) (*hcleval.Tree, error) {
-	return r.trees.get(path, func() (*hcleval.Tree, error) { return hcleval.ParseTree(path) })
-}
-
-// HasConfig is true for a directory that Terragrunt configures.
-func HasConfig(dir string) bool { return fileio.Exists(configPath(dir)) }
-
-// configPath prefers the JSON file where a folder has both, as Terragrunt does.
-func configPath(dir string) string {
-	path := filepath.Join(dir, unitFile)
-	if fileio.Exists(path + ".json") {
-		return path + ".json"
-	}
-	return path
-}
-
 // Find returns the state of the unit in dir.
 func (r *Run) Find(ctx context.Context, query workdir.Query, dir string) (workdir.Found, error) {
-	u := r.newUnit(ctx, query, dir)
+	u := r.Repository(ctx, query).newUnit(dir)
 	if at := slices.Index(r.underWay, u.dir); at >= 0 {
 		return workdir.Found{}, fmt.Errorf("the locations of these units depend on one another: %s",
 			strings.Join(r.underWay[at:], ", "))
@@ -95,6 +78,10 @@ func (r *Run) Find(ctx context.Context, query workdir.Query, dir string) (workdi
 }
 
 func (u *unit) find() (workdir.Found, error) {
+	if err := u.checkInUse(); err != nil {
+		return workdir.Found{}, err
+	}
+
 	u.workingDirs = u.findWorkingDirs()
 	found, err := u.compute()
 	if err != nil {

@@ -12,13 +12,23 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
 )
 
 // Variable makes file an hcleval.Scope.
 func (f *file) Variable(name string, want hcleval.Want) (cty.Value, error) {
+	if value, isInstances := f.instance[name]; isInstances {
+		return value, nil
+	}
+	if f.declaredIn != nil && name != "dependency" && name != "feature" {
+		return f.declaredIn.Variable(name, want)
+	}
+
 	switch name {
+	case unitKind, stackKind:
+		if f.stack != nil {
+			return f.stack.references(name, want), nil
+		}
 	case "local":
 		return part{f, f.tree.Member("locals")}.value(want)
 	case "include":
@@ -59,7 +69,9 @@ func (c *config) view(files []*file, want hcleval.Want) (cty.Value, error) {
 		func(name string, want hcleval.Want) (cty.Value, error) {
 			switch name {
 			case "locals":
-				return part{files[0], files[0].tree.Member(name)}.value(want)
+				// Locals are not merged, and an autoinclude has none.
+				own := files[slices.IndexFunc(files, func(f *file) bool { return f != c.autoinclude })]
+				return own.at(name).value(want)
 			case "inputs":
 				return mergeInputs(files, want)
 			case "dependency":
@@ -72,10 +84,16 @@ func (c *config) view(files []*file, want hcleval.Want) (cty.Value, error) {
 }
 
 func mergeInputs(files []*file, want hcleval.Want) (cty.Value, error) {
-	merged, err := part{files[0], files[0].tree.Member("inputs")}.value(want)
-	for _, f := range files[1:] {
-		weaker, weakerErr := part{f, f.tree.Member("inputs")}.value(want)
-		merged, err = mergeValues(weaker, merged, f.strategy), cmp.Or(err, weakerErr)
+	merged, err := files[0].at("inputs").value(want)
+	if files[0] == files[0].config.autoinclude {
+		// It is laid over the result of all the others, and never deeply.
+		weaker, weakerErr := mergeInputs(files[1:], want)
+		merged, err = mergeValues(weaker, merged, shallowMerge), cmp.Or(err, weakerErr)
+	} else {
+		for _, f := range files[1:] {
+			weaker, weakerErr := f.at("inputs").value(want)
+			merged, err = mergeValues(weaker, merged, f.strategy), cmp.Or(err, weakerErr)
+		}
 	}
 
 	if merged.IsWhollyKnown() {
@@ -122,15 +140,20 @@ func (c *config) feature(name string, _ hcleval.Want) (cty.Value, error) {
 	return cty.ObjectVal(map[string]cty.Value{"value": value}), err
 }
 
-// stackValues reads what `terragrunt stack generate` wrote beside a file. One that is included from another folder
-// does not see the unit's values.
+// stackValues returns what a stack gives the folder of a file, and else the values that lie there. A file that is included
+// from another folder does not see the unit's.
 func (f *file) stackValues(want hcleval.Want) (cty.Value, error) {
-	path := filepath.Join(f.Dir(), "terragrunt.values.hcl")
-	if !fileio.Exists(path) {
-		return cty.NilVal, nil
+	if listed := f.unit.componentAt(f.Dir()); listed != nil {
+		if value, err := listed.block.member("values").value(want); !value.IsNull() {
+			return value, err
+		}
 	}
 
-	tree, err := f.unit.run.parse(path)
+	path := filepath.Join(f.Dir(), valuesFile)
+	if !f.unit.exists(path) {
+		return cty.NilVal, nil
+	}
+	tree, err := f.unit.parse(path)
 	if err != nil {
 		return cty.DynamicVal, err
 	}
@@ -176,12 +199,25 @@ func (c *config) dependencyOutputs(name string, configPath part) (map[string]Out
 		return nil, errors.New("its outputs are turned off, and tfout uses no mock")
 	}
 
-	dir := c.resolve(path)
-	if fileio.Exists(dir) && !fileio.IsDir(dir) {
-		dir = filepath.Dir(dir)
+	return c.own.unit.outputsOf(c.resolve(path))
+}
+
+// outputsOf takes a unit's folder, or its file.
+func (r Repository) outputsOf(path string) (map[string]Output, error) {
+	if r.IsDir(path) || !r.exists(path) {
+		path = r.defaultConfig(path)
 	}
-	u := c.own.unit
-	return u.run.dependencies.get(dir, func() (map[string]Output, error) { return u.run.Outputs(u.ctx, dir) })
+
+	return r.run.dependencies.get(path, func() (map[string]Output, error) {
+		dir := filepath.Dir(path)
+		if r.run.dependencyConfigs == nil {
+			r.run.dependencyConfigs = map[string]string{}
+		}
+		r.run.dependencyConfigs[dir] = path
+		defer delete(r.run.dependencyConfigs, dir)
+
+		return r.run.Outputs(r.ctx, dir)
+	})
 }
 
 func decode(output Output) (cty.Value, error) {
