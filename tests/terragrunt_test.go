@@ -7,7 +7,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -319,4 +322,17 @@ inputs = { v = basename(get_terragrunt_dir()) }`)
 
 	b.tfout("get", "v", "app").prints("app")
 	b.tfout("get", "v", "db").prints("db")
+}
+
+// A newer Terragrunt fails this until someone has judged its new variables.
+func TestTheManualHasEachOfTerragruntsVariables(t *testing.T) {
+	t.Parallel()
+	globs := regexp.MustCompile(`TG_[A-Z_*]+`).FindAllString(string(must(os.ReadFile("../docs/terragrunt.md"))), -1)
+	help := newBox(t).withTerragrunt().sh("terragrunt run --help; terragrunt stack run --help").ok().has("TG_CONFIG").stdout
+
+	for _, variable := range regexp.MustCompile(`TG_[A-Z_]+`).FindAllString(help, -1) {
+		if !slices.ContainsFunc(globs, func(glob string) bool { return must(filepath.Match(glob, variable)) }) {
+			t.Errorf("docs/terragrunt.md lacks %s", variable)
+		}
+	}
 }

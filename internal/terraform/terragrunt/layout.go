@@ -131,7 +131,10 @@ func (u *unit) isEmpty() bool {
 func (r Repository) isTemplate(path string) bool {
 	dir := filepath.Dir(path)
 	tree, err := r.parse(path)
-	return err == nil && tree.Needs("values") && r.ownerOf(path) == nil && !r.exists(filepath.Join(dir, valuesFile))
+	if err != nil || tree.Member("values") != nil {
+		return false
+	}
+	return tree.Needs("values") && r.ownerOf(path) == nil && !r.exists(filepath.Join(dir, valuesFile))
 }
 
 // isRootFile is true for a file that the units below it include.

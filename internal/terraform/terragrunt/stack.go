@@ -139,16 +139,19 @@ func (r Repository) stackBlocks(s *stack) (blocks []component, err error) {
 		}
 		files = append(files, &file{unit: c.own.unit, config: c, path: path, tree: included, declaredIn: c.own})
 	}
+
+	var unknown error
 	for _, f := range files {
 		blocks = append(blocks, blocksOf(f)...)
+		unknown = cmp.Or(unknown, stackFileNames.check(f.at()))
 	}
 
 	added, err := c.findAutoinclude(stackAutoincludeFile)
 	if added == nil {
-		return blocks, err
+		return blocks, cmp.Or(err, unknown)
 	}
 	blocks = slices.DeleteFunc(blocks, func(b component) bool { return added.at(b.kind, b.label).tree != nil })
-	return append(blocks, blocksOf(added)...), nil
+	return append(blocks, blocksOf(added)...), cmp.Or(unknown, stackFileNames.check(added.at()))
 }
 
 func blocksOf(f *file) (blocks []component) {

@@ -82,25 +82,35 @@ func (u *unit) find() (workdir.Found, error) {
 		return workdir.Found{}, err
 	}
 
-	u.workingDirs = u.findWorkingDirs()
-	found, err := u.compute()
-	if err != nil {
-		return workdir.Found{}, u.cannotLocate(err)
+	found, err := u.locate()
+	switch refusal := u.checkUnderstood(); {
+	case refusal != nil && err != nil:
+		return workdir.Found{}, refuse(refusal, "")
+	case refusal != nil:
+		return workdir.Found{}, refuse(refusal, u.query.Describe(found))
 	}
 
-	switch {
-	case len(u.workingDirs) > 0:
-		found, err = u.completeFromRecord(found)
-	case found.Source.Backend == "local":
-		found.Source.Dir, err = u.startOfLocalPath(found)
-		if err != nil {
-			err = u.cannotLocate(err)
-		}
-	}
 	if err := cmp.Or(err, u.checkCredentials()); err != nil {
 		return workdir.Found{}, err
 	}
 	return u.withRole(found)
+}
+
+func (u *unit) locate() (workdir.Found, error) {
+	u.workingDirs = u.findWorkingDirs()
+	found, err := u.compute()
+	switch {
+	case err != nil:
+	case len(u.workingDirs) > 0:
+		return u.completeFromRecord(found)
+	case found.Source.Backend == "local":
+		found.Source.Dir, err = u.startOfLocalPath(found)
+	}
+
+	if err != nil {
+		return workdir.Found{}, u.cannotLocate(err)
+	}
+	return found, nil
 }
 
 // cannotCompute keeps the cause's text and hint, and not its kind: a missing file or dependency does not mean that

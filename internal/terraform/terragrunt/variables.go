@@ -84,6 +84,12 @@ func (c *config) view(files []*file, want hcleval.Want) (cty.Value, error) {
 }
 
 func mergeInputs(files []*file, want hcleval.Want) (cty.Value, error) {
+	for _, f := range files {
+		if block := f.at("variables").tree; block != nil {
+			return cty.DynamicVal, fmt.Errorf("%s: tfout does not read inputs from a variables block", block.Position())
+		}
+	}
+
 	merged, err := files[0].at("inputs").value(want)
 	if files[0] == files[0].config.autoinclude {
 		// It is laid over the result of all the others, and never deeply.
@@ -161,6 +167,10 @@ func (f *file) stackValues(want hcleval.Want) (cty.Value, error) {
 }
 
 func (c *config) dependency(name string, want hcleval.Want) (cty.Value, error) {
+	if expansion := c.strongest("dependency", name, "expansion").tree; expansion != nil {
+		return cty.DynamicVal, fmt.Errorf("%s: tfout does not expand a dependency", expansion.Position())
+	}
+
 	return hcleval.Object([]string{"config_path", "outputs"}, want,
 		func(member string, want hcleval.Want) (cty.Value, error) {
 			path := c.strongest("dependency", name, "config_path")
