@@ -124,6 +124,9 @@ func (l Loader) findInDirectory(ctx context.Context, spec Spec, dir string) (tar
 		err = fault.Usage("it is a Terragrunt stack, whose units each have a state")
 	default:
 		found, err = query.Directory(dir)
+		if err != nil || found.Source.Backend == "local" {
+			err = cmp.Or(query.CheckOtherTools(dir), err)
+		}
 	}
 	if err != nil {
 		return target{}, fmt.Errorf("%s: %w", dir, err)
