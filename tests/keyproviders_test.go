@@ -123,3 +123,26 @@ func TestGoogleKMSOnAMock(t *testing.T) {
 	b.with("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT=reader").tfout("get", "a").prints("b")
 	b.tfout("get", "a").fails(4, "useToDecrypt")
 }
+
+func TestAzureVaultChoosesTheCLIsTenant(t *testing.T) {
+	t.Parallel()
+	keys := serve(t, "https", keyVault)
+	b := newBox(t).withTerraform().with("HTTPS_PROXY=" + tunnel(t, func(string) string { return keys.Address }).URL)
+	// Its own default is another tenant, whose tokens the vault refuses.
+	b.write("az-bin/az", fmt.Sprintf(`#!/bin/sh
+case "$*" in
+  *--subscription*--tenant* | *--tenant*--subscription*) exit 1 ;;
+  *"--tenant tenant"*) token=%s ;;
+  *) token=from-another-tenant ;;
+esac
+echo "{\"accessToken\": \"$token\", \"tokenType\": \"Bearer\", \"expires_on\": 4000000000}"
+`, testkit.AzureToken("https://vault.azure.net")))
+	b = b.onPath(b.path("az-bin"))
+	b.write("main.tf", encryptedStack("azure_vault",
+		object{"vault_uri": "https://acme.vault.azure.net/", "vault_key_name": "state", "key_length": 32}))
+
+	b.sh("tofu apply -auto-approve; grep -q encrypted_data terraform.tfstate").ok()
+	b.tfout("get", "a").prints("b")
+	b.with("ARM_SUBSCRIPTION_ID=sub-1").tfout("get", "a").prints("b")
+	b.with("ARM_TENANT_ID=other").tfout("get", "a").fails(4, "tenant_id may not be the vault's")
+}

@@ -4,6 +4,8 @@ import (
 	"crypto/tls"
 	"io"
 	"log"
+	"math"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -91,9 +93,27 @@ func Status(code int) http.HandlerFunc {
 // Hang answers nothing until the client gives up.
 func Hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 
-// RefusingProxy returns the URL of a proxy that lets nothing through.
+// routes has the loopback address that stands in for each public host name.
+var routes sync.Map
+
+// RefusingProxy returns the URL of a proxy that lets nothing through, apart from what Route sends to a mock.
 var RefusingProxy = sync.OnceValue(func() string {
-	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, "loopback only", http.StatusForbidden)
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		address, isRouted := routes.Load(r.URL.Hostname())
+		if !isRouted || r.Method != http.MethodConnect {
+			http.Error(w, "loopback only", http.StatusForbidden)
+			return
+		}
+
+		upstream := Must(net.Dial("tcp", address.(string)))
+		client, _, _ := http.NewResponseController(w).Hijack()
+		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
+		go Splice(client, upstream, math.MaxInt64)
 	})).URL
 })
+
+// Route sends a host's https requests to a mock, for the length of a test that does not run in parallel.
+func Route(t testing.TB, host string, mock *Server) {
+	routes.Store(host, mock.Address)
+	t.Cleanup(func() { routes.Delete(host) })
+}

@@ -60,6 +60,16 @@ func (who Identity) String() string {
 	return who.kind + ", passing over " + who.passedOver
 }
 
+// WithDefaultTenant gives the Azure CLI a tenant to sign in to, unless the settings have. Every other identity belongs
+// to one tenant.
+func (who Identity) WithDefaultTenant(tenant string) Identity {
+	if who.kind == viaCLI && who.tenant == "" && tenant != "" {
+		// az refuses both at once.
+		who.tenant, who.subscription = tenant, ""
+	}
+	return who
+}
+
 func (who *Identity) passOver(what string) {
 	who.passedOver = strings.TrimPrefix(who.passedOver+" and "+what, " and ")
 }

@@ -4,17 +4,22 @@ package azurevault
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
+	"errors"
+	"io"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azkeys"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/connect/azureauth"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 // Name is the provider's type in an encryption block.
@@ -58,51 +63,72 @@ func unwrap(ctx context.Context, config backends.Config, wrapped wrappedKey) ([]
 	if err != nil || vault.Scheme != "https" {
 		return nil, fault.Usage("vault_uri is not an https URL")
 	}
-	caller, err := dial(ctx, config, vault)
+	client, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 
-	address := vault.JoinPath("keys", config.Text("vault_key_name"), wrapped.Version, "decrypt")
-	address.RawQuery = "api-version=7.4"
-	var reply struct{ Value string }
-	if err := caller.PostJSON(ctx, address.String(), wrapped.request(config), &reply); err != nil {
-		return nil, err
+	reply, err := client.Decrypt(ctx, config.Text("vault_key_name"), wrapped.Version, wrapped.request(config), nil)
+	if err != nil {
+		return nil, explain(err)
 	}
-	return base64.RawURLEncoding.DecodeString(strings.TrimRight(reply.Value, "="))
+	return reply.Result, nil
 }
 
-func dial(ctx context.Context, config backends.Config, vault *url.URL) (connect.Caller, error) {
+func dial(ctx context.Context, config backends.Config) (*azkeys.Client, error) {
 	client, err := connect.Client(ctx, config, connect.Options{})
 	if err != nil {
-		return connect.Caller{}, err
+		return nil, err
 	}
 	cloud, err := azureauth.FindCloud(ctx, client, config)
 	if err != nil {
-		return connect.Caller{}, err
+		return nil, err
 	}
 	who, err := azureauth.FindIdentity(ctx, config, cloud)
 	if err != nil {
-		return connect.Caller{}, err
+		return nil, err
 	}
 
-	// In every cloud, and for a managed HSM, the audience is the domain that the vault is in.
-	_, domain, _ := strings.Cut(vault.Hostname(), ".")
-	token, err := who.Tokens(config).For(ctx, "https://"+domain)
-	return connect.Caller{Client: client, Header: connect.Bearer(token)}, err
+	options := &azkeys.ClientOptions{ClientOptions: azureauth.ClientOptions(client)}
+	return azkeys.NewClient(config.Text("vault_uri"), challenged{who, config}, options)
 }
 
-func (w wrappedKey) request(config backends.Config) []byte {
+// challenged signs in as the vault asks. Its first reply names its tenant and audience, and the client refuses an
+// audience that is not the vault's own domain.
+type challenged struct {
+	who    azureauth.Identity
+	config backends.Config
+}
+
+func (c challenged) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	return c.who.WithDefaultTenant(options.TenantID).Tokens(c.config).GetToken(ctx, options)
+}
+
+func explain(sdkErr error) error {
+	refusal, isRefusal := errors.AsType[*azcore.ResponseError](sdkErr)
+	switch {
+	case isRefusal && refusal.StatusCode == http.StatusUnauthorized:
+		return fault.New(backends.ErrDenied, "the vault refuses the token (HTTP 401); tenant_id may not be the vault's")
+	case isRefusal:
+		return connect.NewStatusError(refusal.RawResponse, refusal.ErrorCode)
+	case fault.AdviceOf(sdkErr) != nil || fault.IsFromServer(sdkErr):
+		// From signing in, and already worded.
+		return sdkErr
+	case connect.IsNetwork(sdkErr), errors.Is(sdkErr, io.ErrUnexpectedEOF):
+		return connect.NetworkError(sdkErr)
+	}
+	// The SDK's own words would quote the reply.
+	return errors.New("vault_uri does not answer as a Key Vault in that domain would")
+}
+
+func (w wrappedKey) request(config backends.Config) azkeys.KeyOperationParameters {
 	configured := "RSA-OAEP-256"
 	if config.Bool("symmetric") {
 		configured = "A" + config.Text("symmetric_key_size") + "GCM"
 	}
 
-	fields := map[string]string{"alg": cmp.Or(w.Algorithm, configured)}
-	for name, value := range map[string][]byte{"value": w.Ciphertext, "iv": w.IV, "tag": w.Tag, "aad": w.Associated} {
-		if len(value) > 0 {
-			fields[name] = base64.RawURLEncoding.EncodeToString(value)
-		}
+	return azkeys.KeyOperationParameters{
+		Algorithm: new(azkeys.EncryptionAlgorithm(cmp.Or(w.Algorithm, configured))),
+		Value:     w.Ciphertext, IV: w.IV, AuthenticationTag: w.Tag, AdditionalAuthenticatedData: w.Associated,
 	}
-	return jsonvalue.Encode(fields)
 }
