@@ -46,6 +46,20 @@ func TestOpenBaoThroughARealTransitEngine(t *testing.T) {
 	secure.tfout("get", "a").fails(1, "certificate")
 	secure.with("BAO_CACERT="+certFile).tfout("get", "a").prints("b")
 
+	// Each of these serves OpenTofu too.
+	b.write("authorities/lab/ca.pem", certPEM)
+	standby := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, address+r.URL.Path, http.StatusTemporaryRedirect)
+	})
+	for _, connected := range []*box{
+		secure.with("BAO_CAPATH=" + b.path("authorities")),
+		secure.with("BAO_AGENT_ADDR=" + address),
+		b.with("BAO_ADDR=" + standby.URL),
+	} {
+		connected.sh("tofu output -raw a").prints("b")
+		connected.tfout("get", "a").prints("b")
+	}
+
 	b.write("main.tf", encryptedStack("openbao", object{"key_name": "state", "transit_engine_path": "/absent"}))
 	b.tfout("vars", "--optional", "--allow-empty").fails(1, "no such key (HTTP 404)")
 }

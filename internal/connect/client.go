@@ -31,6 +31,8 @@ type Options struct {
 	Insecure, NoProxy    bool
 	// Socket is a Unix socket to dial in place of the URL's host.
 	Socket string
+	// Proxy is a URL that takes the place of the environment's proxy.
+	Proxy string
 }
 
 // Client returns a client for options, shared within a run so that connections are reused.
@@ -43,6 +45,14 @@ func Client(ctx context.Context, config backends.Config, options Options) (*http
 
 		transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure}
 		Tune(ctx, transport)
+		if options.Proxy != "" {
+			proxy, err := url.Parse(options.Proxy)
+			if err != nil || proxy.Host == "" {
+				// The parser's error would quote a password.
+				return nil, errors.New("the proxy's URL is not valid")
+			}
+			transport.Proxy = http.ProxyURL(proxy)
+		}
 		if options.NoProxy {
 			transport.Proxy = nil
 		}
@@ -155,6 +165,8 @@ func (t identifying) RoundTrip(request *http.Request) (*http.Response, error) {
 	return t.next.RoundTrip(request)
 }
 
+var errDowngrade = fault.New(errPermanent, "refusing a redirect from https to plain http")
+
 // checkRedirect is stricter than net/http, which forwards custom headers anywhere, and Authorization to subdomains
 // and other ports.
 func checkRedirect(request *http.Request, via []*http.Request) error {
@@ -163,7 +175,7 @@ func checkRedirect(request *http.Request, via []*http.Request) error {
 	case len(via) >= maxRedirects:
 		return fault.New(errPermanent, "too many redirects")
 	case first.Scheme == "https" && request.URL.Scheme != "https":
-		return fault.New(errPermanent, "refusing a redirect from https to plain http")
+		return errDowngrade
 	case request.URL.Host == first.Host:
 		request.Header.Del("Referer")
 	case request.Method != http.MethodGet:
@@ -172,4 +184,23 @@ func checkRedirect(request *http.Request, via []*http.Request) error {
 		clear(request.Header)
 	}
 	return nil
+}
+
+// FollowingOneHandover returns a copy of client for a cluster whose standby nodes hand a request to the active one. It
+// follows one 307 to any host, with the request's body and headers.
+func FollowingOneHandover(client *http.Client) *http.Client {
+	copied := *client
+	copied.CheckRedirect = func(request *http.Request, via []*http.Request) error {
+		switch {
+		case request.Response.StatusCode != http.StatusTemporaryRedirect:
+			return http.ErrUseLastResponse
+		case len(via) > 1:
+			// During an election, the node that was named may have just stood down.
+			return Busy("redirected twice")
+		case via[0].URL.Scheme == "https" && request.URL.Scheme != "https":
+			return errDowngrade
+		}
+		return nil
+	}
+	return &copied
 }

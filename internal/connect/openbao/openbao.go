@@ -7,13 +7,11 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/connect"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
@@ -45,14 +43,14 @@ func unwrap(ctx context.Context, config backends.Config, wrapped wrappedKey) ([]
 	if len(wrapped.Ciphertext) == 0 {
 		return nil, connect.ErrDamagedKey
 	}
-	address, err := url.JoinPath(cmp.Or(config.Text("address"), "https://127.0.0.1:8200"),
+	caller, server, err := dial(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	address, err := url.JoinPath(server,
 		"v1", cmp.Or(config.Text("transit_engine_path"), "transit"), "decrypt", config.Text("key_name"))
 	if err != nil {
 		return nil, fault.Usage("address is not a valid URL")
-	}
-	caller, err := dial(ctx, config)
-	if err != nil {
-		return nil, err
 	}
 
 	request := map[string]string{"ciphertext": string(wrapped.Ciphertext)}
@@ -61,33 +59,9 @@ func unwrap(ctx context.Context, config backends.Config, wrapped wrappedKey) ([]
 	}
 	var reply struct{ Data struct{ Plaintext []byte } }
 	err = caller.PostJSON(ctx, address, jsonvalue.Encode(request), &reply)
+	if connect.StatusOf(err).Status == http.StatusPreconditionFailed {
+		// A node answers so until it has caught up with the one that issued the token.
+		return nil, fault.Mark(backends.ErrTemporary, err)
+	}
 	return reply.Data.Plaintext, err
-}
-
-// dial obeys the variables of OpenBao's own client, each of which has Vault's as a fallback.
-func dial(ctx context.Context, config backends.Config) (connect.Caller, error) {
-	variable := func(name string) string { return cmp.Or(config.Getenv("BAO_"+name), config.Getenv("VAULT_"+name)) }
-
-	options := connect.Options{CA: variable("CACERT_BYTES"), ServerName: variable("TLS_SERVER_NAME")}
-	options.Insecure, _ = strconv.ParseBool(variable("SKIP_VERIFY"))
-	files := map[string]*string{"CACERT": &options.CA, "CLIENT_CERT": &options.Certificate, "CLIENT_KEY": &options.Key}
-	for name, field := range files {
-		if path := variable(name); path != "" {
-			text, err := fileio.ReadText(path)
-			if err != nil {
-				return connect.Caller{}, err
-			}
-			*field = string(text)
-		}
-	}
-
-	header := http.Header{"X-Vault-Request": {"true"}}
-	for name, value := range map[string]string{"Token": config.Text("token"), "Namespace": variable("NAMESPACE")} {
-		if value != "" {
-			header.Set("X-Vault-"+name, value)
-		}
-	}
-
-	client, err := connect.Client(ctx, config, options)
-	return connect.Caller{Client: client, Header: header}, err
 }
