@@ -56,6 +56,7 @@ func Driver() backends.Driver {
 		}, backends.Ignored("gzip")...),
 		Bound: []backends.BoundCredential{
 			{Setting: "access_token", Address: "address", Variable: tokenVariable, Server: serverName},
+			{Setting: "http_auth", Address: "address", Variable: loginVariable, Server: serverName},
 		},
 		Locate: func(config backends.Config) string {
 			_, host, _ := server(config)
@@ -116,6 +117,8 @@ func tokenVariable(config backends.Config) string {
 	}
 	return config.Variable("access_token")
 }
+
+func loginVariable(config backends.Config) string { return config.Variable("http_auth") }
 
 type store struct {
 	connect.Caller

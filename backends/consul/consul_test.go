@@ -106,3 +106,22 @@ func TestABackendThatTakesNoLockIsNotAsked(t *testing.T) {
 	testkit.Has(t, lock.Caveat, "lock = false")
 	testkit.Equal(t, len(server.Seen("")), 0)
 }
+
+func TestTheLoginVariableIsForOneServer(t *testing.T) {
+	first, second := testkit.Serve(t, "http", testkit.Text("the state")), testkit.Serve(t, "http", http.NotFound)
+	on := func(server *testkit.Server) backends.Source {
+		return backends.Source{
+			Backend: "consul", Settings: testkit.Object{"address": server.Address, "path": "app"},
+			Env: map[string]string{"CONSUL_HTTP_AUTH": "ann:" + testkit.Canary},
+		}
+	}
+	testkit.Reads(t, Driver(), on(first), "the state", "basic authentication")
+
+	err := backends.Drivers{Driver()}.CheckSharedCredentials([]backends.Source{on(first), on(second)})
+	testkit.Fails(t, err, fault.ErrUsage, "CONSUL_HTTP_AUTH would be sent to several servers", "http_auth")
+
+	elsewhere := on(second)
+	elsewhere.Env["CONSUL_HTTP_ADDR"] = first.Address
+	testkit.Refuses(t, Driver(), elsewhere, fault.ErrUsage, "CONSUL_HTTP_AUTH would be sent to "+second.Address)
+	testkit.Equal(t, len(second.Seen("")), 0)
+}
