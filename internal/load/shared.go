@@ -9,7 +9,6 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/terraform/hcleval"
-	"github.com/tfout/tfout/internal/terraform/terragrunt"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
@@ -123,7 +122,7 @@ func (l Loader) checkEnvironment(ctx context.Context, targets []target) error {
 
 			working := found.spec
 			working.Source, working.Dir = ".", ""
-			isWorkings := quiet.isTerraformDirectory(working) && quiet.identityOf(ctx, working) == found.identity
+			isWorkings := quiet.isTerraformDirectory(ctx, working) && quiet.identityOf(ctx, working) == found.identity
 			if isWorkings && plain.identityOf(ctx, found.spec) != found.identity {
 				return fault.Hint(
 					fault.Usage("%s makes the state of %s that of the working directory, %s", variable, dir, found.location),
@@ -135,8 +134,9 @@ func (l Loader) checkEnvironment(ctx context.Context, targets []target) error {
 }
 
 // isTerraformDirectory is false for a folder that has no configuration, though a variable may give it a state.
-func (l Loader) isTerraformDirectory(spec Spec) bool {
-	return terragrunt.HasConfig(spec.Source) || l.without(l.directoryVariables()...).query(spec).IsRoot(spec.Source)
+func (l Loader) isTerraformDirectory(ctx context.Context, spec Spec) bool {
+	query := l.without(l.directoryVariables()...).query(spec)
+	return l.units.Repository(ctx, query).HasConfig(spec.Source) || query.IsRoot(spec.Source)
 }
 
 // checkCredentials refuses to send one variable's credential to several servers.
