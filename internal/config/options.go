@@ -122,6 +122,18 @@ func sourceOptions() []Option {
 			read:           (*Layer).readOverrides,
 		},
 		{
+			Name: "var_file", Kind: Repeated, Scope: everywhere, Value: "FILE", addsUp: true,
+			describesState: true,
+			Help:           "A file of input variables, for OpenTofu's backend and encryption blocks.",
+			read:           (*Layer).readVariableFiles,
+		},
+		{
+			Name: "var", Kind: Repeated, Scope: everywhere, Value: "NAME=VALUE", addsUp: true, takesURLs: true,
+			describesState: true,
+			Help:           "An input variable for those blocks. It beats the files.",
+			read:           (*Layer).readVariables,
+		},
+		{
 			Name: "workspace", Kind: Text, Scope: everywhere, Value: "NAME",
 			describesState: true,
 			Help:           "The workspace; the default is TF_WORKSPACE, then the directory's selected one.",

@@ -120,12 +120,16 @@ func (l Loader) findAll(ctx context.Context, request Request) ([]target, error) 
 			targets = append(targets, l.findAndTell(ctx, match))
 		}
 	}
-	if request.Purpose != Deliver || ctx.Err() != nil {
+	if ctx.Err() != nil {
 		return targets, ctx.Err()
 	}
 
 	found := slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return t.err != nil })
-	return targets, cmp.Or(checkNames(targets), l.checkDistinct(ctx, found), l.checkEnvironment(ctx, found))
+	err := cmp.Or(checkVariables(targets), l.checkDistinct(ctx, found), l.checkEnvironment(ctx, found))
+	if request.Purpose == Deliver {
+		err = cmp.Or(checkNames(targets), err)
+	}
+	return targets, err
 }
 
 func (l Loader) expandFor(ctx context.Context, spec Spec, purpose Purpose) (matches []Spec, err error) {

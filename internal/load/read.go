@@ -112,8 +112,8 @@ func (r *reader) checkFile(from target) error {
 		return fault.Hint(fault.Usage("a file is one exact state, so workspace %q cannot apply to it", workspace),
 			"name the Terraform directory instead, or leave the workspace out")
 	case slices.ContainsFunc(from.spec.Overrides, cannotApply):
-		return fault.Hint(fault.Usage("a file is one exact state, so backend settings cannot apply to it"),
-			"name the Terraform directory instead, or leave the settings out")
+		return fault.Hint(fault.Usage("a file is one exact state, so backend settings and variables cannot apply to it"),
+			"name the Terraform directory instead, or leave them out")
 	}
 	return nil
 }

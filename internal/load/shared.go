@@ -87,7 +87,8 @@ func writtenAlike(a, b Spec) bool {
 		return fileio.Absolute(fileio.Resolve(spec.Dir, spec.Source))
 	}
 	sameOverride := func(a, b workdir.Override) bool {
-		return a.File == b.File && a.Name == b.Name && workdir.SameValue(a.Value, b.Value)
+		return a.IsVariable == b.IsVariable && a.File == b.File && a.Name == b.Name &&
+			workdir.SameValue(a.Value, b.Value)
 	}
 
 	return place(a) == place(b) && a.Backend == b.Backend && a.Workspace == b.Workspace &&
@@ -137,6 +138,43 @@ func (l Loader) checkEnvironment(ctx context.Context, targets []target) error {
 func (l Loader) isTerraformDirectory(ctx context.Context, spec Spec) bool {
 	query := l.without(l.directoryVariables()...).query(spec)
 	return l.units.Repository(ctx, query).HasConfig(spec.Source) || query.IsRoot(spec.Source)
+}
+
+// checkVariables refuses a variable that no state's configuration declares, as Terraform does. After a slip in its name,
+// the default would choose the state.
+func checkVariables(targets []target) error {
+	var declared []string
+	var given []workdir.Override
+	for _, found := range targets {
+		variables := slices.DeleteFunc(slices.Clone(found.spec.Overrides), func(o workdir.Override) bool {
+			return !o.IsVariable
+		})
+		if len(variables) == 0 {
+			continue
+		}
+		if found.err != nil || found.isFile {
+			// What these declare is not known. A file is checked once it is seen whether it is a pointer.
+			return nil
+		}
+
+		names, err := found.Config.VariableNames()
+		if err != nil {
+			return err
+		}
+		declared, given = append(declared, names...), append(given, variables...)
+	}
+
+	for _, variable := range given {
+		switch {
+		case len(declared) == 0:
+			return fault.Hint(fault.Usage("%s: no state here has a configuration with variables", variable.Origin),
+				"name the Terraform directory, or leave that out")
+		case variable.File == "" && !slices.Contains(declared, variable.Name):
+			return fault.Hint(fault.Usage("%s: no variable %q is declared", variable.Origin, variable.Name),
+				fault.Suggest(variable.Name, declared))
+		}
+	}
+	return nil
 }
 
 // checkCredentials refuses to send one variable's credential to several servers.

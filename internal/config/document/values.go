@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -33,23 +34,28 @@ func (n Node) Text() (string, error) {
 }
 
 var variablePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
+	return regexp.MustCompile(`\$\$\{|\$\{(?:[A-Za-z_]\w*(?::-[^{}]*)?\})?`)
 })
 
 func (n Node) expand() (string, error) {
 	var err error
 	expanded := variablePattern().ReplaceAllStringFunc(n.node.Value, func(match string) string {
-		name := strings.Trim(match, "${}")
+		inside := strings.TrimSuffix(strings.TrimPrefix(match, "${"), "}")
+		name, fallback, hasFallback := strings.Cut(inside, ":-")
+
 		switch value := n.env.Get(name); {
 		case match == "$${":
 			return "${"
 		case name == "":
-			err = fault.Hint(n.Errorf("a variable must be written ${NAME}"), "write $${ for a literal ${")
-		case value == "":
-			err = fault.Hint(n.Errorf("${%s} is unset or empty", name),
-				"set it; a default in its place could read the wrong state")
-		default:
+			err = fault.Hint(n.Errorf("a variable must be written ${NAME} or ${NAME:-default}"),
+				"write $${ for a literal ${")
+		case value != "":
 			return value
+		case hasFallback:
+			return fallback
+		default:
+			err = cmp.Or(err,
+				fault.Hint(n.Errorf("${%s} is unset or empty", name), "set it, or write ${"+name+":-default}"))
 		}
 		return ""
 	})

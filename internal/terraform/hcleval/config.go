@@ -27,6 +27,8 @@ type Config struct {
 	files []*file
 	// Workspace is what terraform.workspace evaluates to.
 	Workspace string
+	// Flags are the -var and -var-file flags of the call, which beat every other source of variables' values.
+	Flags []Flag
 	// Inputs, if set, is the weakest source of variables' values. It returns null for one that it lacks.
 	Inputs func(name string) (cty.Value, error)
 	env    environ.Env
@@ -36,6 +38,7 @@ type Config struct {
 	evaluator   Evaluator
 	declared    *declarations
 	declaredErr error
+	usedFlags   bool
 
 	bytesRead, bytesParsed int64
 }

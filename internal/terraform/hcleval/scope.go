@@ -117,7 +117,7 @@ func (c *Config) readDeclarations() (*declarations, error) {
 	if err := c.each(hcl.BlockHeaderSchema{Type: "locals"}, mentions("locals"), found.addLocals); err != nil {
 		return nil, err
 	}
-	return found, found.readInputs(c.dir, c.env)
+	return found, found.readInputs(c.dir, c.env, c.Flags)
 }
 
 // addVariable merges, since an override file may declare a variable again.

@@ -2,7 +2,9 @@ package hcleval
 
 import (
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -22,6 +24,8 @@ import (
 type input struct {
 	expression hcl.Expression
 	text       string
+	// isFlag is true if it came from Config.Flags.
+	isFlag bool
 	// err is why Config.Inputs could not give it. It is kept so that the default never takes its place.
 	err error
 }
@@ -43,6 +47,8 @@ func (c *Config) variable(name string) (cty.Value, error) {
 
 	c.takeInput(name)
 	given, isGiven := declared.inputs[name]
+	c.usedFlags = c.usedFlags || given.isFlag
+
 	var value cty.Value
 	switch {
 	case given.err != nil:
@@ -58,7 +64,8 @@ func (c *Config) variable(name string) (cty.Value, error) {
 		value, err = c.asWritten(declaration["default"].Range, value, err)
 	default:
 		err = fault.WithAdvice(fmt.Errorf("var.%s has no value", name), func(spell fault.Speller) string {
-			return "set TF_VAR_" + name + ", or pass the setting with " + spell(fault.Named("backend_config"))
+			return "set TF_VAR_" + name + ", or give it with " + spell(fault.Named("var_file")) + " or " +
+				spell(fault.Named("var"))
 		})
 	}
 	if err != nil {
@@ -73,6 +80,18 @@ func (c *Config) variable(name string) (cty.Value, error) {
 		return cty.NilVal, fmt.Errorf("the value of var.%s does not have its declared type", name)
 	}
 	return value, nil
+}
+
+// UsedFlags is true if what has been evaluated so far took a value from Flags.
+func (c *Config) UsedFlags() bool { return c.usedFlags }
+
+// VariableNames lists the input variables that the configuration declares.
+func (c *Config) VariableNames() ([]string, error) {
+	declared, err := c.declarations()
+	if err != nil {
+		return nil, err
+	}
+	return slices.Sorted(maps.Keys(declared.variables)), nil
 }
 
 func declaredType(name string, written *hcl.Attribute) (cty.Type, *typeexpr.Defaults, error) {
@@ -147,7 +166,7 @@ func referencesIn(body hcl.Body) (references []hcl.Traversal) {
 }
 
 // readInputs goes from the weakest source of values to the strongest.
-func (d *declarations) readInputs(dir string, env environ.Env) error {
+func (d *declarations) readInputs(dir string, env environ.Env, given []Flag) error {
 	for name := range d.variables {
 		if text, set := env.Lookup("TF_VAR_" + name); set {
 			d.inputs[name] = input{text: text}
@@ -165,10 +184,12 @@ func (d *declarations) readInputs(dir string, env environ.Env) error {
 		}
 	}
 
-	for _, flag := range append(append(first, automatic...), InitFlags(env, "var", "var-file")...) {
+	ambient := slices.Concat(first, automatic, InitFlags(env, "var", "var-file"))
+	for i, flag := range slices.Concat(ambient, given) {
+		isFlag := i >= len(ambient)
 		if flag.Name == "var" {
 			name, text, _ := strings.Cut(flag.Value, "=")
-			d.inputs[name] = input{text: text}
+			d.inputs[name] = input{text: text, isFlag: isFlag}
 			continue
 		}
 
@@ -183,7 +204,7 @@ func (d *declarations) readInputs(dir string, env environ.Env) error {
 		}
 
 		for name, attribute := range attributes {
-			d.inputs[name] = input{expression: attribute.Expr}
+			d.inputs[name] = input{expression: attribute.Expr, isFlag: isFlag}
 		}
 	}
 	return nil

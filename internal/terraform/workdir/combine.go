@@ -26,12 +26,16 @@ func (q Query) combine(dir directory) (Found, error) {
 	if err != nil {
 		return Found{}, WithS3Route(err, backend, dir.knownSettings(), dir.workspace.name)
 	}
+	if err := q.setVariables(dir); err != nil {
+		return Found{}, err
+	}
 	given, err := evaluateOverrides(overrides, driver, dir.config, dir.path)
 	if err != nil {
 		return Found{}, err
 	}
-	if dir.block != nil && dir.pointer != nil && contradicts(given.fromFiles, dir.pointer.Config) {
-		// Another environment's file. Mixing it with what the last init was given could name a third state.
+	if dir.block != nil && dir.pointer != nil &&
+		(contradicts(given.fromFiles, dir.pointer.Config) || dir.isForOtherVariables(driver, given.settings.values)) {
+		// Another environment is meant. Mixing its settings with what the last init was given could name a third state.
 		dir.pointer = nil
 	}
 
@@ -95,7 +99,7 @@ func (d directory) evaluateBlock(given map[string]any) (settingSet, error) {
 		switch {
 		case err == nil:
 			settings.set(name, value)
-		case d.pointer != nil:
+		case d.pointer != nil && !d.config.UsedFlags():
 			settings.values[name] = d.pointer.Config[name]
 		case !isGiven:
 			return settingSet{}, cannotEvaluate(name, err)

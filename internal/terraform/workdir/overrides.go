@@ -15,11 +15,13 @@ import (
 	"github.com/tfout/tfout/internal/terraform/hcleval"
 )
 
-// Override is one --backend-config: a file, or else one setting.
+// Override is one --backend-config, --var or --var-file: a file, or else one name and its value.
 type Override struct {
 	File  string
 	Name  string
 	Value any
+	// IsVariable is true if it gives input variables their values, and false if it gives backend settings.
+	IsVariable bool
 	// Secret is true if Value was computed from a secret.
 	Secret bool
 	// Dir is where a relative File starts.
@@ -85,6 +87,10 @@ func evaluateOverrides(
 ) (overlay, error) {
 	result := overlay{settings: newSettingSet(), fromFiles: map[string]any{}}
 	for _, override := range overrides {
+		if override.IsVariable {
+			continue
+		}
+
 		if override.File != "" {
 			path, err := override.path(terraformDir)
 			if err != nil {
@@ -137,7 +143,7 @@ func (o Override) path(terraformDir string) (string, error) {
 	case o.Dir != "" || !haveDifferentText(path, inTerraformDir):
 		return path, nil
 	}
-	return "", fault.Hint(fault.Usage("backend config %s could be %s or %s, which differ", o.File, path, inTerraformDir),
+	return "", fault.Hint(fault.Usage("%s could be %s or %s, which differ", o.File, path, inTerraformDir),
 		"write "+inTerraformDir+" or "+fileio.Absolute(path))
 }
 

@@ -21,6 +21,12 @@ options:
   backend_config:
     description: "Backend settings under Terraform's names, or a .tfbackend file of them."
     type: raw
+  var_file:
+    description: "A file of input variables, for OpenTofu's backend and encryption blocks."
+    type: raw
+  var:
+    description: "An input variable for those blocks. It beats the files."
+    type: raw
   workspace:
     description: "The workspace; the default is TF_WORKSPACE, then the directory's selected one."
     type: str
@@ -129,6 +135,12 @@ options:
   backend_config:
     description: "Backend settings under Terraform's names, or a .tfbackend file of them."
     type: raw
+  var_file:
+    description: "A file of input variables, for OpenTofu's backend and encryption blocks."
+    type: raw
+  var:
+    description: "An input variable for those blocks. It beats the files."
+    type: raw
   workspace:
     description: "The workspace; the default is TF_WORKSPACE, then the directory's selected one."
     type: str
@@ -224,6 +236,12 @@ options:
     type: str
   backend_config:
     description: "Backend settings under Terraform's names, or a .tfbackend file of them."
+    type: raw
+  var_file:
+    description: "A file of input variables, for OpenTofu's backend and encryption blocks."
+    type: raw
+  var:
+    description: "An input variable for those blocks. It beats the files."
     type: raw
   workspace:
     description: "The workspace; the default is TF_WORKSPACE, then the directory's selected one."
