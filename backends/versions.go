@@ -46,8 +46,8 @@ type Version struct {
 }
 
 // Versions yields a state's versions, newest first, in one attempt. The first is the current state, unless that has
-// been deleted. Those of zero bytes are left out. Requests are made as the caller goes on, so stopping early saves them,
-// wherever the store lists in that order.
+// been deleted. Those of zero bytes are left out. Requests are made as the caller goes on, so stopping early saves
+// them, wherever the store lists in that order.
 //
 // An error is the last thing yielded. It matches ErrNoHistory if the store keeps none, and ErrNotFound if there is no
 // version at all. The source's own Version makes no difference.

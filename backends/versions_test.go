@@ -65,7 +65,8 @@ func TestAStoresTextIsMadeSafeToShow(t *testing.T) {
 	source := backends.Source{Settings: testkit.Object{"token": testkit.Canary}}
 
 	versions, err := testkit.AllVersions(t, driver, source)
-	testkit.Equal(t, []any{len(versions[0].Run), versions[0].Holder, versions[0].Operation}, []any{16, "?redacted?", "??2J"})
+	shown := versions[0]
+	testkit.Equal(t, []any{len(shown.Run), shown.Holder, shown.Operation}, []any{16, "?redacted?", "??2J"})
 	testkit.Fails(t, err, nil, "ID is not valid")
 
 	// A second call of the loop's body would panic.

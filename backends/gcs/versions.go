@@ -12,7 +12,8 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 )
 
-var errVersioningOff = fault.Hint(fault.New(backends.ErrNoHistory, "the bucket keeps no earlier versions of this state"),
+var errVersioningOff = fault.Hint(
+	fault.New(backends.ErrNoHistory, "the bucket keeps no earlier versions of this state"),
 	"turn on the bucket's object versioning")
 
 // versions lists every generation before it gives the first, since GCS cannot list the newest first.

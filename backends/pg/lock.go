@@ -25,8 +25,8 @@ func tofuCreationLock(schema, table string) string {
 // Where and when that session connected is null unless this user may see it.
 //
 // The lock's number, which pg_locks shows in two halves, is the ID of the state's row. But the default workspace has no
-// row until its first apply saves, so that apply holds a creation lock from start to end. Terraform's may be for another
-// schema, and is passed over if there is a row and the holder's last statement shows that.
+// row until its first apply saves, so that apply holds a creation lock from start to end. Terraform's may be for
+// another schema, and is passed over if there is a row and the holder's last statement shows that.
 func lockQuery(config backends.Config) string {
 	return `WITH state AS (SELECT id FROM ` + quotedTable(config) + ` WHERE name = $1),
 		held AS (

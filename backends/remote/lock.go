@@ -61,7 +61,7 @@ func (r lockReply) lock() backends.Lock {
 	return found
 }
 
-// operationOfRun calls a run a plan unless it is applying, since it may keep the lock for days while it awaits approval.
+// operationOfRun calls a run a plan unless it is applying, since it may await approval for days with the lock.
 func operationOfRun(status string) string {
 	switch status {
 	case "":

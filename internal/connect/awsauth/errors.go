@@ -34,7 +34,8 @@ func Classify(err error) error {
 	if response == nil {
 		return err
 	}
-	if _, isGarbled := errors.AsType[*smithy.DeserializationError](err); isGarbled && response.StatusCode == http.StatusOK {
+	_, isGarbled := errors.AsType[*smithy.DeserializationError](err)
+	if isGarbled && response.StatusCode == http.StatusOK {
 		return garbledReply(err)
 	}
 
