@@ -9,6 +9,7 @@ import (
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/backends/all"
 	"github.com/tfout/tfout/internal/testkit"
+	"github.com/tfout/tfout/internal/testkit/drivertest"
 )
 
 func TestTheStateBeforeARealApplyThatSavesInTheMiddle(t *testing.T) {
@@ -76,4 +77,53 @@ func TestAStoreThatIsNotSetUpToKeepVersions(t *testing.T) {
 		_, err := testkit.AllVersions(t, must(all.Drivers().Find(backend)), backends.Source{Settings: s.at("app")})
 		testkit.Fails(t, err, backends.ErrNoHistory, fix)
 	}
+}
+
+func TestS3VersionsAcrossPages(t *testing.T) {
+	t.Parallel()
+	const key, runs = "an odd+key%41", 230
+	s, driver := versionedS3Store(t), must(all.Drivers().Find("s3"))
+	for serial := range runs {
+		s.apply(key, drivertest.Serial(serial))
+	}
+
+	var oldest backends.Version
+	count := 0
+	for run, err := range backends.Runs(testkit.Versions(t, driver, backends.Source{Settings: s.at(key)})) {
+		check(err)
+		oldest = run.Before
+		count++
+	}
+	equal(t, count, runs-1)
+	testkit.Reads(t, driver, backends.Source{Settings: s.at(key), Version: oldest.ID}, drivertest.Serial(0), "")
+}
+
+func TestS3VersionsNeedNoMoreThanTheManualSays(t *testing.T) {
+	t.Parallel()
+	s, driver := versionedS3Store(t), must(all.Drivers().Find("s3"))
+	s.apply("app", drivertest.Serial(1))
+	s.apply("app", drivertest.Serial(2))
+	allowedOnly := func(actions ...string) backends.Source {
+		policy := encode(object{"Version": "2012-10-17", "Statement": []object{
+			{"Effect": "Allow", "Action": actions, "Resource": []string{"arn:aws:s3:::*"}},
+		}})
+		return backends.Source{Settings: testkit.With(s.at("app"), object{
+			"sts_endpoint": "http://" + s.address,
+			"assume_role":  object{"role_arn": "arn:aws:iam::123456789012:role/reader", "policy": policy},
+		})}
+	}
+
+	_, err := testkit.AllVersions(t, driver, allowedOnly("s3:GetObject"))
+	testkit.Fails(t, err, backends.ErrDenied, "s3:ListBucketVersions")
+
+	// A lock that cannot be read still shows where its run began.
+	lister := allowedOnly("s3:ListBucketVersions")
+	earlier := must(testkit.AllVersions(t, driver, lister))[1]
+	equal(t, []any{earlier.EndsRun, earlier.Holder}, []any{true, ""})
+	lister.Version = earlier.ID
+	testkit.Refuses(t, driver, lister, backends.ErrDenied, "s3:GetObjectVersion")
+
+	reader := allowedOnly("s3:GetObjectVersion")
+	reader.Version = earlier.ID
+	testkit.Reads(t, driver, reader, drivertest.Serial(1), "")
 }
