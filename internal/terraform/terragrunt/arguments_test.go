@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/testkit"
 )
 
@@ -36,6 +37,11 @@ func TestBackendFlags(t *testing.T) {
 			testkit.Equal(t, outcome(t, repository(t, c.archive), "app", c.variable), "s3://b/"+c.want)
 		})
 	}
+}
+
+func TestBackendFlagsNeedABackendBlock(t *testing.T) {
+	root := repository(t, argumentsFor("init", `arguments = ["-backend-config=path=flag"]`)+"-- app/main.tf --\n")
+	testkit.Equal(t, outcome(t, root, "app"), "/app/terraform.tfstate")
 }
 
 func TestWhereAVariableGetsItsValue(t *testing.T) {
@@ -72,7 +78,14 @@ func TestTheUnitsEnvironment(t *testing.T) {
 		found := testkit.Must(newRun().Find(t.Context(), queryWith("TF_HTTP_PASSWORD=user"), root+"/app"))
 
 		testkit.Equal(t, testQuery.Describe(found), "https://example.test/a")
-		testkit.Equal(t, []string{found.Source.Env["TF_HTTP_PASSWORD"], found.Source.Env["HOME"]}, []string{"unit", ""})
+		testkit.Equal(t, []string{fmt.Sprint(found.Source.Settings["password"]), found.Source.Env["HOME"]},
+			[]string{"unit", ""})
+	})
+	t.Run("does not get the password that the user has for another server", func(t *testing.T) {
+		query := queryWith("TF_HTTP_USERNAME=u", "TF_HTTP_PASSWORD=user", "TF_HTTP_ADDRESS=https://users.example.test/a")
+		found := testkit.Must(newRun().Find(t.Context(), query, http("")+"/app"))
+
+		testkit.Fails(t, query.Drivers.CheckSharedCredentials([]backends.Source{found.Source}), nil, "would be sent to")
 	})
 	t.Run("the user may give a credential that cannot be computed", func(t *testing.T) {
 		root := http("TF_HTTP_PASSWORD = absent()")

@@ -50,6 +50,7 @@ func (u *unit) compute() (workdir.Found, error) {
 		return workdir.Found{}, err
 	}
 	u.addAWSVariables(&found.Source)
+	u.addBoundVariables(&found.Source)
 	u.markSecretVariables(&found.Source)
 	found.LockErr = u.lockErr
 	return found, found.Config.SettleInputs()
@@ -183,6 +184,10 @@ func (c *code) overrides(remote remoteState, env environ.Env) (overrides []workd
 		}
 	}
 
+	// Without a backend block, init ignores its flags.
+	if c.backendType() == "" {
+		return overrides, nil
+	}
 	extra, err := c.backendArguments()
 	return append(overrides, extra...), err
 }

@@ -68,6 +68,27 @@ func (u *unit) addAWSVariables(source *backends.Source) {
 	}
 }
 
+// addBoundVariables turns a server's address and password in env_vars into settings. As variables they would pass for
+// the user's own, and so decide which server the user's password is meant for.
+func (u *unit) addBoundVariables(source *backends.Source) {
+	driver, _ := u.query.Drivers.Find(source.Backend)
+	for _, setting := range driver.Settings {
+		isBound := slices.ContainsFunc(driver.Bound, func(bound backends.BoundCredential) bool {
+			return setting.Name == bound.Setting || setting.Name == bound.Address
+		})
+
+		for _, variable := range setting.Env {
+			if !isBound || source.Env[variable] == u.query.Env[variable] {
+				continue
+			}
+			if source.Settings[setting.Name] == nil {
+				source.Settings[setting.Name] = source.Env[variable]
+			}
+			source.Env[variable] = u.query.Env[variable]
+		}
+	}
+}
+
 // markSecretVariables keeps a secret in env_vars out of messages, by way of the setting that it stands in for.
 func (u *unit) markSecretVariables(source *backends.Source) {
 	driver, _ := u.query.Drivers.Find(source.Backend)

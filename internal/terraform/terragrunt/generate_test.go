@@ -1,6 +1,7 @@
 package terragrunt
 
 import (
+	"context"
 	"maps"
 	"strings"
 	"testing"
@@ -102,6 +103,19 @@ func TestVariablesThatReplaceTheModule(t *testing.T) {
 	} {
 		testkit.Equal(t, outcome(t, root, "app", variable), "s3://b/db")
 	}
+}
+
+func TestADependencyKeepsItsOwnModule(t *testing.T) {
+	root := repository(t, `dependency "db" { config_path = "../db" }`+"\n"+remoteStateWith("dependency.db.outputs.key", "")+
+		"-- db/terragrunt.hcl --\n"+`terraform { source = "git::https://example.test/m.git//db" }`+
+		"\n-- modules/db/main.tf --\n"+backendWith(`"db"`)+"-- modules/app/main.tf --\n"+backendWith(`"app"`))
+	query, run := queryWith("TG_SOURCE=../modules//app"), newRun()
+	run.Outputs = func(ctx context.Context, dir string) (map[string]Output, error) {
+		found, err := run.Find(ctx, query, dir)
+		return map[string]Output{"key": {Value: []byte(testkit.Encode(found.Source.Settings["key"]))}}, err
+	}
+
+	testkit.Equal(t, query.Describe(testkit.Must(run.Find(t.Context(), query, root+"/app"))), "s3://b/db")
 }
 
 func TestAFeaturesOlderVariable(t *testing.T) {

@@ -70,9 +70,16 @@ func (c *config) module() (source, error) {
 		return written, err
 	}
 
-	// With `run --all`, the variable names a folder of modules, and each unit keeps its own subdir.
+	// For a dependency, and with `run --all`, the variable gives the root, and each unit keeps its own subdir.
 	given := parseSource(sourceOption.value(env), env)
-	if files, _ := hcleval.FilesIn(given.from(c.dir())); len(files) == 0 {
+	_, isDependency := c.own.unit.run.dependencyConfigs[c.dir()]
+	files, _ := hcleval.FilesIn(given.from(c.dir()))
+	switch {
+	case isDependency && written.root == "":
+		return written, err
+	case isDependency:
+		given.subdir = written.subdir
+	case len(files) == 0:
 		given.subdir = filepath.Join(given.subdir, written.subdir)
 	}
 	return given, nil
