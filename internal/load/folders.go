@@ -207,16 +207,28 @@ func (w *folderWalk) considerFolder(dir string, wildcards []string) {
 	}
 	w.isConsidered[dir] = true
 
-	if _, err := w.repository.Names(dir); err != nil {
+	if err := w.checkReadable(dir); err != nil {
 		w.fail(dir, wildcards, err)
-		return
-	}
-	if w.hasState(dir) {
+	} else if w.hasState(dir) {
 		w.add(dir, wildcards, nil)
 	}
 	for _, child := range w.repository.Generated(dir) {
 		w.visit(child, nil, slices.Concat(wildcards, []string{filepath.Base(child)}))
 	}
+}
+
+// checkReadable fails if it cannot be seen whether a folder has a state.
+func (w *folderWalk) checkReadable(dir string) error {
+	names, err := w.repository.Names(dir)
+	for _, name := range names {
+		if !terragrunt.IsConfigName(name) && (name != workdir.StateFile || w.hasState(dir)) {
+			continue
+		}
+		if err := checkReachable(filepath.Join(dir, name)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return err
 }
 
 func (w *folderWalk) hasState(dir string) bool {

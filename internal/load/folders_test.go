@@ -45,6 +45,15 @@ func TestAPatternSaysWhereItCannotLook(t *testing.T) {
 		testkit.Fails(t, Failure(testkit.Must(new(memory).read(t, request))), nil, "leads nowhere")
 	})
 
+	for _, name := range []string{"terragrunt.hcl", "terraform.tfstate"} {
+		t.Run("a link to "+name, func(t *testing.T) {
+			root := t.TempDir()
+			testkit.Write(root+"/app/README", "")
+			link(t, "absent", root+"/app/"+name)
+			testkit.Has(t, survey(t, root, "*"), "app!/app: "+name+": it is a symbolic link")
+		})
+	}
+
 	t.Run("a folder that cannot be opened", func(t *testing.T) {
 		// Unlike a permission, this stops root too.
 		link(t, "loop", root+"/live/loop")

@@ -17,6 +17,11 @@ import (
 
 const unitFile = "terragrunt.hcl"
 
+// IsConfigName is true for the name of a file that makes its folder a unit or a stack.
+func IsConfigName(name string) bool {
+	return name == unitFile || name == unitFile+".json" || name == stackFile
+}
+
 // defaultConfig prefers the JSON file where a folder has both, as Terragrunt does.
 func (r Repository) defaultConfig(dir string) string {
 	path := filepath.Join(dir, unitFile)
