@@ -78,6 +78,7 @@ func compareWithTerragrunt(t *testing.T, s *sample) comparison {
 			outcome = refusedByTfout
 		case when == "before" && isInCache:
 			equal(t, answer.status, 3)
+			equal(t, strings.Contains(chosen, "/states/"), false)
 		case chosen != place:
 			t.Errorf("%s the apply, tfout names %s, and the state is %s\n%q\n%s", when, chosen, place, s.env, encode(s.files))
 		}

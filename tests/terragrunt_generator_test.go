@@ -33,7 +33,7 @@ const (
 )
 
 func newSample(seed uint64) *sample {
-	s := &sample{random: rand.New(rand.NewPCG(seed, 0)), files: map[string]string{}} //nolint:gosec // It must repeat.
+	s := &sample{random: rand.New(rand.NewPCG(seed, 0)), files: map[string]string{}}
 	s.style = pick(s, byFlags, byFlags, byRemoteStateFile, byRemoteStateFile, byRemoteStateFile, byGenerateBlock,
 		byGenerateBlock, byVariable, byVariable, byDefault)
 
@@ -71,7 +71,7 @@ func (s *sample) place(tag string, parts ...string) string {
 }
 
 func localBackend(path string) string {
-	return fmt.Sprintf("terraform {\n  backend \"local\" {\n    path = \"%s\"\n    workspace_dir = \"%[1]s.d\"\n  }\n}\n", path)
+	return fmt.Sprintf("terraform {\nbackend \"local\" {\npath = \"%s\"\nworkspace_dir = \"%[1]s.d\"\n}\n}\n", path)
 }
 
 // backend returns what one Terragrunt file says of the backend.
@@ -83,7 +83,8 @@ func (s *sample) backend(place string) string {
 	case byFlags:
 		return "remote_state {\nbackend = \"local\"\n" + config + "\n" + s.maybe(10, "disable_init = true") + "}\n"
 	case byRemoteStateFile:
-		return fmt.Sprintf("remote_state {\nbackend = \"local\"\n%s\ngenerate = { path = \"backend.tf\", if_exists = %q }\n}\n",
+		return fmt.Sprintf(
+			"remote_state {\nbackend = \"local\"\n%s\ngenerate = { path = \"backend.tf\", if_exists = %q }\n}\n",
 			config, ifExists)
 	case byGenerateBlock:
 		return fmt.Sprintf("generate \"backend\" {\npath = \"backend.tf\"\nif_exists = %q\n%scontents = <<EOT\n%sEOT\n}\n",
@@ -151,7 +152,8 @@ func (s *sample) includes() (text string) {
 func (s *sample) addUnit() {
 	codeDir, source := s.unitSource, ""
 	if s.chance(50) {
-		codeDir, source = "modules/app", pick(s, `source = "${get_repo_root()}/modules//app"`, `source = "ROOT/modules/app"`)+"\n"
+		codeDir = "modules/app"
+		source = pick(s, `source = "${get_repo_root()}/modules//app"`, `source = "ROOT/modules/app"`) + "\n"
 	}
 	s.addCode(codeDir)
 
@@ -187,7 +189,8 @@ func (s *sample) addCode(dir string) {
 	case byFlags:
 		s.files[dir+"/backend.tf"] = "terraform {\n  backend \"local\" {}\n}"
 	case byVariable:
-		s.files[dir+"/backend.tf"] = "variable \"where\" { default = \"ROOT/states/default\" }\n" + localBackend("${var.where}")
+		s.files[dir+"/backend.tf"] = "variable \"where\" { default = \"ROOT/states/default\" }\n" +
+			localBackend("${var.where}")
 		if s.chance(20) {
 			s.files[writtenIn+"/"+pick(s, "terraform.tfvars", "a.auto.tfvars")] = `where = "ROOT/states/tfvars"`
 		}
@@ -210,7 +213,8 @@ func (s *sample) component(kind, dir, source, more string) (block, generated str
 		generated = dir + "/" + path
 		more += "no_dot_terragrunt_stack = true\n"
 	}
-	return fmt.Sprintf("%s \"a\" {\nsource = \"${get_repo_root()}/%s\"\npath = %q\n%s}\n", kind, source, path, more), generated
+	block = fmt.Sprintf("%s \"a\" {\nsource = \"${get_repo_root()}/%s\"\npath = %q\n%s}\n", kind, source, path, more)
+	return block, generated
 }
 
 func (s *sample) addStack() {

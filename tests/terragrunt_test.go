@@ -232,7 +232,8 @@ func TestInitialisedUnitIsCheckedAgainstItsFiles(t *testing.T) {
 		b.under(t).sh("cp -r app copy; tfout vars copy").fails(3, "/dev/copy")
 	})
 	t.Run("a location that cannot be computed", func(t *testing.T) {
-		b.under(t).with("STAGE").tfout("get", "a", "app").fails(1, "STAGE is not set", "init recorded s3://"+s.name+"/dev/app")
+		b.under(t).with("STAGE").tfout("get", "a", "app").
+			fails(1, "STAGE is not set", "init recorded s3://"+s.name+"/dev/app")
 	})
 }
 
@@ -328,7 +329,8 @@ inputs = { v = basename(get_terragrunt_dir()) }`)
 func TestTheManualHasEachOfTerragruntsVariables(t *testing.T) {
 	t.Parallel()
 	globs := regexp.MustCompile(`TG_[A-Z_*]+`).FindAllString(string(must(os.ReadFile("../docs/terragrunt.md"))), -1)
-	help := newBox(t).withTerragrunt().sh("terragrunt run --help; terragrunt stack run --help").ok().has("TG_CONFIG").stdout
+	help := newBox(t).withTerragrunt().sh("terragrunt run --help; terragrunt stack run --help").
+		ok().has("TG_CONFIG").stdout
 
 	for _, variable := range regexp.MustCompile(`TG_[A-Z_]+`).FindAllString(help, -1) {
 		if !slices.ContainsFunc(globs, func(glob string) bool { return must(filepath.Match(glob, variable)) }) {

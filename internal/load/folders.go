@@ -18,8 +18,8 @@ import (
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
-// folderWalk matches a pattern against the disk, one segment at a time. It sees the units of a Terragrunt stack whether or
-// not they have been generated.
+// folderWalk matches a pattern against the disk, one segment at a time. It sees the units of a Terragrunt stack whether
+// or not they have been generated.
 type folderWalk struct {
 	ctx        context.Context
 	query      workdir.Query
@@ -184,8 +184,8 @@ func (w *folderWalk) children(dir string, wildcards []string) []string {
 	return slices.Compact(paths)
 }
 
-// suitsBareWildcard is false for a file that * or ** should leave: one that is not named as a state, or that belongs to its
-// folder's configuration.
+// suitsBareWildcard is false for a file that * or ** should leave: one that is not named as a state, or that belongs to
+// its folder's configuration.
 func (w *folderWalk) suitsBareWildcard(path string, remaining []string) bool {
 	dir := filepath.Dir(path)
 	isConfigured := func() bool { return w.repository.HasConfig(dir) || w.query.IsRoot(dir) }

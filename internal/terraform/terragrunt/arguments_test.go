@@ -24,7 +24,8 @@ func TestBackendFlags(t *testing.T) {
 	for name, c := range map[string]struct{ archive, variable, want string }{
 		"for another command": {flags + argumentsFor("plan", key("plan")), "", "own"},
 		"the later block": {
-			flags + "terraform {\n" + argumentsBlock("z", "init", key("z")) + argumentsBlock("a", "init", key("a")) + "}", "", "a",
+			flags + "terraform {\n" + argumentsBlock("z", "init", key("z")) + argumentsBlock("a", "init", key("a")) + "}",
+			"", "a",
 		},
 		"from a local": {
 			flags + argumentsFor("init", "arguments = local.arguments") + "locals { " + key("local") + " }", "", "local",

@@ -19,7 +19,8 @@ const (
 	stackAutoincludeFile = "terragrunt.autoinclude.stack.hcl"
 )
 
-// findAutoinclude takes the block in the stack's file, and else a file of this name. It returns nil if there is neither.
+// findAutoinclude takes the block in the stack's file, and else a file of this name. It returns nil if there is
+// neither.
 func (c *config) findAutoinclude(name string) (*file, error) {
 	u := c.own.unit
 	found := &file{unit: u, config: c, path: filepath.Join(c.dir(), name)}

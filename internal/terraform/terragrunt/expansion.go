@@ -76,7 +76,8 @@ func forEachVariables(expansion part) (map[string]instanceVariables, error) {
 	for elements := collection.ElementIterator(); elements.Next(); {
 		key, value := elements.Element()
 		text := fmt.Sprint(hcleval.Plain(key))
-		byKey[text] = instanceVariables{"each": cty.ObjectVal(map[string]cty.Value{"key": cty.StringVal(text), "value": value})}
+		each := cty.ObjectVal(map[string]cty.Value{"key": cty.StringVal(text), "value": value})
+		byKey[text] = instanceVariables{"each": each}
 	}
 	return byKey, nil
 }

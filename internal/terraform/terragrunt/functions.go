@@ -225,8 +225,8 @@ func (f *file) readTfvars(args []string) (string, error) {
 	return string(jsonvalue.Encode(hcleval.Plain(value))), nil
 }
 
-// configReader returns readConfig for one expression, and keeps count of those that never get to read. A function is not
-// even called if its argument is unknown.
+// configReader returns readConfig for one expression, and keeps count of those that never get to read. A function is
+// not even called if its argument is unknown.
 func (f *file) configReader() hcleval.Function {
 	f.unit.unreadConfigs++
 	markRead := sync.OnceFunc(func() { f.unit.unreadConfigs-- })

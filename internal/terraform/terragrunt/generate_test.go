@@ -62,11 +62,13 @@ func TestWhichBackendIsInForce(t *testing.T) {
 
 	for name, c := range map[string]struct{ archive, want string }{
 		"skip keeps the unit's file": {skips + "-- app/backend.tf --\n" + written, "s3://b/written"},
-		"skip keeps the module's":    {skips + "terraform { source = \"../m\" }\n-- m/backend.tf --\n" + written, "s3://b/written"},
-		"skip keeps an empty file":   {skips + "-- app/backend.tf --\n", local},
-		"skip with no file there":    {skips, "s3://b/generated"},
-		"overwrite":                  {overwrites + "-- app/backend.tf --\n" + written, "s3://b/generated"},
-		"an override file":           {overwrites + "-- app/override.tf --\n" + written, "s3://b/written"},
+		"skip keeps the module's": {
+			skips + "terraform { source = \"../m\" }\n-- m/backend.tf --\n" + written, "s3://b/written",
+		},
+		"skip keeps an empty file": {skips + "-- app/backend.tf --\n", local},
+		"skip with no file there":  {skips, "s3://b/generated"},
+		"overwrite":                {overwrites + "-- app/backend.tf --\n" + written, "s3://b/generated"},
+		"an override file":         {overwrites + "-- app/override.tf --\n" + written, "s3://b/written"},
 		"a generated override file": {
 			overwrites + "locals {\ntext = <<EOT\n" + written + "EOT\n}\n" +
 				`generate = { a = { path = "a_override.tf", contents = local.text } }`,
@@ -106,7 +108,8 @@ func TestVariablesThatReplaceTheModule(t *testing.T) {
 }
 
 func TestADependencyKeepsItsOwnModule(t *testing.T) {
-	root := repository(t, `dependency "db" { config_path = "../db" }`+"\n"+remoteStateWith("dependency.db.outputs.key", "")+
+	root := repository(t, `dependency "db" { config_path = "../db" }`+"\n"+
+		remoteStateWith("dependency.db.outputs.key", "")+
 		"-- db/terragrunt.hcl --\n"+`terraform { source = "git::https://example.test/m.git//db" }`+
 		"\n-- modules/db/main.tf --\n"+backendWith(`"db"`)+"-- modules/app/main.tf --\n"+backendWith(`"app"`))
 	query, run := queryWith("TG_SOURCE=../modules//app"), newRun()

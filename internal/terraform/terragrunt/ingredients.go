@@ -8,8 +8,9 @@ import (
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
-// An ingredient looks like a folder with a state, and is only what other units are made of: a module, a file to include,
-// or a stack's catalog. Where there is a sign that such a folder is also used by itself, it is not taken for one.
+// An ingredient looks like a folder with a state, and is only what other units are made of: a module, a file to
+// include, or a stack's catalog. Where there is a sign that such a folder is also used by itself, it is not taken for
+// one.
 
 // Ingredients returns those of the paths that are ingredients of the others.
 func (r Repository) Ingredients(paths []string) map[string]bool {

@@ -9,12 +9,13 @@ import (
 
 // workingDirOf returns a folder that Terragrunt could run a unit in. downloads starts at the unit.
 func workingDirOf(t *testing.T, dir, downloads string) string {
-	return filepath.Join(dir, downloads, newRun().Repository(t.Context(), testQuery).newUnit(dir).cacheNames()[0], "source")
+	u := newRun().Repository(t.Context(), testQuery).newUnit(dir)
+	return filepath.Join(dir, downloads, u.cacheNames()[0], "source")
 }
 
 // initialise records an s3 backend with the bucket b and these settings, and returns the working folder.
-func initialise(t *testing.T, dir, downloads, settings string) string {
-	workingDir := workingDirOf(t, dir, downloads)
+func initialise(t *testing.T, dir, settings string) string {
+	workingDir := workingDirOf(t, dir, cacheDir)
 	testkit.Write(workingDir+"/.terraform/terraform.tfstate",
 		`{"backend": {"type": "s3", "config": {"bucket": "b", `+settings+`}}}`)
 	return workingDir
@@ -23,7 +24,7 @@ func initialise(t *testing.T, dir, downloads, settings string) string {
 func TestTheRecordNeverGivesTheLocation(t *testing.T) {
 	root := repository(t, remoteStateWith(`run_cmd("echo", get_env("STAGE"))`, "")+
 		"dependency \"d\" { config_path = \"../d\" }\ninputs = dependency.d.outputs")
-	initialise(t, root+"/app", cacheDir, `"key": "dev"`)
+	initialise(t, root+"/app", `"key": "dev"`)
 
 	testkit.Has(t, outcome(t, root, "app"), "error: cannot compute", "--allow-commands", "init recorded s3://b/dev")
 }
@@ -32,21 +33,21 @@ func TestACredentialThatCannotBeComputed(t *testing.T) {
 	root := repository(t, remoteStateWith(`"k", access_key = "new", secret_key = sops_decrypt_file("f")`, ""))
 	testkit.Has(t, outcome(t, root, "app"), "cannot compute secret_key", "--backend-config secret_key=VALUE")
 
-	initialise(t, root+"/app", cacheDir, `"key": "k", "access_key": "old"`)
+	initialise(t, root+"/app", `"key": "k", "access_key": "old"`)
 	testkit.Has(t, outcome(t, root, "app"), "cannot compute secret_key")
 
-	initialise(t, root+"/app", cacheDir, `"key": "k", "access_key": "old", "secret_key": "recorded"`)
+	initialise(t, root+"/app", `"key": "k", "access_key": "old", "secret_key": "recorded"`)
 	settings := testkit.Must(newRun().Find(t.Context(), testQuery, root+"/app")).Source.Settings
 	testkit.Equal(t, []any{settings["access_key"], settings["secret_key"]}, []any{"new", "recorded"})
 
-	initialise(t, root+"/app", cacheDir, `"key": "other", "secret_key": "recorded"`)
+	initialise(t, root+"/app", `"key": "other", "secret_key": "recorded"`)
 	testkit.Has(t, outcome(t, root, "app"), "different states")
 }
 
 func TestARemoteModuleIsTakenFromTheCache(t *testing.T) {
 	root := repository(t, `terraform { source = "git::https://example.test/m.git" }`+"\n"+
 		`inputs = { key = get_env("STAGE") }`)
-	workingDir := initialise(t, root+"/app", cacheDir, `"key": "prod"`)
+	workingDir := initialise(t, root+"/app", `"key": "prod"`)
 	testkit.Write(workingDir+"/main.tf", "variable \"key\" {}\n"+backendWith("var.key"))
 
 	testkit.Equal(t, outcome(t, root, "app"), "s3://b/prod")

@@ -97,7 +97,8 @@ func wasGenerated(path string) bool {
 
 // isFromStackFile is true for a file in which Terragrunt wrote out a part of a stack's file.
 func isFromStackFile(path string) bool {
-	return slices.Contains([]string{valuesFile, autoincludeFile, stackAutoincludeFile}, filepath.Base(path)) && isSigned(path)
+	names := []string{valuesFile, autoincludeFile, stackAutoincludeFile}
+	return slices.Contains(names, filepath.Base(path)) && isSigned(path)
 }
 
 // IsDir is also true for a folder that a stack would generate.

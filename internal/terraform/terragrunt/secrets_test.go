@@ -303,7 +303,7 @@ func TestInitsRecordDoesNotRevealASecret(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := repository(t, archive)
-			workingDir := initialise(t, root+"/app", cacheDir, `"key": "`+testkit.Canary+`"`)
+			workingDir := initialise(t, root+"/app", `"key": "`+testkit.Canary+`"`)
 			if _, code, hasCode := strings.Cut(archive, "-- app/main.tf --"); hasCode {
 				testkit.Write(workingDir+"/main.tf", code)
 			}
@@ -315,7 +315,7 @@ func TestInitsRecordDoesNotRevealASecret(t *testing.T) {
 
 	t.Run("in another setting", func(t *testing.T) {
 		dir := unitWith(t, `"k", profile = local.secret`, withDependency)
-		initialise(t, dir, cacheDir, `"key": "k", "profile": "`+testkit.Canary+`"`)
+		initialise(t, dir, `"key": "k", "profile": "`+testkit.Canary+`"`)
 
 		testkit.Equal(t, testkit.Must(findWithSecrets(t, dir)).Source.Secret, []string{"profile"})
 	})

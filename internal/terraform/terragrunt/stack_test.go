@@ -82,7 +82,8 @@ func TestTheStacksFileBeatsWhatWasGenerated(t *testing.T) {
 }
 
 func TestAUnitThatIsNotGeneratedSeesItsSource(t *testing.T) {
-	const files = "-- app/name --\nk\n-- app/more.hcl --\nlocals { name = \"k\" }\n-- live/env.hcl --\nlocals { name = \"k\" }"
+	const files = "-- app/name --\nk\n-- app/more.hcl --\nlocals { name = \"k\" }\n" +
+		"-- live/env.hcl --\nlocals { name = \"k\" }"
 	for _, key := range []string{
 		`trimspace(file("name"))`, `trimspace(templatefile("${get_terragrunt_dir()}/name", {}))`,
 		`fileexists("name") ? "k" : "other"`, `read_terragrunt_config("more.hcl").locals.name`,

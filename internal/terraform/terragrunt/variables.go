@@ -146,8 +146,8 @@ func (c *config) feature(name string, _ hcleval.Want) (cty.Value, error) {
 	return cty.ObjectVal(map[string]cty.Value{"value": value}), err
 }
 
-// stackValues returns what a stack gives the folder of a file, and else the values that lie there. A file that is included
-// from another folder does not see the unit's.
+// stackValues returns what a stack gives the folder of a file, and else the values that lie there. A file that is
+// included from another folder does not see the unit's.
 func (f *file) stackValues(want hcleval.Want) (cty.Value, error) {
 	if listed := f.unit.componentAt(f.Dir()); listed != nil {
 		if value, err := listed.block.member("values").value(want); !value.IsNull() {

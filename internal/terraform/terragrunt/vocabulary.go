@@ -13,8 +13,8 @@ import (
 
 // This file refuses what tfout does not know, since a new feature of Terragrunt may move a state.
 
-// vocabulary has the blocks and attributes of one place that are obeyed, or cannot affect where a state is. The table in
-// docs/terragrunt.md says which, and a test keeps the two alike.
+// vocabulary has the blocks and attributes of one place that are obeyed, or cannot affect where a state is. The table
+// in docs/terragrunt.md says which, and a test keeps the two alike.
 type vocabulary []string
 
 var (
@@ -30,7 +30,8 @@ var (
 		"backend", "config", "generate", "encryption", "disable_init", "disable_dependency_optimization",
 	}
 	generateNames = vocabulary{
-		"path", "contents", "if_exists", "disable", "if_disabled", "comment_prefix", "disable_signature", "hcl_fmt", "mutable",
+		"path", "contents", "if_exists", "disable", "if_disabled",
+		"comment_prefix", "disable_signature", "hcl_fmt", "mutable",
 	}
 	stackFileNames = vocabulary{"unit", "stack", "locals", "include"}
 	componentNames = vocabulary{

@@ -13,15 +13,16 @@ import (
 func TestAnUnknownNameIsRefused(t *testing.T) {
 	known := remoteStateWith(`"k"`, "")
 	for name, archive := range map[string]string{
-		"a block":              known + "novel {}",
-		"an attribute":         known + "novel = 1",
-		"in remote_state":      remoteStateWith(`"k"`, "novel = 1"),
-		"in its generate":      remoteStateWith(`"k"`, `generate = { path = "backend.tf", novel = 1 }`),
-		"in generate":          known + `generate "a" { novel = 1 }`,
-		"in an include":        "include {\npath = \"../root.hcl\"\nnovel = 1\n}\n-- root.hcl --\n" + known,
-		"in an included file":  known + "include { path = \"../root.hcl\" }\n-- root.hcl --\nnovel {}",
-		"in an autoinclude":    known + "-- app/terragrunt.autoinclude.hcl --\nnovel {}",
-		"in a computed object": `remote_state = merge({ backend = "s3", config = { bucket = "b", key = "k" } }, { novel = 1 })`,
+		"a block":             known + "novel {}",
+		"an attribute":        known + "novel = 1",
+		"in remote_state":     remoteStateWith(`"k"`, "novel = 1"),
+		"in its generate":     remoteStateWith(`"k"`, `generate = { path = "backend.tf", novel = 1 }`),
+		"in generate":         known + `generate "a" { novel = 1 }`,
+		"in an include":       "include {\npath = \"../root.hcl\"\nnovel = 1\n}\n-- root.hcl --\n" + known,
+		"in an included file": known + "include { path = \"../root.hcl\" }\n-- root.hcl --\nnovel {}",
+		"in an autoinclude":   known + "-- app/terragrunt.autoinclude.hcl --\nnovel {}",
+		"in a computed object": `remote_state = merge({ backend = "s3", config = { bucket = "b", key = "k" } }, ` +
+			`{ novel = 1 })`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			testkit.Has(t, outcome(t, repository(t, archive), "app"), `does not know "novel"`, "the state is s3://b/k;")
@@ -49,9 +50,10 @@ func TestWhatIsKnownAndRefused(t *testing.T) {
 
 	const variables = "variables { inputs = { key = \"v\" } }\n"
 	testkit.Equal(t, outcome(t, repository(t, variables+remoteStateWith(`"k"`, "")), "app"), "s3://b/k")
-	for archive, message := range map[string]string{
-		variables + "-- app/main.tf --\nvariable \"key\" { default = \"d\" }\n" + backendWith("var.key"):                "a variables block",
-		"dependency \"d\" {\nexpansion { count = 1 }\n}\n" + remoteStateWith(`try(dependency.d[0].outputs.a, "k")`, ""): "expand",
+	for message, archive := range map[string]string{
+		"a variables block": variables + "-- app/main.tf --\nvariable \"key\" { default = \"d\" }\n" + backendWith("var.key"),
+		"does not expand": "dependency \"d\" {\nexpansion { count = 1 }\n}\n" +
+			remoteStateWith(`try(dependency.d[0].outputs.a, "k")`, ""),
 	} {
 		testkit.Has(t, outcome(t, repository(t, archive), "app"), message)
 	}
