@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,8 @@ type code struct {
 	config *config
 	// files has the configuration, by name.
 	files map[string]hcleval.File
+	// parsed is what view made of the files, until they change.
+	parsed *hcleval.Config
 	// folders are those that were copied, the weakest first.
 	folders []string
 	// moduleErr says why the module's files are not among them.
@@ -96,7 +97,11 @@ func (c *code) copyModule() error {
 // copyDownloaded takes a module from the unit's cache, without the files that Terragrunt generated there.
 func (c *code) copyDownloaded(workingDir string) error {
 	err := c.copyFrom(workingDir)
-	maps.DeleteFunc(c.files, func(_ string, file hcleval.File) bool { return isSigned(file.Path) })
+	for name, file := range c.files {
+		if isSigned(file.Path) {
+			c.remove(name)
+		}
+	}
 	return err
 }
 
@@ -120,7 +125,7 @@ func (c *code) copyFrom(dir string) error {
 	c.folders = append(c.folders, dir)
 	for name, file := range files {
 		if !matchesAny(excluded, name) {
-			c.files[name] = file
+			c.put(name, file)
 		}
 	}
 	return nil
@@ -144,10 +149,22 @@ func (c *code) pathOf(name string) string {
 	return fileio.Resolve(c.config.dir(), name)
 }
 
+func (c *code) put(name string, file hcleval.File) {
+	c.files[name] = file
+	c.parsed = nil
+}
+
+func (c *code) remove(name string) {
+	delete(c.files, name)
+	c.parsed = nil
+}
+
 // view is the code as OpenTofu sees it, for questions that need no variable.
 func (c *code) view() *hcleval.Config {
-	tofu, _ := hcleval.Assemble("", c.files, nil)
-	return tofu
+	if c.parsed == nil {
+		c.parsed, _ = hcleval.Assemble("", c.files, nil)
+	}
+	return c.parsed
 }
 
 // backendType is empty if there is no backend. What cannot be parsed counts as one, so that its error is seen.

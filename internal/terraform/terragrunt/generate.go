@@ -89,7 +89,7 @@ func (c *code) generate(block part) error {
 	if disabled == "true" {
 		ifDisabled, err := block.member("if_disabled").text()
 		if ifDisabled == "remove" || ifDisabled == "remove_terragrunt" {
-			delete(c.files, name)
+			c.remove(name)
 		}
 		return err
 	}
@@ -102,11 +102,11 @@ func (c *code) generate(block part) error {
 	if err != nil {
 		return err
 	}
-	c.files[name] = hcleval.File{
+	c.put(name, hcleval.File{
 		Path:        block.tree.Position() + " (generate) " + name,
 		Source:      []byte(contents + "\n"),
 		SecretLines: block.file.unit.evaluator.SecretLines(block.member("contents").tree, block.file, contents),
-	}
+	})
 	return nil
 }
 
@@ -123,7 +123,7 @@ func (c *code) addRemoteState(remote remoteState) error {
 	if !remote.isGenerated {
 		// The code must have the block, but perhaps in a module that is elsewhere. This name makes it the last override.
 		if c.backendType() != remote.backend {
-			c.files["~_override.tf"] = fileWith("")
+			c.put("~_override.tf", fileWith(""))
 		}
 		c.usesRemoteState = true
 		return nil
@@ -137,7 +137,7 @@ func (c *code) addRemoteState(remote remoteState) error {
 	if !writes {
 		return err
 	}
-	c.files[name] = fileWith(encryptionBlock(remote.member("encryption")))
+	c.put(name, fileWith(encryptionBlock(remote.member("encryption"))))
 
 	// An override file replaces the generated block whole.
 	inForce, err := c.view().Backend()

@@ -80,7 +80,10 @@ func (r Repository) exists(path string) bool {
 		// The stack's file says what this holds now.
 		return false
 	}
-	return fileio.Exists(found)
+
+	// A thousand units ask after the same few files.
+	exists, _ := r.run.files.get(found, func() (bool, error) { return fileio.Exists(found), nil })
+	return exists
 }
 
 func (r Repository) parse(path string) (*hcleval.Tree, error) {

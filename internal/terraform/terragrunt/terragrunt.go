@@ -31,6 +31,7 @@ type Run struct {
 	Outputs func(ctx context.Context, dir string) (map[string]Output, error)
 
 	trees        cache[*hcleval.Tree]
+	files        cache[bool]
 	commands     cache[string]
 	accounts     cache[string]
 	dependencies cache[map[string]Output]
