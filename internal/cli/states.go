@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,8 +23,9 @@ func statesCommand(env environ.Env) *cobra.Command {
 		Use:   "states [SOURCE...]",
 		Short: "List the states in a repository or a bucket",
 		Long: `List each state's name, location, serial, time of writing, number of outputs and
-lock. A folder, a bucket or a prefix means all the states below it. A state that
-cannot be read is a row that says why, and the exit status is then not zero.`,
+lock. A folder, a bucket or a prefix means all the states below it, with a row for
+each file of backend settings and each workspace. A state that cannot be read is a
+row that says why, and the exit status is then not zero.`,
 		Example: "  tfout states live\n  tfout states s3://acme-state/prod --json\n  tfout states 'live/*/db' --offline",
 	}
 
@@ -46,6 +48,10 @@ cannot be read is a row that says why, and the exit status is then not zero.`,
 			return err
 		}
 
+		if !*offline {
+			warnOfUnlisted(states)
+		}
+
 		rows := make([]stateRow, len(states))
 		for i, state := range states {
 			rows[i] = newStateRow(state, purpose)
@@ -61,22 +67,30 @@ cannot be read is a row that says why, and the exit status is then not zero.`,
 
 // stateRow is the shape of --json. What is not known is null.
 type stateRow struct {
-	Name        *string `json:"name"`
-	Group       *string `json:"group"`
-	Location    *string `json:"location"`
-	Serial      *uint64 `json:"serial"`
-	Written     *string `json:"written"`
-	Outputs     *int    `json:"outputs"`
-	Lock        string  `json:"lock"`
-	LockedBy    *string `json:"locked_by"`
-	LockedSince *string `json:"locked_since"`
-	Error       *string `json:"error"`
+	Name          *string  `json:"name"`
+	Group         *string  `json:"group"`
+	Location      *string  `json:"location"`
+	Source        *string  `json:"source"`
+	BackendConfig []string `json:"backend_config"`
+	VarFile       *string  `json:"var_file"`
+	Workspace     *string  `json:"workspace"`
+	Serial        *uint64  `json:"serial"`
+	Written       *string  `json:"written"`
+	Outputs       *int     `json:"outputs"`
+	Lock          string   `json:"lock"`
+	LockedBy      *string  `json:"locked_by"`
+	LockedSince   *string  `json:"locked_since"`
+	Error         *string  `json:"error"`
 }
 
 func newStateRow(state *estate.State, purpose load.Purpose) stateRow {
 	row := stateRow{
 		Name: textOrNull(state.Name), Group: textOrNull(state.Group), Location: textOrNull(state.Location),
 		Written: timeOrNull(state.Written), Lock: lockWord(state.Lock),
+	}
+	if stack := state.Stack; stack != nil {
+		row.Source, row.BackendConfig = &stack.Dir, stack.SettingsFiles
+		row.VarFile, row.Workspace = textOrNull(stack.VariableFile), textOrNull(stack.Workspace)
 	}
 	if state.Lock != nil {
 		row.LockedBy, row.LockedSince = textOrNull(state.Lock.Who), timeOrNull(state.Lock.Since)
@@ -114,6 +128,13 @@ func (r stateRow) lockCell() string {
 	return text
 }
 
+func (r stateRow) filesCell() string {
+	if r.VarFile != nil {
+		return *r.VarFile
+	}
+	return cmp.Or(strings.Join(r.BackendConfig, " "), "-")
+}
+
 func textOrNull(text string) *string {
 	if text == "" {
 		return nil
@@ -146,6 +167,9 @@ func statesTable(rows []stateRow, purpose load.Purpose) string {
 			func(r stateRow) string { return cell(r.Group) }},
 		{"NAME", true, func(r stateRow) string { return cell(r.Name) }},
 		{"LOCATION", true, func(r stateRow) string { return cell(r.Location) }},
+		{"WORKSPACE", slices.ContainsFunc(rows, func(r stateRow) bool { return r.Workspace != nil }),
+			func(r stateRow) string { return cell(r.Workspace) }},
+		{"SETTINGS", slices.ContainsFunc(rows, func(r stateRow) bool { return r.filesCell() != "-" }), stateRow.filesCell},
 		{"SERIAL", purpose == load.Survey, func(r stateRow) string { return cell(r.Serial) }},
 		{"WRITTEN", purpose == load.Survey, func(r stateRow) string { return cell(r.Written) }},
 		{"OUTPUTS", purpose == load.Survey, func(r stateRow) string { return cell(r.Outputs) }},
@@ -179,4 +203,15 @@ func surveyFailure(states []*estate.State) error {
 		return fault.HintWith(err, "they do not exist; %s accepts that", fault.TurnOn("optional"))
 	}
 	return err
+}
+
+// warnOfUnlisted passes over a state that could not be read either, since its row has the reason.
+func warnOfUnlisted(states []*estate.State) {
+	unlisted := slices.DeleteFunc(slices.Clone(states), func(state *estate.State) bool {
+		return state.Stack == nil || state.Stack.Unlisted == nil || state.Err != nil && !load.IsAbsent(state.Err)
+	})
+	if len(unlisted) > 0 {
+		notify(fmt.Sprintf("the workspaces of %d of %d states could not be listed, as for %s: %v",
+			len(unlisted), len(states), unlisted[0].Location, unlisted[0].Stack.Unlisted))
+	}
 }

@@ -44,8 +44,9 @@ type State struct {
 	Lineage string
 	// Written is zero if the store does not say.
 	Written time.Time
-	// Lock is set by a survey, if it is known.
-	Lock *backends.Lock
+	// Lock is set by a survey, if it is known, and Stack if the survey found the state through a folder.
+	Lock  *backends.Lock
+	Stack *Stack
 
 	// Values has the outputs in order of name, and after them any attributes that were asked for.
 	Values []*Value

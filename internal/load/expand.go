@@ -12,6 +12,7 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/ref"
+	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
 // expand returns a spec that is neither a pattern nor a Terragrunt stack as it is.
@@ -25,10 +26,15 @@ func (l Loader) expand(ctx context.Context, spec Spec) ([]Spec, error) {
 		return []Spec{spec}, nil
 	}
 
+	hint := "a folder matches if it is a Terragrunt unit, or has a backend block or a state"
+	if workdir.IsSettingsFile(spec.Source) {
+		hint = "such files are not states, so match their folders and give the file as a backend setting"
+	}
+
 	matches, err := l.expandPath(ctx, spec)
 	if err == nil && len(matches) == 0 {
 		err = noMatch(spec, fileio.Resolve(spec.Dir, spec.Source),
-			"a folder matches if it is a Terragrunt unit, or has a backend block or a state")
+			hint)
 	}
 	return matches, err
 }

@@ -24,14 +24,14 @@ type target struct {
 	location, identity string
 	// isFile is true when the source was a file's path or standard input, and isFollowed if that only pointed here.
 	isFile, isFollowed bool
-	// isDirectory is true when the source was one.
-	isDirectory bool
-	err         error
+	// isDirectory is true when the source was one, and isUnit if Terragrunt configures that.
+	isDirectory, isUnit bool
+	err                 error
 }
 
 // row returns the state's row, with nothing read yet.
 func (t target) row() *estate.State {
-	return &estate.State{Entry: t.spec.Entry, Location: t.location, Identity: t.identity, Err: t.err}
+	return &estate.State{Entry: t.spec.Entry, Location: t.location, Identity: t.identity, Stack: t.spec.stack, Err: t.err}
 }
 
 func isURL(source string) bool {
@@ -80,13 +80,16 @@ func (l Loader) find(ctx context.Context, spec Spec) (target, error) {
 			"NAME has only letters, digits, _ and -")
 	case repository.IsDir(repository.Resolve(path)):
 		found, err := l.findInDirectory(ctx, spec, repository.Resolve(path))
-		found.isDirectory = true
+		found.isDirectory, found.isUnit = true, repository.HasConfig(repository.Resolve(path))
 		return found, err
 	case fault.Argument(spec.Source).MayHoldCredential() && !fileio.Exists(path):
 		return target{}, fault.Hint(
 			fault.New(backends.ErrNotFound,
 				"a source is neither a file nor a URL, and is not shown since it may hold a password"),
 			"a URL starts with its scheme, as in https://")
+	case workdir.IsSettingsFile(path):
+		return target{}, fault.HintWith(fault.Usage("%s is part of a configuration, and not a state", path),
+			"name the Terraform directory, and give a file of settings with %s", fault.Named("backend_config"))
 	case path == Stdin:
 		return l.findFile(spec, "./"+path)
 	}

@@ -93,7 +93,7 @@ func (w *folderWalk) visit(path string, segments, wildcards []string) {
 		return
 	}
 	if !w.repository.IsDir(path) {
-		if len(segments) == 0 && fileio.Exists(path) {
+		if len(segments) == 0 && fileio.Exists(path) && !workdir.IsSettingsFile(path) {
 			w.add(path, wildcards, nil)
 		}
 		return
@@ -235,7 +235,7 @@ func (w *folderWalk) hasState(dir string) bool {
 	if w.repository.HasConfig(dir) {
 		return w.repository.IsUnit(dir)
 	}
-	return fileio.IsDir(dir) && w.query.IsRoot(dir)
+	return fileio.IsDir(dir) && (w.query.IsRoot(dir) || w.spec.isSurveyed && w.query.LooksLikeRoot(dir))
 }
 
 // fail adds a row for a place that may hide states, so that they are not left out in silence.

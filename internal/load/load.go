@@ -84,8 +84,8 @@ func (l *Loader) begin(ctx context.Context, request Request) (context.Context, c
 	l.units.Outputs = l.dependencyOutputs
 	if request.Purpose == SurveyOffline {
 		l.units.LocatesOnly = true
-		l.units.AccountID = func(context.Context, environ.Env) (string, error) { return "", errOffline }
-		l.units.Outputs = func(context.Context, string) (map[string]terragrunt.Output, error) { return nil, errOffline }
+		l.units.AccountID = func(context.Context, environ.Env) (string, error) { return "", ErrOffline }
+		l.units.Outputs = func(context.Context, string) (map[string]terragrunt.Output, error) { return nil, ErrOffline }
 	}
 	return context.WithCancel(connect.WithRun(ctx, request.longestTimeout()))
 }
@@ -119,6 +119,9 @@ func (l Loader) findAll(ctx context.Context, request Request) ([]target, error) 
 		for _, match := range matches {
 			targets = append(targets, l.findAndTell(ctx, match))
 		}
+	}
+	if request.Purpose != Deliver {
+		targets = withoutRepeats(l.withWorkspaces(ctx, request, targets))
 	}
 	if ctx.Err() != nil {
 		return targets, ctx.Err()
@@ -167,26 +170,20 @@ func (l Loader) readAll(ctx context.Context, request Request, targets []target, 
 	l.progress.Found.Store(int64(len(targets)))
 
 	read := slices.Clone(targets)
-	slots := make(chan struct{}, maxConcurrentReads)
-	var reads sync.WaitGroup
-	for i, found := range targets {
-		slots <- struct{}{}
-		reads.Go(func() {
-			defer func() { <-slots }()
-			defer l.progress.Done.Add(1)
-			if found.err != nil {
-				return
-			}
+	inParallel(len(targets), func(i int) {
+		defer l.progress.Done.Add(1)
+		found := targets[i]
+		if found.err != nil {
+			return
+		}
 
-			limit := deadline.From(request.Started, request.Timeout)
-			if found.spec.Timeout > 0 {
-				limit = deadline.From(time.Now(), found.spec.Timeout)
-			}
-			r := &reader{loader: l, onlyFiles: onlyFiles, newVisitors: request.NewVisitors}
-			states[i], read[i] = r.readWithin(ctx, limit, found)
-		})
-	}
-	reads.Wait()
+		limit := deadline.From(request.Started, request.Timeout)
+		if found.spec.Timeout > 0 {
+			limit = deadline.From(time.Now(), found.spec.Timeout)
+		}
+		r := &reader{loader: l, onlyFiles: onlyFiles, newVisitors: request.NewVisitors}
+		states[i], read[i] = r.readWithin(ctx, limit, found)
+	})
 
 	for _, state := range states {
 		if state.Err == nil {
@@ -194,6 +191,20 @@ func (l Loader) readAll(ctx context.Context, request Request, targets []target, 
 		}
 	}
 	return slices.DeleteFunc(read, func(found target) bool { return found.err != nil })
+}
+
+// inParallel does a job for each number below count, and waits for them all.
+func inParallel(count int, job func(i int)) {
+	slots := make(chan struct{}, maxConcurrentReads)
+	var jobs sync.WaitGroup
+	for i := range count {
+		slots <- struct{}{}
+		jobs.Go(func() {
+			defer func() { <-slots }()
+			job(i)
+		})
+	}
+	jobs.Wait()
 }
 
 // dependencyOutputs reads a Terragrunt dependency as its own files say. The call's settings are not for it.

@@ -39,6 +39,9 @@ type Spec struct {
 	listed *backends.Source
 	// failure is why a pattern could not look into this path.
 	failure error
+	// isSurveyed widens a pattern to the folders that show no state yet. stack is set for each that a survey found.
+	isSurveyed bool
+	stack      *estate.Stack
 }
 
 // Workspace says which of a backend's states is meant.

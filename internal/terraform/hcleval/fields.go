@@ -55,6 +55,16 @@ func FieldsOf(body hcl.Body) (Fields, error) {
 	return fields, nil
 }
 
+// HaveReferences is true if any of the fields names a variable or a local.
+func (f Fields) HaveReferences() bool {
+	for _, field := range f {
+		if field.Nested.HaveReferences() || field.Expression != nil && len(field.Expression.Variables()) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Value evaluates a field. The result may hold secrets.
 func (c *Config) Value(field Field) (cty.Value, error) {
 	if field.Expression != nil {

@@ -1,7 +1,6 @@
 package hcleval
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -106,15 +105,12 @@ func (c *Config) readDeclarations() (*declarations, error) {
 		variables: map[string]hcl.Attributes{}, inputs: map[string]input{},
 		locals: hcl.Attributes{}, trees: map[string]*Tree{},
 	}
-	mentions := func(word string) func([]byte) bool {
-		return func(source []byte) bool { return bytes.Contains(source, []byte(word)) }
-	}
 
 	variable := hcl.BlockHeaderSchema{Type: "variable", LabelNames: []string{"name"}}
-	if err := c.each(variable, mentions("variable"), found.addVariable); err != nil {
+	if err := c.each(variable, mentioning("variable"), found.addVariable); err != nil {
 		return nil, err
 	}
-	if err := c.each(hcl.BlockHeaderSchema{Type: "locals"}, mentions("locals"), found.addLocals); err != nil {
+	if err := c.each(hcl.BlockHeaderSchema{Type: "locals"}, mentioning("locals"), found.addLocals); err != nil {
 		return nil, err
 	}
 	return found, found.readInputs(c.dir, c.env, c.Flags)

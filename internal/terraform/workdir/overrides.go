@@ -32,6 +32,11 @@ type Override struct {
 	Shared bool
 }
 
+// IsSettingsFile is true for a name that says that the file holds settings or variables, and so is no state.
+func IsSettingsFile(path string) bool {
+	return slices.Contains([]string{".tfbackend", ".tfvars", ".hcl", ".tf"}, filepath.Ext(strings.TrimSuffix(path, ".json")))
+}
+
 // Origins lists where the overrides came from, for --verbose.
 func Origins(overrides []Override) (origins []string) {
 	for _, override := range overrides {

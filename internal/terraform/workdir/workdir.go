@@ -155,6 +155,15 @@ func (q Query) IsRoot(dir string) bool {
 	return block != nil || err != nil
 }
 
+// LooksLikeRoot is true for a directory with the signs of one that will have a local state, once it is applied.
+func (q Query) LooksLikeRoot(dir string) bool {
+	tofu, _, err := hcleval.Load(dir, q.Env)
+	if err != nil || !tofu.HasFiles() {
+		return false
+	}
+	return fileio.Exists(filepath.Join(dir, ".terraform.lock.hcl")) || tofu.ConfiguresProvider()
+}
+
 func (q Query) dataDir(dir string) string {
 	return fileio.Resolve(dir, cmp.Or(q.Env.Get(DataDirVariable), defaultDataDir))
 }
@@ -176,11 +185,17 @@ func (q Query) workspace(dataDir string) (workspace, error) {
 func (q Query) view(dir directory) (found Found, err error) {
 	dir.config.Workspace = dir.workspace.name
 	dir.block, err = dir.config.Backend()
+	isEmpty := dir.pointer == nil && !dir.config.HasFiles() && !HasLocalState(dir.path)
 
 	switch {
 	case err != nil:
 		return Found{}, err
-	case dir.pointer == nil && !dir.config.HasFiles() && !HasLocalState(dir.path):
+	case isEmpty && len(q.Overrides) > 0:
+		return Found{}, fault.HintWith(
+			fault.Usage("backend settings are given, but `backend` is missing, and this directory has no Terraform"),
+			"say which backend they are for with %s, or name the Terraform directory",
+			fault.Option{Name: "backend", Value: "TYPE"})
+	case isEmpty:
 		return Found{}, fault.Hint(
 			fault.New(backends.ErrNotFound, "no Terraform configuration or state in this directory"),
 			"name the directory, file or URL that holds the state; subfolders are not searched, but a pattern such as "+
