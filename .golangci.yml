@@ -160,7 +160,7 @@ linters:
           deny:
             - pkg: github.com/tfout/tfout
         features:
-          files: ["**/internal/{config,inventory,format,install,sshagent}/**", "!$test"]
+          files: ["**/internal/{config,inventory,format,install,sshagent,scaffold}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/tfout/tfout$
@@ -174,7 +174,7 @@ linters:
             - pkg: github.com/tfout/tfout/internal/install
             - pkg: github.com/tfout/tfout/internal/sshagent
         features-apart-from-config:
-          files: ["**/internal/{inventory,format,install,sshagent}/**", "!$test"]
+          files: ["**/internal/{inventory,format,install,sshagent,scaffold}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/tfout/tfout/internal/config$

@@ -4,9 +4,12 @@ package tests
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tfout/tfout/internal/testkit"
 )
@@ -42,5 +45,46 @@ func TestBenchEstate(t *testing.T) {
 	fmt.Printf("| `vars`, 1,000 units | %s | 100 units | %.1fx the time |\n", ms(times[1]), ratio(times[1], times[0]))
 	if ratio(theirs, times[0]) < 50 || ratio(times[1], times[0]) > 12 {
 		t.Error("100 units must be 50 times as fast as Terragrunt, and 1,000 at most 12 times as slow as 100")
+	}
+}
+
+func TestBenchInit(t *testing.T) {
+	layouts := map[string]func(b *box, stage string, i int){
+		"folders": func(b *box, stage string, i int) {
+			b.write(fmt.Sprintf("%s/s%d/backend.tf", stage, i), s3Block(fmt.Sprintf("bucket = \"b\"\nkey = \"%s/%d\"\n", stage, i)))
+			b.write(fmt.Sprintf("%s/s%d/main.tf", stage, i), fmt.Sprintf(stackCode, "var.stage"))
+		},
+		"settings files": func(b *box, stage string, i int) {
+			for _, name := range []string{"a", "b"} {
+				b.write(fmt.Sprintf("%s%d/backend.tf", name, i), s3Block(""))
+				b.write(fmt.Sprintf("%s%d/main.tf", name, i), fmt.Sprintf(stackCode, "var.stage"))
+				b.write(fmt.Sprintf("%s%d/%s.tfbackend", name, i, stage),
+					fmt.Sprintf("bucket = \"b\"\nkey = \"%s/%s%d\"\n", stage, name, i))
+			}
+		},
+		"Terragrunt": func(b *box, stage string, i int) {
+			b.write("root.hcl", `remote_state {
+  backend  = "s3"
+  generate = { path = "backend.tf", if_exists = "overwrite" }
+  config   = { bucket = "b", key = path_relative_to_include() }
+}`)
+			b.write(fmt.Sprintf("%s/s%d/terragrunt.hcl", stage, i), `include { path = find_in_parent_folders("root.hcl") }`)
+		},
+	}
+
+	fmt.Println("| `init --offline`, 1,000 stacks | Time |\n|---|---|")
+	for _, name := range slices.Sorted(maps.Keys(layouts)) {
+		b := newBox(t)
+		for i := range 500 {
+			layouts[name](b, "prod", i)
+			layouts[name](b, "dev", i)
+		}
+		b.tfout("init", "--offline", "--print").ok().has("inventories/prod/tfout.yml", "499")
+
+		took := race(3, b.job(binary, "init", "--offline", "--print"))[0]
+		fmt.Printf("| %s | %s |\n", name, ms(took))
+		if took > time.Second {
+			t.Errorf("%s: init must take under a second", name)
+		}
 	}
 }

@@ -121,6 +121,7 @@ var commands = []struct {
 	name  string
 	build func(environ.Env) *cobra.Command
 }{
+	{"init", initCommand},
 	{"list", listCommand}, {"get", getCommand}, {"vars", varsCommand}, {"env", envCommand}, {"exec", execCommand},
 	{"inventory", inventoryCommand}, {"states", statesCommand}, {"check", checkCommand},
 	{"install", installCommand}, {"plugin", pluginCommand},

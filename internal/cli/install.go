@@ -90,14 +90,19 @@ func installEverything(ctx context.Context, env environ.Env, dir string) error {
 	return err
 }
 
+// writeBundle says in one line what it did, unless a file was removed or kept.
 func writeBundle(bundle install.Bundle) error {
 	changes, err := bundle.Write()
 	if err != nil {
 		return err
 	}
 
-	if len(changes) == 0 {
+	others := slices.DeleteFunc(slices.Clone(changes), func(change string) bool { return strings.HasPrefix(change, "wrote ") })
+	switch written := len(changes) - len(others); {
+	case len(changes) == 0:
 		changes = []string{bundle.Dir + " is up to date"}
+	case written > 1:
+		changes = append([]string{fmt.Sprintf("wrote %d files in %s", written, bundle.Dir)}, others...)
 	}
 	return emit(fmt.Appendln(nil, strings.Join(changes, "\n")))
 }

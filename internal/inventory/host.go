@@ -20,11 +20,13 @@ const (
 	varAddress  = "ansible_host"
 	varResource = "tfout_resource"
 	varState    = "tfout_state"
+	// TagsVariable holds a machine's tags on every provider.
+	TagsVariable = "tfout_tags"
 )
 
 // commonVariables maps each field to the variable that holds it on every provider.
 var commonVariables = map[string]string{
-	hostrule.Tags: "tfout_tags", hostrule.Zone: "tfout_zone", hostrule.ID: "tfout_id", hostrule.User: "ansible_user",
+	hostrule.Tags: TagsVariable, hostrule.Zone: "tfout_zone", hostrule.ID: "tfout_id", hostrule.User: "ansible_user",
 	hostrule.PublicIP: "tfout_public_ip", hostrule.PrivateIP: "tfout_private_ip", hostrule.IPv6: "tfout_ipv6",
 }
 

@@ -41,6 +41,9 @@ func ChooseRules(outputs []string) (rules, suggestions []string) {
 		subject := slices.DeleteFunc(words, isAboutAddresses)
 
 		group := ref.GroupName(strings.Join(subject, "_"))
+		if state != "" && slices.Contains([]string{"", "host", "hosts", "instances", "machines", "servers", "vms"}, group) {
+			group = ref.GroupName(state)
+		}
 		rule := "{output: " + scalar(output) + "}"
 		if group != "" && group != "all" {
 			rule = "{output: " + scalar(output) + ", group: " + scalar(group) + "}"
