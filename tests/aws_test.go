@@ -199,13 +199,18 @@ func TestS3FindsTheRegion(t *testing.T) {
 			w.WriteHeader(http.StatusMovedPermanently)
 			return
 		}
+		if strings.HasSuffix(r.URL.Path, ".tflock") {
+			w.WriteHeader(http.StatusNotFound)
+			return
+		}
 		fmt.Fprint(w, stateOf(object{"a": "b"}))
 	})
 
+	// One redirect serves both the look at the lock and the read.
 	b := newBox(t).withS3(regional.Address)
 	b.tfout("get", "a", "s3://bucket/key").prints("b")
-	equal(t, len(regional.Seen("")), 2)
+	equal(t, len(regional.Seen("")), 3)
 	b.with("AWS_CONFIG_FILE="+b.write("config", "[default]\nregion=eu-west-3")).tfout("get", "a", "s3://bucket/key").
 		prints("b")
-	equal(t, len(regional.Seen("")), 3)
+	equal(t, len(regional.Seen("")), 5)
 }

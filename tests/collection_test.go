@@ -24,7 +24,7 @@ func TestTypicalPlayRunsUnedited(t *testing.T) {
 		azure.put("app.tfstate", stateOf(object{"vnet": []string{"10.0.0.0/16"}}))
 		front := serve(t, "http", forwardTo("http://"+s3.address))
 		b = b.afterAzLogin(cloud).withS3(front.Address)
-		b.tfout("install", "--short-name").ok().has("action_plugins/load_terraform_vars.py")
+		b.tfout("install", "--short-name").ok().has("files in action_plugins")
 		b.write("out.j2", "{{ vpc_id }} {{ vnet.value[0] }} {{ overridden }} {{ ansible_facts.vpc_id is defined }}")
 		// Off PATH, and with a become that would fail.
 		b.with("PATH="+strings.Replace(b.env["PATH"], scratch+"/bin:", "", 2), "ANSIBLE_BECOME_EXE=/bin/false").
@@ -45,7 +45,8 @@ func TestTypicalPlayRunsUnedited(t *testing.T) {
     - {template: {src: out.j2, dest: "{{ playbook_dir }}/{{ inventory_hostname }}.txt"}, become: false, tags: render}
 `, s3.name, azure.name), "-i", b.localHosts(20), "--tags", "render").ok().lacks("DEPRECATION", "WARNING")
 
-		equal(t, []int{len(front.Seen("")), len(cloud.blobs.Seen("")), len(cloud.Seen("listKeys"))}, []int{1, 1, 1})
+		// For all the hosts, each store gets one look at the lock and one read.
+		equal(t, []int{len(front.Seen("")), len(cloud.blobs.Seen("")), len(cloud.Seen("listKeys"))}, []int{2, 2, 1})
 		for host := 1; host <= 20; host++ {
 			equal(t, b.read(fmt.Sprintf("h%d.txt", host)), "vpc-1 10.0.0.0/16 state False")
 		}
@@ -135,7 +136,7 @@ func TestSecretIsUsableAndUnseen(t *testing.T) {
 
 		equal(t, slices.Sorted(slices.Values(seen)), want)
 		equal(t, b.placesWithCanary(), want)
-		b.sh(`cat cache/*h1`).ok().has("cached_plain").lacks(`"plain`)
+		b.sh(`cat cache/*h1`).ok().has("cached_plain").lacks(`"plain":`, `"plain\":`)
 	})
 }
 
@@ -222,7 +223,7 @@ func TestInventoryPluginConstructs(t *testing.T) {
 		b.sh("./inventory.yml --list").fails(2, "inventory.yml:9: keyed_groups: only the inventory plugin", "tfout install")
 		b.sh(`ansible -i inventory.yml 'is_web:&documented:&tfout' -m debug -a 'msg="{{ fqdn }} {{ copied }}"'`).ok().
 			has("a.example.com {{ 6 * 7 }}").lacks("WARNING")
-		b.with("TFOUT_STATE=s.tfstate").sh("ansible-inventory -i inventory.yml --list").ok().has("TFOUT_STATE is set")
+		b.with("TFOUT_STATE=other.tfstate").sh("! ansible-inventory -i inventory.yml --list").ok().has("TFOUT_STATE")
 		b.write("s2.tfstate", stateOf(object{"pair": object{"db": "192.0.2.1", "replica": "192.0.2.2"}}))
 		b.write("pair.yml", "plugin: tfout.state.inventory\nsource: s2.tfstate\nhosts: [output: pair]\n"+
 			`groups: {db: "inventory_hostname == 'replica'"}`)

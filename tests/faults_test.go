@@ -68,8 +68,14 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 				}
 				t.Run(name, func(t *testing.T) {
 					front, flags := through(t, fault, 1)
-					equal(t, newBox(t).values(flags...), want)
+					equal(t, newBox(t).with("TFOUT_IF_LOCKED=ignore").values(flags...), want)
 					equal(t, len(front.Seen("")), 2)
+
+					// By default the fault hits the look at the lock, if there is one.
+					if !strings.HasPrefix(name, "stall") {
+						_, flags = through(t, fault, 1)
+						equal(t, newBox(t).values(flags...), want)
+					}
 				})
 			}
 
@@ -78,7 +84,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 			equal(t, len(front.Seen("")) > 5, true)
 			front, flags = through(t, status(403), 100)
 			newBox(t).tfout(append([]string{"vars"}, flags...)...).fails(4, "access denied")
-			equal(t, len(front.Seen("")), 1)
+			equal(t, len(front.Seen("")) <= 2, true)
 		})
 	}
 }

@@ -80,7 +80,8 @@ func TestYAMLInventoryEqualsTheScript(t *testing.T) {
 		b.write("list.j2", list)
 		listed := func(source string) object {
 			b.play("- hosts: localhost\n  tasks: [template: {src: list.j2, dest: list.json}]", "-i", source).ok()
-			return decodeObject(b.read("list.json"))
+			// The script alone has a group for its outputs, which keeps them from another script's hosts.
+			return decodeObject(regexp.MustCompile(`, "tfout_outputs_\w+"`).ReplaceAllString(b.read("list.json"), ""))
 		}
 		static := listed("hosts.yml")
 		equal(t, static, listed(binary))

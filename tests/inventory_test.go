@@ -27,10 +27,10 @@ func TestInventoryOfOutputsStopsEarly(t *testing.T) {
 	b := newBox(t)
 	state := stateOf(object{"ips": []string{"192.0.2.1"}},
 		slicesOf(1000, object{"type": "other", "padding": noise(1000)})...)
-	b.write("s", state[:len(state)-100]+"damage")
-	b.sh("touch -d yesterday s").ok()
-	equal(t, b.inventory("s", "--hosts-from", "ips").Group("ips"), "192.0.2.1")
-	b.tfout("inventory", "s").fails(1, "cut off")
+	s := s3Store(t)
+	s.put("s", state[:len(state)-100]+"damage")
+	equal(t, b.inventory(append(s.flags("s"), "--hosts-from", "ips")...).Group("ips"), "192.0.2.1")
+	b.tfout(append([]string{"inventory"}, s.flags("s")...)...).fails(1, "cut off")
 }
 
 func TestAnsibleReadsEveryKindOfHost(t *testing.T) {
@@ -90,7 +90,7 @@ output "greeting" { value = "hello" }`, strings.Split(address, ":")[1], must(use
 	})
 }
 
-func TestAWindowsMachineGetsItsConnectionAndPasswordAlone(t *testing.T) {
+func TestAWindowsMachineGetsItsConnectionAndPassword(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
 		b.write("s", stateIn("4", resource("azurerm_windows_virtual_machine.a", `{"name":"win","admin_username":"ops",
 			"private_ip_address":"10.0.0.1","admin_password":"{{ pass }}word","custom_data":"`+canary+`"}`).
@@ -105,14 +105,15 @@ hosts:
     vars: {ansible_password: admin_password, script: custom_data}`)
 		b.tfout("install").ok()
 
-		for _, source := range []string{"tfout.yml", binary} {
-			b.play(`
+		const play = `
 - hosts: localhost
+  vars: {win: "{{ hostvars.win }}"}
   tasks:
     - debug: {msg: "{{ win.ansible_connection }} {{ win.ansible_user }} {{ win.ansible_password }}"}
-      vars: {win: "{{ hostvars.win }}"}
-    - debug: {var: hostvars.win}`, "-i", source).ok().has("winrm ops {{ pass }}word", "win.script").lacks(canary)
-		}
+    - debug: {msg: "script: {{ 'script' in win }}"}`
+		b.play(play, "-i", binary).ok().has("winrm ops {{ pass }}word", "script: False")
+		b.play(play, "-i", "tfout.yml").ok().has("winrm ops {{ pass }}word", "script: True")
+		b.sh("ansible-inventory -i tfout.yml --list").ok().has("win.script").lacks(canary)
 	})
 }
 

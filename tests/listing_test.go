@@ -59,7 +59,8 @@ func TestListingPagesToTheEnd(t *testing.T) {
 			equal(t, locationsOf(listing), want)
 			listings := slices.DeleteFunc(front.Seen(""), func(r *http.Request) bool { return r.FormValue("prefix") != "prod/" })
 			equal(t, len(listings) > 1, true)
-			b.tfout(append([]string{"get", "u1009.n", root + "/prod/*/terraform.tfstate"}, flags[1:]...)...).prints("1009\n")
+			b.with("TFOUT_IF_LOCKED=ignore").
+				tfout(append([]string{"get", "u1009.n", root + "/prod/*/terraform.tfstate"}, flags[1:]...)...).prints("1009\n")
 		})
 	}
 }

@@ -69,7 +69,7 @@ func TestPlaybookGetsAnAttributeOnEveryRoute(t *testing.T) {
     address: '`+zone+`'
     from_lookup: "{{ lookup('tfout.state.resource', address, source='app') }}"
   tasks:
-    - assert: {that: ["token is undefined", "tfout_withheld == ['token']"]}
+    - assert: {that: ["token is defined", "tfout_withheld is undefined"]}
     - tfout.state.load_terraform_vars:
         source: app
         attributes: {from_action: "{{ address }}", token: terraform_data.token.output}

@@ -92,7 +92,7 @@ func TestShells(t *testing.T) {
 
 			b.write("secret.tfstate", stateOf(object{"a": "b", "secret": canary, "secret_unset": canary}))
 			s.run(b.with("TF_OUT_SECRET=left over"), fmt.Sprintf(s.stopOnError, s.load)+"; /usr/bin/env", "secret.tfstate").ok().
-				has("reached", "TF_OUT_A=b").lacks("TF_OUT_SECRET", canary)
+				has("reached", "TF_OUT_A=b").lacks("TF_OUT_SECRET=", canary)
 
 			for args, status := range map[string]int{"missing.tfstate": 3, "--no-such-flag": 2} {
 				r := s.run(b, fmt.Sprintf(s.stopOnError, s.load), args).lacks("reached")

@@ -72,14 +72,14 @@ func TestRequestsIdentifyThemselves(t *testing.T) {
 			front := serve(t, scheme, forwardTo(scheme+"://"+s.address))
 			flags := backendFlags(backend, s.settings(front.Address, "state", s.credential))
 			equal(t, newBox(t).with("TF_APPEND_USER_AGENT=deploy/42").values(flags...), object{"a": "b"})
-			if backend != "remote" {
-				equal(t, len(front.Seen("")), 1)
+			if backend != "remote" && len(front.Seen("")) > 2 {
+				t.Errorf("%d requests, where the lock and the state need two", len(front.Seen("")))
 			}
 
 			for _, request := range front.Seen("") {
 				agent := request.UserAgent()
 				if !strings.HasPrefix(agent, "tfout/"+version.Number) || !strings.HasSuffix(agent, " deploy/42") ||
-					request.Method != http.MethodGet {
+					request.Method != http.MethodGet && request.Method != http.MethodHead {
 					t.Errorf("%s with User-Agent %q", request.Method, agent)
 				}
 			}

@@ -46,7 +46,7 @@ var mistakes = []string{
 	`echo 'plugin: tfout.state.inventory' > tfout.yml; ansible-inventory -i tfout.yml --list`,
 	`mkdir bin; cp "$(command -v tfout)" bin; bin/tfout install; rm bin/tfout; PATH=${PATH#*:} ansible-playbook site.yml`,
 	`tfout install; echo 'plugin: tfout.state.inventory' > tfout.yml
-		ansible localhost -i tfout.yml -m debug -a 'msg={{ db_password }}'
+		ansible localhost -i "$(command -v tfout)" -m debug -a 'msg={{ db_password }}'
 		ANSIBLE_LOCALHOST_WARNING=1 ansible all -i tfout.yml --list-hosts`,
 	`tfout inventory --explain`,
 	`sed s/vpc_id/environment/ terraform.tfstate | tfout vars -`,

@@ -57,7 +57,8 @@ func Run(ctx context.Context, args []string, env environ.Env) int {
 	if command != nil && command.Name() == "env" && !writesFile(command) {
 		failEvaluation(args, status)
 	}
-	if command != nil && command.Name() == "inventory" && isAnsiblesScript(args) && emit([]byte(brokenInventory)) == nil {
+	mustStopAnsible := command != nil && command.Name() == "inventory" && !errors.Is(err, errLeftToPlugin)
+	if mustStopAnsible && isAnsiblesScript(args) && emit([]byte(brokenInventory)) == nil {
 		return 0
 	}
 	return status

@@ -61,8 +61,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 			return err
 		}
 		if c.NeedsPlugin != nil && !*explain && chosen.name != "ssh-config" {
-			return fault.Hint(c.NeedsPlugin, "run `tfout install`, keep `plugin: "+config.InventoryPlugin+
-				"` in a .yml file, and take away its execute bit")
+			return refuseAsScript(c)
 		}
 		built, err := a.Inventory(command.Context(), c)
 		if err != nil {

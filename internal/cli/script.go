@@ -1,10 +1,16 @@
 package cli
 
 import (
+	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/fileio"
 )
 
 // This file makes the inventory script's failure stop Ansible.
@@ -12,6 +18,23 @@ import (
 // brokenInventory has a group among its own descendants. Ansible swallows a script's exit status, and carries on with the
 // hosts that it has from elsewhere. It fails on this loop, though, and shows the script's stderr.
 const brokenInventory = `{"_meta":{"hostvars":{}},"tfout_failed":{"children":["all"]}}` + "\n"
+
+// errLeftToPlugin is a failure after which Ansible must go on, since it then offers the same file to the inventory plugin.
+var errLeftToPlugin = errors.New("left to the plugin")
+
+// refuseAsScript is for a config file with keys that only the plugin can apply.
+func refuseAsScript(c config.Config) error {
+	err := fault.Hint(c.NeedsPlugin,
+		"run `tfout install`, and give Ansible a .yml file that has `plugin: "+config.InventoryPlugin+"`")
+
+	text, _ := fileio.ReadText(c.File)
+	info, statErr := os.Stat(c.File)
+	isScript := statErr == nil && info.Mode()&0o100 != 0 && bytes.HasPrefix(text, []byte("#!"))
+	if isScript && c.FileNamesPlugin && slices.Contains([]string{".yml", ".yaml"}, filepath.Ext(c.File)) {
+		return fault.Mark(errLeftToPlugin, err)
+	}
+	return err
+}
 
 // isAnsiblesScript is true if Ansible ran this call for its inventory, perhaps through a wrapper. A task or a lookup that
 // runs tfout must still see the exit status.

@@ -158,8 +158,8 @@ func sourceOptions() []Option {
 		{
 			Name: "if_locked", Kind: Text, Scope: everywhere, Value: "ACTION",
 			describesState: true,
-			Help: "What to do while an apply holds the state's lock: auto, wait, fail, warn or ignore. " +
-				"The default is TFOUT_IF_LOCKED, or else auto, which waits if it can see the lock.",
+			Help: "What to do during an apply: auto, wait, fail, warn or ignore. " +
+				"The default is TFOUT_IF_LOCKED, or else auto, which waits if it sees a lock.",
 			Choices: lockActions, read: readIfLocked,
 		},
 		{

@@ -73,7 +73,8 @@ func awaitProbe(answers <-chan probe, patience time.Duration) (answer probe, isA
 	}
 }
 
-// probeLock tries again only for a server that says it is busy. One that cannot be reached is about to fail the read too.
+// probeLock keeps trying a server that says it is busy. Any other fault gets one more try, since a server that cannot be
+// reached is about to fail the read too.
 func (r *reader) probeLock(ctx context.Context, from target) (answer probe) {
 	defer fault.Recover(&answer.err)
 	if from.LockErr != nil {
@@ -81,10 +82,10 @@ func (r *reader) probeLock(ctx context.Context, from target) (answer probe) {
 	}
 
 	pauses := backoff{loader: r.loader, location: from.location}
-	for {
+	for tries := 1; ; tries++ {
 		answer.lock, answer.err = r.loader.Drivers.Lock(ctx, from.Source)
-		isBusy := errors.Is(answer.err, backends.ErrTemporary) && fault.IsFromServer(answer.err)
-		if !isBusy || pauses.wait(ctx, answer.err) != nil {
+		mayPass := errors.Is(answer.err, backends.ErrTemporary) && (tries == 1 || fault.IsFromServer(answer.err))
+		if !mayPass || pauses.wait(ctx, answer.err) != nil {
 			return answer
 		}
 	}

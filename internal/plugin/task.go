@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"go/version"
 	"maps"
 	"slices"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/secrets"
+	"github.com/tfout/tfout/internal/version"
 )
 
 // This file answers the task load_terraform_vars, as the binary module and as the action plugin.

@@ -40,7 +40,7 @@ options:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
     type: bool
   if_locked:
-    description: "What to do while an apply holds the state's lock: auto, wait, fail, warn or ignore. The default is TFOUT_IF_LOCKED, or else auto, which waits if it can see the lock."
+    description: "What to do during an apply: auto, wait, fail, warn or ignore. The default is TFOUT_IF_LOCKED, or else auto, which waits if it sees a lock."
     type: str
     choices: [ignore, auto, warn, fail, wait]
   allow_commands:
@@ -154,7 +154,7 @@ options:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
     type: bool
   if_locked:
-    description: "What to do while an apply holds the state's lock: auto, wait, fail, warn or ignore. The default is TFOUT_IF_LOCKED, or else auto, which waits if it can see the lock."
+    description: "What to do during an apply: auto, wait, fail, warn or ignore. The default is TFOUT_IF_LOCKED, or else auto, which waits if it sees a lock."
     type: str
     choices: [ignore, auto, warn, fail, wait]
   allow_commands:
@@ -256,7 +256,7 @@ options:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
     type: bool
   if_locked:
-    description: "What to do while an apply holds the state's lock: auto, wait, fail, warn or ignore. The default is TFOUT_IF_LOCKED, or else auto, which waits if it can see the lock."
+    description: "What to do during an apply: auto, wait, fail, warn or ignore. The default is TFOUT_IF_LOCKED, or else auto, which waits if it sees a lock."
     type: str
     choices: [ignore, auto, warn, fail, wait]
   timeout:

@@ -1,6 +1,5 @@
 """Gives tfout's inventory to Ansible, and applies Ansible's own constructed options to it."""
 
-import sys
 from typing import Any
 
 from ansible import context
@@ -62,7 +61,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
         except Exception as error:
             # Ansible would take an exception for a file of another kind, and run the play on the hosts that are left.
             Display().error(f"{path}: {getattr(error, 'message', None) or error}", wrap_text=False)
-            sys.exit(1)
+            raise SystemExit(1) from error
 
     def _populate(self, path: str) -> None:
         files, caller = files_of(self.inventory), Caller(self.loader)

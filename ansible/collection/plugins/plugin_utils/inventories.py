@@ -113,7 +113,7 @@ class Files:
             self._set(self._inventory.groups["all"], name, entries or _UNSET)
 
     def _set(self, owner: Any, name: str, value: object) -> None:
-        before, _ = self._placed.get((owner, name), (owner.vars.get(name, _UNSET), None))
+        before = self._placed.get((owner, name), (owner.vars.get(name, _UNSET), None))[0]
         if value is not _UNSET:
             owner.set_variable(name, value)
         self._placed[owner, name] = before, owner.vars.get(name, _UNSET)
