@@ -56,6 +56,7 @@ type Result struct {
 type Origin struct {
 	Host, Place string
 	State       *estate.State
+	Identity    Identity
 }
 
 // PassedOver is something that might have been a host.

@@ -102,6 +102,7 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 		if kind := c.plan.machineTypeFor(rule, resourceType); kind != nil {
 			n.machines = append(n.machines, kind)
 			n.attributes.addFields(kind.fields, kind.joins)
+			n.attributes.add(kind.identity.all()...)
 			n.attributes.add(slices.Collect(maps.Values(rule.Vars))...)
 			for _, condition := range rule.Where {
 				n.attributes.add(ownPath(condition.Path))

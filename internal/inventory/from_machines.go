@@ -35,7 +35,7 @@ func newMachine(
 	kind *machineType, address string, attributes estate.Fields, judge func(string, any) *estate.Marks,
 ) machine {
 	m := machine{
-		host:   host{origin: address, distinct: true},
+		host:   host{origin: address, distinct: true, identity: readIdentity(kind, attributes)},
 		kind:   kind,
 		named:  markedText{text: namedAddress(attributes.Texts(kind.fields[hostrule.Address]...))},
 		tags:   findTags(attributes, kind.fields[hostrule.Tags]).merged(),

@@ -38,6 +38,7 @@ type host struct {
 	state  *estate.State
 	// distinct marks a machine, which is never merged with another of the same name.
 	distinct bool
+	identity Identity
 	vars     ansible.Vars
 	groups   []string
 	// ownValues holds, for each group_by path, what the host's own attributes or fields have there.

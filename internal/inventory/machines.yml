@@ -1,5 +1,10 @@
 # The machine types that tfout knows, each written as a user's `resources:` rule. `id` defaults to the attribute id.
 # Where a provider does not tell public from private, its addresses count as private.
+#
+# A machine's identity is its `id`, unless the row has one of these keys, which a user's rule cannot:
+#   identity    the attribute to use instead, where a replacement keeps the ID
+#   disk        what changes when the machine is wiped in place
+#   reuses_id   true where nothing in the state is sure to show a replacement
 
 - &aws
   resources: aws_instance
@@ -35,6 +40,8 @@
     - {resources: aws_eip, key: network_interface, equals: *aws_interfaces, public_ip: public_ip, prefer: true, any_state: true}
 
 - resources: aws_lightsail_instance
+  # The ID is the name.
+  identity: arn
   name: name
   public_ip: public_ip_address
   private_ip: private_ip_address
@@ -48,6 +55,8 @@
 
 - &azure
   resources: azurerm_linux_virtual_machine
+  # The ID is a path made of names.
+  identity: virtual_machine_id
   name: [name, computer_name]
   public_ip: [public_ip_address, public_ip_addresses]
   private_ip: [private_ip_address, private_ip_addresses]
@@ -71,6 +80,7 @@
   resources: azurerm_windows_virtual_machine
 
 - resources: azurerm_virtual_machine
+  reuses_id: true
   name: [name, "os_profile[].computer_name"]
   tags: tags
   zone: location
@@ -79,6 +89,8 @@
 
 - &google
   resources: google_compute_instance
+  # The ID is a path made of names.
+  identity: instance_id
   name: name
   public_ip: network_interface[].access_config[].nat_ip
   private_ip: network_interface[].network_ip
@@ -120,6 +132,7 @@
     - {<<: *droplet, resources: digitalocean_floating_ip}
 
 - resources: openstack_compute_instance_v2
+  disk: image_id
   name: name
   public_ip: network[].floating_ip
   private_ip: [access_ip_v4, "network[].fixed_ip_v4"]
@@ -148,6 +161,9 @@
     - {resources: vsphere_tag, key: id, equals: tags, tags: name, any_state: true}
 
 - resources: proxmox_vm_qemu
+  # The ID has the node in it, which a migration changes.
+  identity: vmid
+  reuses_id: true
   name: name
   private_ip: [default_ipv4_address, ssh_host, ipconfig0, ipconfig1, ipconfig2, ipconfig3, ipconfig4, ipconfig5,
     ipconfig6, ipconfig7, ipconfig8, ipconfig9, ipconfig10, ipconfig11, ipconfig12, ipconfig13, ipconfig14, ipconfig15]
@@ -157,6 +173,8 @@
   user: [ciuser, ssh_user]
 
 - resources: proxmox_lxc
+  identity: vmid
+  reuses_id: true
   name: hostname
   private_ip: network[].ip
   ipv6: network[].ip6
@@ -164,6 +182,7 @@
   zone: target_node
 
 - resources: proxmox_virtual_environment_vm
+  reuses_id: true
   name: name
   private_ip: [ipv4_addresses, "initialization[].ip_config[].ipv4[].address"]
   ipv6: [ipv6_addresses, "initialization[].ip_config[].ipv6[].address"]
@@ -172,6 +191,7 @@
   user: initialization[].user_account[].username
 
 - resources: proxmox_virtual_environment_container
+  reuses_id: true
   name: initialization[].hostname
   # In key order, docker0 would come before eth0.
   private_ip: [ipv4.eth0, ipv4, "initialization[].ip_config[].ipv4[].address"]
@@ -180,6 +200,8 @@
   zone: node_name
 
 - resources: libvirt_domain
+  # From version 0.9 of the provider, id is the running domain's number.
+  id: [uuid, id]
   name: name
   private_ip: network_interface[].addresses
   joins:
@@ -209,6 +231,7 @@
 - {<<: *vultr, resources: vultr_bare_metal_server}
 
 - resources: oci_core_instance
+  disk: boot_volume_id
   name: display_name
   public_ip: public_ip
   private_ip: private_ip
@@ -259,6 +282,8 @@
   user: login[].user
 
 - resources: incus_instance
+  identity: name
+  reuses_id: true
   name: name
   private_ip: ipv4_address
   ipv6: ipv6_address

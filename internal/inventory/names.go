@@ -196,6 +196,7 @@ func mergeHosts(first, second host) (host, error) {
 	}
 
 	merged := first
+	merged.identity = cmp.Or(first.identity, second.identity)
 	merged.vars = maps.Clone(second.vars)
 	maps.Copy(merged.vars, first.vars)
 	merged.constants = ansible.Vars{}

@@ -95,19 +95,14 @@ var defaultTypes = []string{
 }
 
 // knownTypes is parsed on first use, which keeps it out of every other command's start-up.
-var knownTypes = sync.OnceValue(func() map[string]*hostrule.Rule {
+var knownTypes = sync.OnceValue(func() map[string]*hostrule.MachineType {
 	table, err := document.Parse(machineTable, "machines.yml", nil)
 	if err != nil {
 		panic(err)
 	}
-	rows, err := hostrule.ParseRules(table)
+	types, err := hostrule.ParseMachineTypes(table)
 	if err != nil {
 		panic(err)
-	}
-
-	types := map[string]*hostrule.Rule{}
-	for _, row := range rows {
-		types[row.Resources] = row
 	}
 	return types
 })
@@ -118,6 +113,7 @@ type machineType struct {
 	rule         *hostrule.Rule
 	fields       hostrule.Fields
 	joins        []*hostrule.Join
+	identity     identityPaths
 }
 
 // isKnownType is true for a type that tfout can make hosts of unaided.
@@ -135,7 +131,7 @@ func (p Plan) knows(rule *hostrule.Rule, resourceType string) bool {
 // machineTypeFor returns nil if the rule cannot make a machine of that type. It takes an unknown one only if it says
 // where the address is, and an address such as module.app.* must then name the type too.
 func (p Plan) machineTypeFor(rule *hostrule.Rule, resourceType string) *machineType {
-	row := &hostrule.Rule{}
+	row := &hostrule.MachineType{}
 	switch {
 	case !rule.MatchesType(resourceType), isProviderType(resourceType), resourceType == typeInventory:
 		return nil
@@ -148,7 +144,10 @@ func (p Plan) machineTypeFor(rule *hostrule.Rule, resourceType string) *machineT
 	fields := hostrule.Fields{hostrule.ID: keyPaths("id")}
 	maps.Copy(fields, row.Fields)
 	maps.Copy(fields, rule.Fields)
-	return &machineType{resourceType, rule, fields, slices.Concat(rule.Joins, row.Joins)}
+	return &machineType{
+		resourceType: resourceType, rule: rule, fields: fields, joins: slices.Concat(rule.Joins, row.Joins),
+		identity: newIdentityPaths(rule, row, fields),
+	}
 }
 
 // keyPaths returns a path for each top-level key.

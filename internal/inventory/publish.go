@@ -62,7 +62,7 @@ func publish(in Input, found findings, hosts []host, inventory ansible.Inventory
 		Lookalikes: mergeLookalikes(in),
 	}
 	for i := range hosts {
-		result.Origins[i] = Origin{hosts[i].name, hosts[i].origin, hosts[i].state}
+		result.Origins[i] = Origin{hosts[i].name, hosts[i].origin, hosts[i].state, hosts[i].identity}
 	}
 	if len(hosts) == 0 && in.Plan.UsesDefaults {
 		result.AddressLike = addressLike(in)

@@ -53,7 +53,7 @@ func (p Plan) Variables() (names []string) {
 // Fields gives each field its paths, of which the first with a value wins.
 type Fields map[string][]jsonvalue.Path
 
-// Rule is one entry under `hosts`, or one row of the table of machine types. It has either Output or Resources.
+// Rule is one entry under `hosts`. It has either Output or Resources.
 type Rule struct {
 	// Position is where the user wrote it.
 	Position string

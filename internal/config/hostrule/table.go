@@ -1,0 +1,49 @@
+package hostrule
+
+import (
+	"slices"
+
+	"github.com/tfout/tfout/internal/config/document"
+	"github.com/tfout/tfout/internal/jsonvalue"
+)
+
+// MachineType is one row of the table of machine types: a rule, and what only the table can say of a type.
+type MachineType struct {
+	Rule
+	// Identity stands in for the field id where that survives a replacement.
+	Identity []jsonvalue.Path
+	// Disk changes when the provider wipes the machine and keeps its ID.
+	Disk []jsonvalue.Path
+	// ReusesID is true if a replacement can have the same identity as the machine that it replaced.
+	ReusesID bool
+}
+
+var tableKeys = []string{"identity", "disk", "reuses_id"}
+
+// ParseMachineTypes reads the table, and returns its rows by type.
+func ParseMachineTypes(table document.Node) (map[string]*MachineType, error) {
+	keys := slices.Concat(RuleKeys, tableKeys)
+	types := map[string]*MachineType{}
+	for _, item := range table.Items() {
+		row := &MachineType{Rule: Rule{Position: item.Position(), Fields: Fields{}}}
+		if err := item.Each(keys, row.set); err != nil {
+			return nil, err
+		}
+		types[row.Resources] = row
+	}
+	return types, nil
+}
+
+func (t *MachineType) set(member document.Member) (err error) {
+	switch member.Key {
+	case "identity":
+		t.Identity, err = parsePaths(member.Node)
+	case "disk":
+		t.Disk, err = parsePaths(member.Node)
+	case "reuses_id":
+		t.ReusesID, err = member.Bool()
+	default:
+		err = t.Rule.set(member)
+	}
+	return err
+}
