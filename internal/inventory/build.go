@@ -66,8 +66,8 @@ type PassedOver struct {
 	Missed bool
 	// NeedsAllMachines is true if `machines: all` would take it.
 	NeedsAllMachines bool
-	// unmetRule is the rule whose `where` left it out.
-	unmetRule *hostrule.Rule
+	// isUnmet is true if a rule's `where` left it out.
+	isUnmet bool
 }
 
 // findings is what one source of hosts gives.
@@ -75,9 +75,9 @@ type findings struct {
 	hosts      []host
 	groups     []groupDefinition
 	passedOver []PassedOver
-	// matched lists the rules that gave a host.
-	matched []*hostrule.Rule
-	lookups []pathLookups
+	// matched lists the rules that gave a host, and refusing those whose `where` left one out.
+	matched, refusing []*hostrule.Rule
+	lookups           []pathLookups
 	// awaitingPublic names the machines that have a private address only because their public one is still blank.
 	awaitingPublic []string
 }
@@ -93,6 +93,7 @@ func combine(parts ...findings) (all findings) {
 		all.groups = append(all.groups, part.groups...)
 		all.passedOver = append(all.passedOver, part.passedOver...)
 		all.matched = append(all.matched, part.matched...)
+		all.refusing = append(all.refusing, part.refusing...)
 		all.lookups = append(all.lookups, part.lookups...)
 		all.awaitingPublic = append(all.awaitingPublic, part.awaitingPublic...)
 	}
@@ -102,7 +103,7 @@ func combine(parts ...findings) (all findings) {
 // Build makes the inventory.
 func Build(in Input) (Result, error) {
 	var err error
-	in.resources, err = decodeAll(in.Plan, in.Selection)
+	in.resources, err = decodeAll(in.Selection)
 	if err != nil {
 		return Result{}, err
 	}
@@ -165,7 +166,7 @@ func findHosts(in Input) (findings, error) {
 		parts = append(parts, found)
 	}
 
-	scopes := newOutputScopes(in.Selection)
+	scopes, listed := newOutputScopes(in.Selection), map[PassedOver]bool{}
 	for _, rule := range in.Plan.Rules {
 		if rule.Output == "" {
 			continue
@@ -174,9 +175,21 @@ func findHosts(in Input) (findings, error) {
 		if err != nil {
 			return findings{}, fmt.Errorf("%s: %w", rule.Position, err)
 		}
+		found.passedOver = notYetListed(found.passedOver, listed)
 		parts = append(parts, found)
 	}
 	return keepSettingsOffAll(combine(parts...), in.Selection.States), checkStateGroups(in.Selection.States)
+}
+
+// notYetListed keeps many rules over one output from each holding a list of all its entries.
+func notYetListed(passedOver []PassedOver, listed map[PassedOver]bool) (fresh []PassedOver) {
+	for _, passed := range passedOver {
+		if !listed[passed] {
+			listed[passed] = true
+			fresh = append(fresh, passed)
+		}
+	}
+	return fresh
 }
 
 // fromResources gives one state's declared hosts and its machines. With no rule, the first take the place of the
@@ -200,7 +213,7 @@ func fromResources(plan Plan, state *estate.State, resources resources, joins *j
 	}
 	if isReplaced {
 		for _, m := range resources.machines {
-			skipped.passedOver = append(skipped.passedOver, PassedOver{Origin: m.origin, State: state.Label(), Reason: replaced})
+			skipped.passedOver = append(skipped.passedOver, PassedOver{Origin: m.Address, State: state.Label(), Reason: replaced})
 		}
 		return combine(skipped, declared), nil
 	}

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,7 +28,7 @@ func checkRules(in Input, found findings, lookups pathLookups) error {
 		case matched[rule]:
 			err = checkVars(rule, lookups)
 		case !rule.Optional:
-			err = explainUnmatched(in, rule, found.passedOver)
+			err = explainUnmatched(in, rule, found, lookups)
 		}
 
 		if err != nil {
@@ -65,12 +66,13 @@ func checkVars(rule *hostrule.Rule, lookups pathLookups) error {
 	return nil
 }
 
-func explainUnmatched(in Input, rule *hostrule.Rule, passedOver []PassedOver) error {
+func explainUnmatched(in Input, rule *hostrule.Rule, found findings, lookups pathLookups) error {
+	passedOver := found.passedOver
 	var types, machines []string
 	for _, resources := range in.resources {
 		types = append(types, resources.types...)
 		for i := range resources.machines {
-			machines = append(machines, resources.machines[i].origin)
+			machines = append(machines, resources.machines[i].Address)
 		}
 	}
 	for _, passed := range passedOver {
@@ -80,17 +82,17 @@ func explainUnmatched(in Input, rule *hostrule.Rule, passedOver []PassedOver) er
 	miss := func(format, name, hint string) error {
 		return fault.Hint(fault.New(outputs.ErrNoOutput, "%s: %s", rule.Position, fmt.Sprintf(format, name)), hint)
 	}
-	isMachine := func(resourceType string) bool { return in.Plan.machineTypeFor(rule, resourceType) != nil }
+	isMachine := func(resourceType string) bool { return in.Plan.takesMachines(rule, resourceType) }
 	isUnknownAndNamed := func(resourceType string) bool {
 		return rule.NamesType(resourceType) && !isMachine(resourceType)
 	}
-	isUnmet := func(passed PassedOver) bool { return passed.unmetRule == rule }
 	isNewer := func(passed PassedOver) bool { return passed.NeedsAllMachines }
 
 	const makeOptional = "`optional: true` in the config file's rule accepts that"
 	switch {
-	case slices.ContainsFunc(passedOver, isUnmet):
-		return miss("nothing in %s meets `where`", rule.Output+rule.Resources, makeOptional)
+	case slices.Contains(found.refusing, rule):
+		return miss("nothing in %s meets `where`", rule.Output+rule.Resources,
+			cmp.Or(describeValues(in.Plan.conditions[rule], lookups), makeOptional))
 	case rule.Output != "":
 		return miss("output %q holds no host", rule.Output, makeOptional)
 	case slices.ContainsFunc(passedOver, isNewer):

@@ -2,12 +2,12 @@ package inventory
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/internal/ref"
 	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/outputs"
 )
@@ -38,7 +38,13 @@ type declaringInstance struct {
 
 // needs is what one resource type is wanted for.
 type needs struct {
-	machines []*machineType
+	// machines are the rules that make machines of it, and index finds those for one instance.
+	machines []machineRule
+	index    hostrule.Index
+	// kinds are those that further rules may share.
+	kinds []*machineType
+	// joins are those of all the rules, each once.
+	joins []*hostrule.Join
 	// providerRules are the rules that take the Ansible providers' resources.
 	providerRules []*hostrule.Rule
 	// attributes are those that hosts need, and joinAttributes those that joins to this type need.
@@ -98,15 +104,8 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 		if c.plan.takesDeclarations(rule, resourceType) {
 			n.providerRules = append(n.providerRules, rule)
 		}
-
-		if kind := c.plan.machineTypeFor(rule, resourceType); kind != nil {
-			n.machines = append(n.machines, kind)
-			n.attributes.addFields(kind.fields, kind.joins)
-			n.attributes.add(kind.identity.all()...)
-			n.attributes.add(slices.Collect(maps.Values(rule.Vars))...)
-			for _, condition := range rule.Where {
-				n.attributes.add(ownPath(condition.Path))
-			}
+		if c.plan.takesMachines(rule, resourceType) {
+			n.addMachineRule(c.plan, rule, resourceType)
 		}
 	}
 	if slices.Contains(templateTypes, resourceType) {
@@ -116,15 +115,43 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 		n.attributes.add(ownPath(path))
 	}
 
-	for _, join := range c.plan.joins {
-		if join.Resources == resourceType {
-			n.joinAttributes.add(join.Key...)
-			n.joinAttributes.addFields(join.Fields, join.Joins)
-		}
+	for _, join := range c.plan.joins[resourceType] {
+		n.joinAttributes.add(join.Key...)
+		n.joinAttributes.addFields(join.Fields, join.Joins)
 	}
 
 	n.mayBeMachine = !n.isKnown && len(n.machines) == 0 && len(n.providerRules) == 0 && soundsLikeMachine(resourceType)
 	return n
+}
+
+func (n *needs) addMachineRule(plan Plan, rule *hostrule.Rule, resourceType string) {
+	readsAlike := func(earlier *machineType) bool {
+		return rule.Joins == nil && reflect.DeepEqual(earlier.ownFields, rule.Fields)
+	}
+
+	var kind *machineType
+	if at := slices.IndexFunc(n.kinds, readsAlike); at >= 0 {
+		kind = n.kinds[at]
+	} else {
+		kind = plan.newMachineType(rule, resourceType)
+		n.attributes.addFields(kind.fields, kind.joins)
+		n.attributes.add(kind.identity.all()...)
+		for _, join := range kind.joins {
+			if !slices.Contains(n.joins, join) {
+				n.joins = append(n.joins, join)
+			}
+		}
+		if rule.Joins == nil {
+			n.kinds = append(n.kinds, kind)
+		}
+	}
+
+	n.attributes.add(slices.Collect(maps.Values(rule.Vars))...)
+	for _, condition := range rule.Where {
+		n.attributes.add(ownPath(condition.Path))
+	}
+	n.machines = append(n.machines, machineRule{rule, kind, plan.conditions[rule]})
+	n.index.Add(rule)
 }
 
 // Visit keeps what is needed of one resource instance.
@@ -136,8 +163,7 @@ func (c *Collector) Visit(resource outputs.Resource) error {
 		c.joined = append(c.joined, secrets.Keep(resource, n.joinAttributes))
 	}
 
-	isTaken := func(kind *machineType) bool { return covers(kind.rule, resource.Address) }
-	switch hasRule := len(n.providerRules) > 0 || slices.ContainsFunc(n.machines, isTaken); {
+	switch hasRule := len(n.providerRules) > 0 || len(n.index.Covering(resource.Address)) > 0; {
 	case resource.Type == typeInventory:
 		c.visitInventory(resource, n)
 	case !hasRule && (resource.Deposed || resource.Data):
@@ -160,17 +186,8 @@ func (c *Collector) Visit(resource outputs.Resource) error {
 	return nil
 }
 
-// covers takes the address of an instance of a type that the rule matches.
-func covers(rule *hostrule.Rule, instance string) bool {
-	if !rule.ByAddress() {
-		return true
-	}
-	address, err := ref.ParseAddress(instance)
-	return err == nil && rule.MatchesInstance(address.Resource(), address.Key)
-}
-
 func (c *Collector) visitInventory(resource outputs.Resource, n *needs) {
-	isOther := func(rule *hostrule.Rule) bool { return !covers(rule, resource.Address) }
+	isOther := func(rule *hostrule.Rule) bool { return !rule.Covers(resource.Address) }
 	rules := slices.DeleteFunc(slices.Clone(n.providerRules), isOther)
 	if len(rules) == 0 {
 		c.passOverKnown(resource)
@@ -186,7 +203,7 @@ func (c *Collector) passOver(resource outputs.Resource, reason string) {
 // passOverKnown is for a machine that no rule took. It is missed if only its type's age kept it out.
 func (c *Collector) passOverKnown(resource outputs.Resource) {
 	wouldTake := func(rule *hostrule.Rule) bool {
-		return rule.MatchesType(resource.Type) && covers(rule, resource.Address)
+		return rule.MatchesType(resource.Type) && rule.Covers(resource.Address)
 	}
 	if c.plan.AllMachines || !c.plan.UsesDefaults && !slices.ContainsFunc(c.rules, wouldTake) {
 		c.passOver(resource, "no rule takes it; {resources: "+resource.Type+"} would")

@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"github.com/tfout/tfout/internal/estate"
-	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/query"
 )
 
@@ -10,26 +9,26 @@ import (
 
 // resources is what hosts and joins need of one state's resources. The zero value has none.
 type resources struct {
+	decoder
 	// types lists every type that the state has, needed or not.
-	types        []string
-	machines     []*machine
+	types []string
+	// machines are still JSON. Each is decoded only while its host is made, since all at once would take far more memory.
+	machines     []keptMachine
 	declarations []declaration
 	// joined holds, by type, the resources that can give a machine its address or tags.
 	joined     map[string][]estate.Fields
 	passedOver []PassedOver
-	lookups    []pathLookups
 	lookalikes []Lookalike
 }
 
 // decoder turns one state's instances into resources.
 type decoder struct {
-	groupBy []jsonvalue.Path
 	// judge decodes an instance, and judgeVariable judges a value by the name that a rule gives it.
 	judge         func(estate.Instance) estate.Fields
 	judgeVariable func(name string, value any) *estate.Marks
 }
 
-func decodeAll(plan Plan, selection query.Selection) (map[*estate.State]resources, error) {
+func decodeAll(selection query.Selection) (map[*estate.State]resources, error) {
 	all := map[*estate.State]resources{}
 	for _, state := range selection.States {
 		collected := estate.VisitorOf[*Collector](state)
@@ -37,7 +36,7 @@ func decodeAll(plan Plan, selection query.Selection) (map[*estate.State]resource
 			continue
 		}
 
-		d := decoder{groupBy: plan.GroupBy, judge: judgeFor(selection, state), judgeVariable: variableJudge(selection, state)}
+		d := decoder{judge: judgeFor(selection, state), judgeVariable: variableJudge(selection, state)}
 		var err error
 		all[state], err = d.decode(collected)
 		if err != nil {
@@ -48,7 +47,9 @@ func decodeAll(plan Plan, selection query.Selection) (map[*estate.State]resource
 }
 
 func (d decoder) decode(collected *Collector) (resources, error) {
-	decoded := resources{types: collected.types, passedOver: collected.passedOver, joined: map[string][]estate.Fields{}}
+	decoded := resources{
+		decoder: d, types: collected.types, passedOver: collected.passedOver, joined: map[string][]estate.Fields{},
+	}
 	for _, instance := range collected.joined {
 		decoded.joined[instance.Type] = append(decoded.joined[instance.Type], d.judge(instance))
 	}
@@ -64,49 +65,7 @@ func (d decoder) decode(collected *Collector) (resources, error) {
 		decoded.declarations = append(decoded.declarations, declared...)
 	}
 
-	kept, err := collected.machines.finish()
-	if err != nil {
-		return resources{}, err
-	}
-	parts := make([]resources, workersFor(len(kept)))
-	err = inParallel(len(parts), func(i int) error {
-		parts[i] = d.decodeMachines(kept[i*len(kept)/len(parts) : (i+1)*len(kept)/len(parts)])
-		return nil
-	})
-
-	for _, part := range parts {
-		decoded.machines = append(decoded.machines, part.machines...)
-		decoded.passedOver = append(decoded.passedOver, part.passedOver...)
-		decoded.lookups = append(decoded.lookups, part.lookups...)
-	}
+	var err error
+	decoded.machines, err = collected.machines.finish()
 	return decoded, err
-}
-
-// decodeMachines gives a machine for each rule that takes an instance.
-func (d decoder) decodeMachines(kept []keptMachine) (decoded resources) {
-	lookups := pathLookups{}
-	decoded.lookups = []pathLookups{lookups}
-
-	for i, instance := range kept {
-		attributes := d.judge(instance.Instance)
-		searched := searchedIn{attributes, instance.needs.attributeNames, &instance.Module}
-		// The JSON is no longer needed, and is a good part of the memory.
-		kept[i].Attributes = nil
-
-		for _, kind := range instance.needs.machines {
-			switch {
-			case !covers(kind.rule, instance.Address):
-			case isUnwantedTemplate(kind, attributes):
-				template := PassedOver{Origin: instance.Address, Reason: "a template, which never runs"}
-				decoded.passedOver = append(decoded.passedOver, template)
-			default:
-				found := newMachine(kind, instance.Address, attributes, d.judgeVariable)
-				lookups.noteRule(kind.rule, searched)
-				found.ownValues = ownGroupValues(d.groupBy, searched, lookups)
-				found.conditionValues = ownConditionValues(kind.rule, searched, lookups)
-				decoded.machines = append(decoded.machines, &found)
-			}
-		}
-	}
-	return decoded
 }

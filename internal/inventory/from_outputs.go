@@ -178,8 +178,10 @@ func fromEntries(plan Plan, rule *hostrule.Rule, source hostSource, entries []en
 		if err != nil {
 			return findings{}, err
 		}
-		if reason := unmetCondition(rule, h, reader.lookups); reason != "" {
-			found.passedOver = append(found.passedOver, unselected(state, e.origin, rule, reason))
+		tested := testedHost{host: &h, searched: searchedInObject(fields)}
+		if reason := tested.unmet(plan.conditions[rule], reader.lookups); reason != "" {
+			passed := PassedOver{Origin: e.origin, State: state.Label(), Reason: reason, isUnmet: true}
+			found.passedOver, found.refusing = append(found.passedOver, passed), []*hostrule.Rule{rule}
 			continue
 		}
 

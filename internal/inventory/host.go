@@ -43,9 +43,8 @@ type host struct {
 	groups   []string
 	// ownValues holds, for each group_by path, what the host's own attributes or fields have there.
 	ownValues []groupValues
-	// conditionValues is the same for the rule's `where`. hasTagList is true if its attribute tags is a list.
-	conditionValues [][]any
-	hasTagList      bool
+	// hasTagList is true if its attribute tags is a list.
+	hasTagList bool
 	// secrets are its variables that wait to be released.
 	secrets secretVariables
 

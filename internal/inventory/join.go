@@ -12,6 +12,8 @@ import (
 // joinIndex finds the resources that a join's key points at, across every state. It does not change once it is made.
 type joinIndex struct {
 	found map[joinKey][]joinedResource
+	// isLive is true for a join that has anything to find.
+	isLive map[*hostrule.Join]bool
 	// contested holds the keys that several machines look for, as a private address can be on two networks.
 	contested map[joinKey]bool
 }
@@ -45,55 +47,65 @@ func joinKeys(attributes estate.Fields, paths []jsonvalue.Path) []string {
 }
 
 func newJoinIndex(states []*estate.State, collected map[*estate.State]resources) *joinIndex {
-	found := map[joinKey][]joinedResource{}
+	x := &joinIndex{found: map[joinKey][]joinedResource{}, isLive: map[*hostrule.Join]bool{}}
 	for join := range joinsInUse(collected) {
 		for _, state := range states {
 			for _, resource := range collected[state].joined[join.Resources] {
 				for _, value := range joinKeys(resource, join.Key) {
 					key := keyFor(join, state, value)
-					found[key] = append(found[key], joinedResource{resource, state})
+					x.found[key], x.isLive[join] = append(x.found[key], joinedResource{resource, state}), true
 				}
 			}
 		}
 	}
-	return &joinIndex{found: found, contested: contestedKeys(collected, found)}
+
+	x.contested = x.findContested(collected)
+	return x
 }
 
 func joinsInUse(collected map[*estate.State]resources) map[*hostrule.Join]bool {
-	kinds := map[*machineType]bool{}
+	types := map[*needs]bool{}
 	for _, resources := range collected {
 		for i := range resources.machines {
-			kinds[resources.machines[i].kind] = true
+			types[resources.machines[i].needs] = true
 		}
 	}
 
 	joins := map[*hostrule.Join]bool{}
-	for kind := range kinds {
-		for _, join := range hostrule.Flatten(kind.joins) {
+	for n := range types {
+		for _, join := range hostrule.Flatten(n.joins) {
 			joins[join] = true
 		}
 	}
 	return joins
 }
 
-// contestedKeys leaves out the joins that cross states, whose keys are unique everywhere.
-func contestedKeys(collected map[*estate.State]resources, found map[joinKey][]joinedResource) map[joinKey]bool {
+// findContested leaves out the joins that cross states, whose keys are unique everywhere.
+func (x *joinIndex) findContested(collected map[*estate.State]resources) map[joinKey]bool {
 	claimant, contested := map[joinKey]string{}, map[joinKey]bool{}
 	claim := func(key joinKey, origin string) {
-		if key.join.AnyState || found[key] == nil {
-			return
-		}
 		if earlier, claimed := claimant[key]; claimed && earlier != origin {
 			contested[key] = true
 		}
 		claimant[key] = origin
 	}
+	mayBeContested := func(join *hostrule.Join) bool { return x.isLive[join] && !join.AnyState }
 
 	for state, resources := range collected {
 		for _, m := range resources.machines {
-			for i, join := range m.kind.joins {
-				for _, value := range m.keys[i] {
-					claim(keyFor(join, state, value), m.origin)
+			if !slices.ContainsFunc(m.needs.joins, mayBeContested) {
+				continue
+			}
+
+			attributes := estate.NewFields(jsonvalue.DecodeObject(m.Attributes), nil)
+			for _, place := range m.needs.index.Covering(m.Address) {
+				for _, join := range m.needs.machines[place].kind.joins {
+					if !mayBeContested(join) {
+						continue
+					}
+					for _, value := range joinKeys(attributes, join.Equals) {
+						claim(keyFor(join, state, value), m.Address)
+					}
 				}
 			}
 		}
@@ -108,21 +120,26 @@ type joinedValues struct {
 }
 
 // complete returns a machine's addresses and tags, with what its joins add.
-func (x *joinIndex) complete(m machine) (addresses, markedTags) {
+func (x *joinIndex) complete(m *machine) (addresses, markedTags) {
 	var ahead, behind joinedValues
-	for i, join := range m.kind.joins {
-		if join.Prefer {
-			ahead = x.follow(join, m.state, m.keys[i], ahead)
-		} else {
-			behind = x.follow(join, m.state, m.keys[i], behind)
+	for _, join := range m.kind.joins {
+		switch {
+		case !x.isLive[join]:
+		case join.Prefer:
+			ahead = x.follow(join, m.state, joinKeys(m.attributes, join.Equals), ahead)
+		default:
+			behind = x.follow(join, m.state, joinKeys(m.attributes, join.Equals), behind)
 		}
 	}
 
+	var own addresses
+	own.read(m.attributes, m.kind.fields)
 	known := ahead.addresses
-	known.fillFrom(m.own)
+	known.fillFrom(own)
 	known.fillFrom(behind.addresses)
-	if m.tags.public != nil || m.tags.whole != nil {
-		return known, m.tags
+
+	if tags := findTags(m.attributes, m.kind.fields[hostrule.Tags]).merged(); tags.public != nil || tags.whole != nil {
+		return known, tags
 	}
 	return known, ahead.tags.and(behind.tags).merged()
 }

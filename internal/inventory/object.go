@@ -111,7 +111,6 @@ func (r objectReader) readObject(h host, e entry, object estate.Fields) (host, e
 	h.setRuleVars(object, r.rule.Vars, r.source.marksOf)
 
 	h.ownValues = ownGroupValues(r.plan.GroupBy, searched, r.lookups)
-	h.conditionValues = ownConditionValues(r.rule, searched, r.lookups)
 	return h, nil
 }
 

@@ -18,8 +18,9 @@ import (
 type Plan struct {
 	hostrule.Plan
 	UsesDefaults bool
-	// joins are those of every rule, since a join can reach across states.
-	joins []*hostrule.Join
+	// joins are those of every rule, since a join can reach across states. They are by the type that they look for.
+	joins      map[string][]*hostrule.Join
+	conditions map[*hostrule.Rule][]condition
 }
 
 // NewPlan checks what can be checked before any state is read.
@@ -41,18 +42,27 @@ func NewPlan(written hostrule.Plan) (Plan, error) {
 		}
 	}
 
-	for _, rule := range plan.Rules {
-		plan.joins = append(plan.joins, hostrule.Flatten(rule.Joins)...)
-		if rule.Resources == "" {
-			continue
-		}
-		for resourceType, row := range knownTypes() {
-			if rule.MatchesType(resourceType) && plan.knows(rule, resourceType) {
-				plan.joins = append(plan.joins, hostrule.Flatten(row.Joins)...)
-			}
+	plan.joins, plan.conditions = plan.findJoins(), newConditions(plan.Rules)
+	return plan, nil
+}
+
+func (p Plan) findJoins() map[string][]*hostrule.Join {
+	var joins []*hostrule.Join
+	for _, rule := range p.Rules {
+		joins = append(joins, rule.Joins...)
+	}
+	for resourceType, row := range knownTypes() {
+		mayTake := func(rule *hostrule.Rule) bool { return rule.MatchesType(resourceType) && p.knows(rule, resourceType) }
+		if slices.ContainsFunc(p.Rules, mayTake) {
+			joins = append(joins, row.Joins...)
 		}
 	}
-	return plan, nil
+
+	byType := map[string][]*hostrule.Join{}
+	for _, join := range hostrule.Flatten(joins) {
+		byType[join.Resources] = append(byType[join.Resources], join)
+	}
+	return byType
 }
 
 // NeedsResources is false if outputs are all that is needed, so that reading can stop early.
@@ -107,13 +117,22 @@ var knownTypes = sync.OnceValue(func() map[string]*hostrule.MachineType {
 	return types
 })
 
-// machineType is a rule applied to one resource type: the user's fields over the table's.
+// machineType says how to read one resource type: by a rule's own fields, over the table's.
 type machineType struct {
 	resourceType string
-	rule         *hostrule.Rule
-	fields       hostrule.Fields
-	joins        []*hostrule.Join
-	identity     identityPaths
+	row          *hostrule.MachineType
+	// ownFields are the rule's, and fields has the table's too.
+	ownFields, fields hostrule.Fields
+	joins             []*hostrule.Join
+	identity          identityPaths
+}
+
+// machineRule is a rule applied to one resource type. Rules with the same fields share their kind, so that a machine is
+// read once for them all.
+type machineRule struct {
+	*hostrule.Rule
+	kind       *machineType
+	conditions []condition
 }
 
 // isKnownType is true for a type that tfout can make hosts of unaided.
@@ -128,25 +147,30 @@ func (p Plan) knows(rule *hostrule.Rule, resourceType string) bool {
 	return isKnownType(resourceType) && (isAskedFor || slices.Contains(defaultTypes, resourceType))
 }
 
-// machineTypeFor returns nil if the rule cannot make a machine of that type. It takes an unknown one only if it says
-// where the address is, and an address such as module.app.* must then name the type too.
-func (p Plan) machineTypeFor(rule *hostrule.Rule, resourceType string) *machineType {
-	row := &hostrule.MachineType{}
+// takesMachines is true if the rule can make a machine of a type. It takes an unknown one only if it says where the
+// address is, and an address such as module.app.* must then name the type too.
+func (p Plan) takesMachines(rule *hostrule.Rule, resourceType string) bool {
 	switch {
 	case !rule.MatchesType(resourceType), isProviderType(resourceType), resourceType == typeInventory:
-		return nil
+		return false
 	case p.knows(rule, resourceType):
+		return true
+	}
+	return rule.HasAddress() && (!rule.ByAddress() || rule.NamesType(resourceType))
+}
+
+func (p Plan) newMachineType(rule *hostrule.Rule, resourceType string) *machineType {
+	row := &hostrule.MachineType{}
+	if p.knows(rule, resourceType) {
 		row = knownTypes()[resourceType]
-	case !rule.HasAddress(), rule.ByAddress() && !rule.NamesType(resourceType):
-		return nil
 	}
 
 	fields := hostrule.Fields{hostrule.ID: keyPaths("id")}
 	maps.Copy(fields, row.Fields)
 	maps.Copy(fields, rule.Fields)
 	return &machineType{
-		resourceType: resourceType, rule: rule, fields: fields, joins: slices.Concat(rule.Joins, row.Joins),
-		identity: newIdentityPaths(rule, row, fields),
+		resourceType: resourceType, row: row, ownFields: rule.Fields, fields: fields,
+		joins: slices.Concat(rule.Joins, row.Joins), identity: newIdentityPaths(rule, row, fields),
 	}
 }
 

@@ -119,8 +119,7 @@ func stillPassedOver(found findings) []PassedOver {
 
 	var left []PassedOver
 	for _, passed := range found.passedOver {
-		if passed.unmetRule == nil || !taken()[place{passed.State, passed.Origin}] {
-			passed.unmetRule = nil
+		if !passed.isUnmet || !taken()[place{passed.State, passed.Origin}] {
 			left = append(left, passed)
 		}
 	}

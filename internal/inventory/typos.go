@@ -43,10 +43,23 @@ type pathLookup struct {
 	// missedKey is the key that was not there, and keysInstead holds those that were.
 	missedKey   string
 	keysInstead map[string]bool
+	// values has some of those that a path of `where` led to, and no secret.
+	values []string
 }
 
 // maxKeysInstead is plenty to suggest from.
 const maxKeysInstead = 500
+
+// maxValues is as many as a hint has room for.
+const maxValues = 12
+
+func (l *pathLookup) noteValues(texts []string) {
+	for _, text := range texts {
+		if len(l.values) < maxValues && !slices.Contains(l.values, text) {
+			l.values = append(l.values, text)
+		}
+	}
+}
 
 // searchedIn is what a path is looked for in.
 type searchedIn struct {
@@ -140,6 +153,7 @@ func mergeLookups(parts []pathLookups) pathLookups {
 			ours := merged.of(use, theirs.path)
 			ours.found = ours.found || theirs.found
 			ours.missedKey = cmp.Or(ours.missedKey, theirs.missedKey)
+			ours.noteValues(theirs.values)
 			maps.Copy(ours.keysInstead, theirs.keysInstead)
 		}
 	}

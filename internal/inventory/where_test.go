@@ -52,7 +52,7 @@ func TestRulesSelect(t *testing.T) {
 func TestRulesThatSelectNothing(t *testing.T) {
 	for rule, want := range map[string]string{
 		`resources: "module.ap.*"`:                                  "the machines are aws_instance.gate",
-		`resources: aws_instance, where: {instance_state: pending}`: "meets `where`",
+		`resources: aws_instance, where: {instance_state: pending}`: "the values of instance_state include running, stopped",
 	} {
 		modules(t).refuses("source: s\nhosts: [{"+rule+"}]", outputs.ErrNoOutput, want)
 	}

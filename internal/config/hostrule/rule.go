@@ -88,9 +88,8 @@ type Condition struct {
 	AcceptsNull bool
 }
 
-// Holds takes what the path leads to. In a list or a map, any element will do.
-func (c Condition) Holds(found []any) bool {
-	texts := jsonvalue.Leaves(found...)
+// Holds takes the texts that the path leads to. In a list or a map, any element will do.
+func (c Condition) Holds(texts []string) bool {
 	isWanted := func(text string) bool { return slices.Contains(c.Values, text) }
 	return slices.ContainsFunc(texts, isWanted) || len(texts) == 0 && c.AcceptsNull
 }
