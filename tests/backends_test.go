@@ -173,6 +173,9 @@ func TestHCPOutputsOnlyToken(t *testing.T) {
 	equal(t, len(h.Seen("/download/")), 0)
 	b.tfout(append([]string{"vars"}, source...)...).ok().has("withheld as sensitive: secret, secret_part").lacks("s3cr3t")
 	b.tfout(append([]string{"vars", "--lineage", "any"}, source...)...).fails(1, "has none")
+	b.tfout(append([]string{"inventory"}, source...)...).fails(1, "the state's hosts cannot be known")
+	b.write("variables.yml", "hosts: []")
+	b.tfout(append([]string{"inventory", "--config", "variables.yml"}, source...)...).ok().has("tfout_withheld")
 	h.FailNext("~secret", http.StatusNotFound)
 	b.tfout(append([]string{"vars"}, source...)...).fails(4, `sensitive output "secret"`)
 }

@@ -127,12 +127,18 @@ func TestComposeDecodesJSONInAVariable(t *testing.T) {
 	})
 }
 
-func TestThePluginWarnsWhenEveryMachineIsPassedOver(t *testing.T) {
+func TestEveryRouteWarnsOfMachinesThatAreNoHosts(t *testing.T) {
 	eachAnsible(t, "newest", func(_ *testing.T, b *box, _ string) {
-		b.write("s", b.read(repo+"/internal/inventory/testdata/scaleway.tfstate"))
-		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: s\nallow_empty: true")
-		b.sh("tfout install; ansible-inventory -i tfout.yml --graph").ok().has("WARNING", "scaleway_instance_server")
-		b.tfout("inventory", "--explain").ok().has("scaleway_instance_server", "`machines: all`")
+		b.write("s", stateIn("4", resource("aws_instance.a", `{"private_ip":"10.0.0.1"}`),
+			resource("acme_server.b", `{"ip":"10.0.0.2"}`), resource("aws_autoscaling_group.c", `{}`)))
+		b.write("tfout.yml", "plugin: tfout.state.inventory\nsource: s")
+		b.tfout("install").ok()
+
+		for _, command := range []string{
+			"ansible-inventory -i tfout.yml --graph", "ansible-inventory -i " + binary + " --graph", "tfout inventory",
+		} {
+			b.sh(command).ok().has("aws_instance_a", "acme_server", "aws_autoscaling_group.c")
+		}
 	})
 }
 

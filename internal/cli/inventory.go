@@ -141,7 +141,7 @@ func (r *reader) emitInventory(data []byte, built app.Inventory, c config.Config
 
 func inventoryAdvice(built app.Inventory) (lines []string) {
 	if advice := built.MissedAdvice(); advice != nil {
-		lines = append(lines, "machines were passed over: "+advice(fault.AsFlag))
+		lines = append(lines, advice(fault.AsFlag))
 	}
 	if len(built.Inventory.Hosts) == 0 && built.UsedDefaults {
 		lines = append(lines, noHostAdvice(built)...)

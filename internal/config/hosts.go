@@ -1,8 +1,11 @@
 package config
 
 import (
+	"slices"
+
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
@@ -31,12 +34,18 @@ func parseAddress(node document.Node) (string, error) {
 	return parseChoice(node, hostrule.Preferences())
 }
 
-func parseMachines(node document.Node) (isAll bool, err error) {
-	text, err := node.Text()
-	if err == nil && text != "all" && text != "default" {
-		return false, node.Errorf("expected all or default")
+// parseMachines returns nil for every type.
+func parseMachines(node document.Node) ([]string, error) {
+	globs, err := parseNames(node)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(globs) == 0:
+		return nil, fault.Hint(node.Errorf("cannot be empty"), "leave it out for every type, or write `hosts: []` for none")
+	case slices.Contains(globs, "all") || slices.Contains(globs, "default"):
+		return nil, nil
 	}
-	return text == "all", err
+	return globs, nil
 }
 
 func parseGroupBy(node document.Node) (paths []jsonvalue.Path, err error) {

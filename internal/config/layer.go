@@ -50,7 +50,7 @@ type Layer struct {
 
 	plugin, address, jump given[string]
 	rules                 given[[]*hostrule.Rule]
-	allMachines           given[bool]
+	machines              given[[]string]
 	groupBy               given[[]jsonvalue.Path]
 	needsPlugin           error
 }

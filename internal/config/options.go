@@ -262,10 +262,9 @@ func inventoryOptions() []Option {
 			read: into(func(l *Layer) *given[[]*hostrule.Rule] { return &l.rules }, parseHostsFrom),
 		},
 		{
-			Name: "machines", Kind: Text, Scope: InventoryFlag | File, Value: "SET",
-			Help:    "With all, take every machine type that tfout knows, and not only those of the set default.",
-			Choices: []string{"all", "default"},
-			read:    into(func(l *Layer) *given[bool] { return &l.allMachines }, parseMachines),
+			Name: "machines", Kind: List, Scope: InventoryFlag | File, Value: "TYPES",
+			Help: "Take only these machine types, by name or glob, unless a rule names another. The default is all.",
+			read: into(func(l *Layer) *given[[]string] { return &l.machines }, parseMachines),
 		},
 		{
 			Name: "jump", Kind: Text, Scope: InventoryFlag | File | Entry, Value: "HOST",

@@ -99,10 +99,10 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 		Wrapped:       call.wrapped.value,
 		Cacheable:     call.cacheable.value,
 		Hosts: hostrule.Plan{
-			Rules:       first(call.rules, file.rules).value,
-			Prefer:      first(call.address, file.address).value,
-			GroupBy:     first(call.groupBy, file.groupBy).value,
-			AllMachines: first(call.allMachines, file.allMachines).value,
+			Rules:    first(call.rules, file.rules).value,
+			Prefer:   first(call.address, file.address).value,
+			GroupBy:  first(call.groupBy, file.groupBy).value,
+			Machines: first(call.machines, file.machines).value,
 		},
 
 		NeedsPlugin:     file.needsPlugin,

@@ -4,8 +4,6 @@ import (
 	"os"
 	"testing"
 
-	"github.com/tfout/tfout/internal/app"
-	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/testkit"
 	"github.com/tfout/tfout/outputs"
 )
@@ -20,8 +18,8 @@ func TestAwkwardAddresses(t *testing.T) {
 		config string
 		want   object
 	}{
-		"scaleway":           {"machines: all", object{"api": "192.0.2.12"}},
-		"gce-from-template":  {"machines: all", object{"a": "192.0.2.13"}},
+		"scaleway":           {"", object{"api": "192.0.2.12"}},
+		"gce-from-template":  {"", object{"a": "192.0.2.13"}},
 		"vsphere-old":        {"", object{"old1": "10.0.0.9"}},
 		"telmate-second-nic": {"", object{"r1": "10.9.0.2"}},
 	} {
@@ -31,19 +29,8 @@ func TestAwkwardAddresses(t *testing.T) {
 	}
 }
 
-func TestANewerTypeIsNamed(t *testing.T) {
-	t.Run("beside a host", func(t *testing.T) {
-		mixed := awkward(t, "unknown-type-silent")
-		byDefault, all := mixed.list("source: s"), mixed.list("source: s\nmachines: all")
-
-		equal(t, len(byDefault.Hosts()), 1)
-		equal(t, byDefault.AllVars()["tfout_passed_over"], []any{"vultr_instance.a"})
-		equal(t, len(all.Hosts()), 2)
-		equal(t, all.AllVars()["tfout_passed_over"], nil)
-	})
-	t.Run("alone", func(t *testing.T) {
-		awkward(t, "scaleway").refuses("source: s", outputs.ErrNoOutput, "scaleway_instance_server", "machines")
-	})
+func TestEveryKnownTypeIsAHost(t *testing.T) {
+	equal(t, len(awkward(t, "unknown-type-silent").list("source: s").Hosts()), 2)
 }
 
 func TestAStateWithResourcesIsNotCalledDestroyed(t *testing.T) {
@@ -102,7 +89,10 @@ func TestAnUnknownTypeGetsARuleThatWorks(t *testing.T) {
 		resource("acme_db_instance.a", `{"name":"db","ip":"10.0.0.4"}`),
 		resource("acme_vm.off", `{"name":"off"}`))})
 
+	var warned string
+	unknown.warn = func(warning string) { warned += warning }
 	built, err := unknown.build("source: s")
+	testkit.Has(t, warned, "acme_server looks like a machine", built.Lookalikes[0].Rule)
 	testkit.Fails(t, err, outputs.ErrNoOutput, "acme_server")
 	equal(t, len(built.Lookalikes), 1)
 	equal(t, built.Lookalikes[0].Count, 2)
@@ -113,10 +103,6 @@ func TestAnUnknownTypeGetsARuleThatWorks(t *testing.T) {
 func TestTheRealAWSProvidersMachines(t *testing.T) {
 	for _, file := range []string{"terraform-aws-provider.tfstate", "terraform-aws-provider.show.json"} {
 		aws := newEstate(t, map[string]string{"s": testkit.Fixture(file)})
-		advice := func(built app.Inventory) string { return built.MissedAdvice()(fault.AsFlag) }
-
-		equal(t, len(aws.list("source: s\nmachines: all").Hosts()), 6)
-		equal(t, len(aws.list("source: s").Hosts()), 5)
-		testkit.Has(t, advice(testkit.Must(aws.build("source: s"))), "--machines all includes aws_spot_instance_request.")
+		equal(t, len(aws.list("source: s").Hosts()), 6)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
@@ -64,8 +63,6 @@ type PassedOver struct {
 	Origin, State, Reason string
 	// Missed is true where a user would expect a host, unlike for a data source.
 	Missed bool
-	// NeedsAllMachines is true if `machines: all` would take it.
-	NeedsAllMachines bool
 	// isUnmet is true if a rule's `where` left it out.
 	isUnmet bool
 }
@@ -78,6 +75,7 @@ type findings struct {
 	// matched lists the rules that gave a host, and refusing those whose `where` left one out.
 	matched, refusing []*hostrule.Rule
 	lookups           []pathLookups
+	unseen            unseen
 	// awaitingPublic names the machines that have a private address only because their public one is still blank.
 	awaitingPublic []string
 }
@@ -94,6 +92,7 @@ func combine(parts ...findings) (all findings) {
 		all.passedOver = append(all.passedOver, part.passedOver...)
 		all.matched = append(all.matched, part.matched...)
 		all.refusing = append(all.refusing, part.refusing...)
+		all.unseen = all.unseen.and(part.unseen)
 		all.lookups = append(all.lookups, part.lookups...)
 		all.awaitingPublic = append(all.awaitingPublic, part.awaitingPublic...)
 	}
@@ -104,7 +103,7 @@ func combine(parts ...findings) (all findings) {
 func Build(in Input) (Result, error) {
 	var err error
 	in.resources, err = decodeAll(in.Selection)
-	if err != nil {
+	if err := cmp.Or(err, checkResourcesWereRead(in)); err != nil {
 		return Result{}, err
 	}
 	found, err := findHosts(in)
@@ -151,6 +150,7 @@ func Build(in Input) (Result, error) {
 	}
 	result.Merged = grouped.merged
 	warnOfGroups(in.Notes, grouped)
+	found.unseen.warn(in.Notes)
 	result.Empty = checkEmpty(in, found, result)
 	return result, cmp.Or(checkNamesakes(inventory, hosts), checkEnvironments(in, inventory, hosts))
 }
@@ -192,32 +192,42 @@ func notYetListed(passedOver []PassedOver, listed map[PassedOver]bool) (fresh []
 	return fresh
 }
 
-// fromResources gives one state's declared hosts and its machines. With no rule, the first take the place of the
-// second.
+// fromResources gives one state's declared hosts and its machines.
 func fromResources(plan Plan, state *estate.State, resources resources, joins *joinIndex) (findings, error) {
 	declared, err := fromDeclarations(plan, state, resources.declarations)
 	if err != nil {
 		return findings{}, state.Locate(err)
 	}
 
-	const replaced = "the state declares its hosts with the Ansible provider, and those take its place"
-	isReplaced := plan.UsesDefaults && len(resources.declarations) > 0
-
-	var skipped findings
-	for _, passed := range resources.passedOver {
-		if isReplaced && passed.NeedsAllMachines && !strings.Contains(passed.Origin, "data."+typeInventory+".") {
-			passed = PassedOver{Origin: passed.Origin, Reason: replaced}
-		}
-		passed.State = state.Label()
-		skipped.passedOver = append(skipped.passedOver, passed)
-	}
-	if isReplaced {
-		for _, m := range resources.machines {
-			skipped.passedOver = append(skipped.passedOver, PassedOver{Origin: m.Address, State: state.Label(), Reason: replaced})
-		}
-		return combine(skipped, declared), nil
+	skipped := findings{passedOver: slices.Clone(resources.passedOver)}
+	for i := range skipped.passedOver {
+		skipped.passedOver[i].State = state.Label()
 	}
 
-	machines, err := fromMachines(plan, state, resources, joins)
+	replacing := replacingRules(plan, resources.declarations)
+	if len(replacing) == 0 {
+		skipped.unseen = resources.unseen()
+	}
+	machines, err := fromMachines(plan, state, resources, joins, replacing)
 	return combine(skipped, declared, machines), err
+}
+
+// replacingRules returns the rules that take no machine of a state, since they found hosts that it declares. A play would
+// otherwise run twice on one machine.
+func replacingRules(plan Plan, declarations []declaration) map[*hostrule.Rule]bool {
+	replacing := map[*hostrule.Rule]bool{}
+	if plan.UsesDefaults && slices.ContainsFunc(declarations, declaration.isHost) {
+		for _, rule := range plan.Rules {
+			replacing[rule] = true
+		}
+	}
+
+	for _, d := range declarations {
+		for _, rule := range d.rules {
+			if d.isHost() && rule.ByAddress() {
+				replacing[rule] = true
+			}
+		}
+	}
+	return replacing
 }

@@ -2,9 +2,11 @@ package inventory
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
@@ -84,9 +86,13 @@ func explainUnmatched(in Input, rule *hostrule.Rule, found findings, lookups pat
 	}
 	isMachine := func(resourceType string) bool { return in.Plan.takesMachines(rule, resourceType) }
 	isUnknownAndNamed := func(resourceType string) bool {
-		return rule.NamesType(resourceType) && !isMachine(resourceType)
+		return rule.NamesType(resourceType) && !isMachine(resourceType) && !slices.Contains(declaringTypes, resourceType)
 	}
-	isNewer := func(passed PassedOver) bool { return passed.NeedsAllMachines }
+	isLeftOut := func(resourceType string) bool {
+		return !rule.ByAddress() && rule.MatchesType(resourceType) && isKnownType(resourceType) && !isMachine(resourceType)
+	}
+
+	covered := slices.IndexFunc(passedOver, func(passed PassedOver) bool { return rule.Covers(passed.Origin) })
 
 	const makeOptional = "`optional: true` in the config file's rule accepts that"
 	switch {
@@ -95,21 +101,37 @@ func explainUnmatched(in Input, rule *hostrule.Rule, found findings, lookups pat
 			cmp.Or(describeValues(in.Plan.conditions[rule], lookups), makeOptional))
 	case rule.Output != "":
 		return miss("output %q holds no host", rule.Output, makeOptional)
-	case slices.ContainsFunc(passedOver, isNewer):
-		return fault.WithAdvice(miss("no machine of a default type matches %s", rule.Resources, ""),
-			missedAdvice(passedOver, nil))
-	case rule.ByAddress() && len(machines) > 0:
-		return miss("no machine with an address matches %s", rule.Resources, "the machines are "+fault.List(machines))
-	case !rule.ByAddress() && slices.ContainsFunc(types, isMachine):
-		return miss("no live %s has an address that can be reached", rule.Resources, makeOptional)
+	case slices.ContainsFunc(types, isLeftOut):
+		return miss("`machines` leaves out every type that matches %s", rule.Resources, "name the type in the rule")
 	case rule.ByAddress() && slices.ContainsFunc(types, isUnknownAndNamed):
 		return miss("no machine matches %s", rule.Resources,
 			"tfout does not know where that type has its address; give the rule `address: PATH` and `name: PATH`")
+	case covered >= 0 && rule.ByAddress():
+		return miss("%s gives no host", rule.Resources,
+			passedOver[covered].Origin+" was passed over: "+passedOver[covered].Reason)
+	case rule.ByAddress() && len(machines) > 0:
+		return miss("no machine matches %s", rule.Resources, "the machines are "+fault.List(machines))
+	case !rule.ByAddress() && slices.ContainsFunc(types, isMachine):
+		return miss("every %s was passed over", rule.Resources, "`tfout inventory --explain` says why, once the rule has "+
+			"`optional: true`")
 	case len(types) == 0:
 		return miss("no %s resource, nor any other, was read", rule.Resources,
 			"`output -json` and an outputs-only token give no resources")
 	}
 	return miss("no machine matches %s", rule.Resources, fault.Suggest(rule.Resources, types))
+}
+
+// checkResourcesWereRead refuses the default rules where a store gave only a state's outputs, since no host would then
+// look like none. Whoever gives tfout an `output -json` knows what it has.
+func checkResourcesWereRead(in Input) error {
+	for _, state := range in.Selection.States {
+		if in.Plan.UsesDefaults && state.OutputsOnly && strings.HasPrefix(state.Location, "remote://") {
+			return fault.Hint(
+				state.Locate(errors.New("the token can read only the outputs, so the state's hosts cannot be known")),
+				"let it read the state, or write rules under `hosts` that name outputs; `hosts: []` gives variables only")
+		}
+	}
+	return nil
 }
 
 // checkEmpty fails for a state that has no outputs, unless it gave hosts or served another state's.

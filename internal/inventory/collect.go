@@ -28,6 +28,7 @@ type Collector struct {
 	joined     []estate.Instance
 	passedOver []PassedOver
 	lookalikes []lookalikeType
+	pools      []pool
 }
 
 // declaringInstance is one of the Ansible providers' resources, and the rules that take it.
@@ -47,12 +48,14 @@ type needs struct {
 	joins []*hostrule.Join
 	// providerRules are the rules that take the Ansible providers' resources.
 	providerRules []*hostrule.Rule
+	providerIndex hostrule.Index
 	// attributes are those that hosts need, and joinAttributes those that joins to this type need.
 	attributes, joinAttributes attributeSet
 	// attributeNames are all those of the first machine, for the hint after a typo.
 	attributeNames []string
 	// isKnown is true for a type that must be accounted for. mayBeMachine is for one that only sounds like a machine.
 	isKnown, mayBeMachine bool
+	isPool                bool
 }
 
 type attributeSet map[string]bool
@@ -95,7 +98,7 @@ func (c *Collector) Want(resourceType, _ string) bool {
 		c.needs[resourceType] = n
 		c.types = append(c.types, resourceType)
 	}
-	return len(n.machines) > 0 || len(n.providerRules) > 0 || len(n.joinAttributes) > 0 || n.isKnown || n.mayBeMachine
+	return len(n.machines)+len(n.providerRules)+len(n.joinAttributes) > 0 || n.isKnown || n.mayBeMachine || n.isPool
 }
 
 func (c *Collector) findNeeds(resourceType string) *needs {
@@ -103,6 +106,7 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 	for _, rule := range c.rules {
 		if c.plan.takesDeclarations(rule, resourceType) {
 			n.providerRules = append(n.providerRules, rule)
+			n.providerIndex.Add(rule)
 		}
 		if c.plan.takesMachines(rule, resourceType) {
 			n.addMachineRule(c.plan, rule, resourceType)
@@ -120,7 +124,9 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 		n.joinAttributes.addFields(join.Fields, join.Joins)
 	}
 
-	n.mayBeMachine = !n.isKnown && len(n.machines) == 0 && len(n.providerRules) == 0 && soundsLikeMachine(resourceType)
+	isUsed := len(n.machines)+len(n.providerRules)+len(n.joinAttributes) > 0
+	n.mayBeMachine = !n.isKnown && !isUsed && soundsLikeMachine(resourceType)
+	n.isPool = slices.Contains(poolTypes, resourceType)
 	return n
 }
 
@@ -133,7 +139,7 @@ func (n *needs) addMachineRule(plan Plan, rule *hostrule.Rule, resourceType stri
 	if at := slices.IndexFunc(n.kinds, readsAlike); at >= 0 {
 		kind = n.kinds[at]
 	} else {
-		kind = plan.newMachineType(rule, resourceType)
+		kind = newMachineType(rule, resourceType)
 		n.attributes.addFields(kind.fields, kind.joins)
 		n.attributes.add(kind.identity.all()...)
 		for _, join := range kind.joins {
@@ -158,37 +164,70 @@ func (n *needs) addMachineRule(plan Plan, rule *hostrule.Rule, resourceType stri
 func (c *Collector) Visit(resource outputs.Resource) error {
 	n := c.needs[resource.Type]
 
-	// A data source can supply an address, though it is never a host itself.
+	// A data source can supply an address, whether or not it is a host itself.
 	if len(n.joinAttributes) > 0 && !resource.Deposed {
 		c.joined = append(c.joined, secrets.Keep(resource, n.joinAttributes))
 	}
 
-	switch hasRule := len(n.providerRules) > 0 || len(n.index.Covering(resource.Address)) > 0; {
+	switch isCovered := len(n.index.Covering(resource.Address)) > 0; {
 	case resource.Type == typeInventory:
 		c.visitInventory(resource, n)
-	case !hasRule && (resource.Deposed || resource.Data):
-	case resource.Deposed:
-		c.passOver(resource, "a deposed object, waiting to be destroyed")
-	case resource.Data:
-		c.passOver(resource, "a data source")
 	case len(n.providerRules) > 0:
-		c.declaring = append(c.declaring, declaringInstance{secrets.Keep(resource, nil), n.providerRules})
-	case hasRule:
+		c.visitDeclaring(resource, n)
+	case !isCovered && (resource.Deposed || resource.Data):
+	case resource.Deposed:
+		c.passOver(resource, deposed)
+	case resource.Data && len(n.rulesFor(resource.Address, resource.Data)) == 0:
+		c.passOver(resource, "a data source, which is a host only if a rule names it")
+	case isCovered:
 		if n.attributeNames == nil {
 			n.attributeNames = jsonvalue.Names(resource.Attributes)
 		}
 		c.machines.add(resource, n)
 	case n.isKnown:
 		c.passOverKnown(resource)
+	case n.isPool:
+		c.pools = append(c.pools, pool{resource.Address, resource.Type, c.wouldWelcome(resource)})
 	case n.mayBeMachine:
-		c.lookalikes = withLookalike(c.lookalikes, resource)
+		c.lookalikes = withLookalike(c.lookalikes, resource, c.wouldWelcome)
 	}
 	return nil
 }
 
+const deposed = "a deposed object, waiting to be destroyed"
+
+// rulesFor returns the places among n.machines of the rules that cover an instance. A data source is somebody else's
+// machine, so a rule must ask for it.
+func (n *needs) rulesFor(address string, isData bool) []int {
+	places := n.index.Covering(address)
+	if !isData {
+		return places
+	}
+	return slices.DeleteFunc(slices.Clone(places), func(place int) bool { return !n.machines[place].NamesData() })
+}
+
+func (n *needs) providerRulesFor(address string) (rules []*hostrule.Rule) {
+	for _, place := range n.providerIndex.Covering(address) {
+		rules = append(rules, n.providerRules[place])
+	}
+	return rules
+}
+
+// visitDeclaring keeps a group or a variable that no rule covers too, since it may be about a host that one does.
+func (c *Collector) visitDeclaring(resource outputs.Resource, n *needs) {
+	switch rules := n.providerRulesFor(resource.Address); {
+	case resource.Data:
+	case resource.Deposed:
+		c.passOver(resource, deposed)
+	case len(rules) == 0 && resource.Type == typeHost:
+		c.passOver(resource, "no rule takes it")
+	default:
+		c.declaring = append(c.declaring, declaringInstance{secrets.Keep(resource, nil), rules})
+	}
+}
+
 func (c *Collector) visitInventory(resource outputs.Resource, n *needs) {
-	isOther := func(rule *hostrule.Rule) bool { return !rule.Covers(resource.Address) }
-	rules := slices.DeleteFunc(slices.Clone(n.providerRules), isOther)
+	rules := n.providerRulesFor(resource.Address)
 	if len(rules) == 0 {
 		c.passOverKnown(resource)
 		return
@@ -200,18 +239,19 @@ func (c *Collector) passOver(resource outputs.Resource, reason string) {
 	c.passedOver = append(c.passedOver, PassedOver{Origin: resource.Address, Reason: reason})
 }
 
-// passOverKnown is for a machine that no rule took. It is missed if only its type's age kept it out.
+// passOverKnown is for a machine that no rule took.
 func (c *Collector) passOverKnown(resource outputs.Resource) {
+	if c.plan.allows(resource.Type) {
+		c.passOver(resource, "no rule takes it; {resources: "+resource.Type+"} would")
+	} else {
+		c.passOver(resource, "its type is not among `machines`")
+	}
+}
+
+// wouldWelcome is true if the user asked for machines in a way that would take this resource, if tfout knew its type.
+func (c *Collector) wouldWelcome(resource outputs.Resource) bool {
 	wouldTake := func(rule *hostrule.Rule) bool {
 		return rule.MatchesType(resource.Type) && rule.Covers(resource.Address)
 	}
-	if c.plan.AllMachines || !c.plan.UsesDefaults && !slices.ContainsFunc(c.rules, wouldTake) {
-		c.passOver(resource, "no rule takes it; {resources: "+resource.Type+"} would")
-		return
-	}
-
-	c.passedOver = append(c.passedOver, PassedOver{
-		Origin: resource.Address, Missed: true, NeedsAllMachines: true,
-		Reason: "its type is not a default one; `machines: all` includes it",
-	})
+	return c.plan.Machines == nil && (c.plan.UsesDefaults || slices.ContainsFunc(c.rules, wouldTake))
 }

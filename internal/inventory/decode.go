@@ -19,6 +19,7 @@ type resources struct {
 	joined     map[string][]estate.Fields
 	passedOver []PassedOver
 	lookalikes []Lookalike
+	pools      []pool
 }
 
 // decoder turns one state's instances into resources.
@@ -48,10 +49,15 @@ func decodeAll(selection query.Selection) (map[*estate.State]resources, error) {
 
 func (d decoder) decode(collected *Collector) (resources, error) {
 	decoded := resources{
-		decoder: d, types: collected.types, passedOver: collected.passedOver, joined: map[string][]estate.Fields{},
+		decoder: d, types: collected.types, passedOver: collected.passedOver, pools: collected.pools,
+		joined: map[string][]estate.Fields{},
 	}
 	for _, instance := range collected.joined {
 		decoded.joined[instance.Type] = append(decoded.joined[instance.Type], d.judge(instance))
+	}
+	for _, p := range collected.pools {
+		passed := PassedOver{Origin: p.address, Reason: "its machines are not in the state", Missed: p.isWelcome}
+		decoded.passedOver = append(decoded.passedOver, passed)
 	}
 	for _, unknown := range collected.lookalikes {
 		decoded.lookalikes = append(decoded.lookalikes, unknown.withRule(d.judge(unknown.first))...)

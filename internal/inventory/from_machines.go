@@ -12,7 +12,9 @@ import (
 // This file applies the rules to each machine.
 
 // fromMachines gives a host for each of a state's machines, and each rule that takes it.
-func fromMachines(plan Plan, state *estate.State, resources resources, joins *joinIndex) (findings, error) {
+func fromMachines(
+	plan Plan, state *estate.State, resources resources, joins *joinIndex, replacing map[*hostrule.Rule]bool,
+) (findings, error) {
 	kept := resources.machines
 	found := make([]findings, workersFor(len(kept)))
 
@@ -22,7 +24,7 @@ func fromMachines(plan Plan, state *estate.State, resources resources, joins *jo
 	err := inParallel(len(found), func(part int) error {
 		start, end := part*len(kept)/len(found), (part+1)*len(kept)/len(found)
 		taker := machineTaker{
-			plan: plan, state: state, decoder: resources.decoder, joins: joins,
+			plan: plan, state: state, decoder: resources.decoder, joins: joins, replacing: replacing,
 			lookups: pathLookups{}, outcomes: map[*machineRule]*ruleOutcome{},
 		}
 		taker.found.hosts = hosts[start:start:end]
@@ -53,6 +55,8 @@ type machineTaker struct {
 	plan  Plan
 	state *estate.State
 	joins *joinIndex
+	// replacing has the rules whose declared hosts take the place of machines.
+	replacing map[*hostrule.Rule]bool
 
 	found    findings
 	lookups  pathLookups
@@ -125,8 +129,12 @@ func (t *machineTaker) selectRules(instance keptMachine, searched searchedIn) (s
 	var tested testedHost
 	var passed PassedOver
 
-	for _, place := range instance.needs.index.Covering(instance.Address) {
+	for _, place := range instance.needs.rulesFor(instance.Address, instance.Data) {
 		rule := &instance.needs.machines[place]
+		if t.replacing[rule.Rule] {
+			passed = PassedOver{Reason: "the state declares its hosts with the Ansible provider, and those take its place"}
+			continue
+		}
 		if isUnwantedTemplate(rule, searched.attributes) {
 			passed = PassedOver{Reason: "a template, which never runs"}
 			continue

@@ -7,12 +7,14 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // The resources of the ansible/ansible and nbering/ansible providers, which share type names and differ in their
@@ -23,6 +25,9 @@ const (
 	typeHostVar  = "ansible_host_var"
 	typeGroupVar = "ansible_group_var"
 )
+
+// declaringTypes are those of the resources, and of the data source.
+var declaringTypes = []string{typeHost, typeGroup, typeHostVar, typeGroupVar, typeInventory}
 
 func isProviderType(resourceType string) bool {
 	return slices.Contains([]string{typeHost, typeGroup, typeHostVar, typeGroupVar}, resourceType)
@@ -35,8 +40,10 @@ func (p Plan) takesDeclarations(rule *hostrule.Rule, resourceType string) bool {
 	case resourceType == typeInventory:
 		return rule.MatchesType(resourceType) && p.knows(rule, resourceType) &&
 			(!rule.ByAddress() || rule.NamesType(resourceType))
-	case !isProviderType(resourceType) || rule.ByAddress():
+	case !isProviderType(resourceType):
 		return false
+	case rule.ByAddress():
+		return !rule.ReadsAttributes()
 	}
 	return rule.MatchesType(typeHost) || rule.MatchesType(resourceType) || isProviderType(rule.Resources)
 }
@@ -151,7 +158,7 @@ func (d declaration) fields() estate.Fields {
 
 // fromDeclarations gives one state's declared hosts and groups.
 func fromDeclarations(plan Plan, state *estate.State, declarations []declaration) (findings, error) {
-	merged, err := mergeDeclarations(declarations)
+	merged, err := mergeDeclarations(thatApply(declarations))
 	if err != nil {
 		return findings{}, err
 	}
@@ -184,6 +191,28 @@ func fromDeclarations(plan Plan, state *estate.State, declarations []declaration
 	}
 	return found, nil
 }
+
+// thatApply leaves out the groups and variables that no rule covers, unless they are beside or above a host that one
+// does. So a rule for module.prod gets the root's groups, and not those of module.dev.
+func thatApply(declarations []declaration) []declaration {
+	hasHostInside, isTaken := map[string]bool{}, map[string]bool{}
+	for _, d := range declarations {
+		if d.isHost() {
+			hasHostInside[""], isTaken[d.name] = true, true
+			steps := ref.ModuleSteps(d.module)
+			for depth := range steps {
+				hasHostInside[strings.Join(steps[:depth+1], ".")] = true
+			}
+		}
+	}
+
+	return slices.DeleteFunc(slices.Clone(declarations), func(d declaration) bool {
+		isAboutTaken := hasHostInside[d.module] && (d.isGroup || isTaken[d.name])
+		return len(d.rules) == 0 && !isAboutTaken
+	})
+}
+
+func (d declaration) isHost() bool { return !d.isGroup && !d.isVariable }
 
 // mergeDeclarations returns one for each host and each group, with their variables applied in order of priority.
 func mergeDeclarations(declarations []declaration) ([]declaration, error) {

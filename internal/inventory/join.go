@@ -98,7 +98,7 @@ func (x *joinIndex) findContested(collected map[*estate.State]resources) map[joi
 			}
 
 			attributes := estate.NewFields(jsonvalue.DecodeObject(m.Attributes), nil)
-			for _, place := range m.needs.index.Covering(m.Address) {
+			for _, place := range m.needs.rulesFor(m.Address, m.Data) {
 				for _, join := range m.needs.machines[place].kind.joins {
 					if !mayBeContested(join) {
 						continue

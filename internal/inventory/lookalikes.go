@@ -23,16 +23,20 @@ type Lookalike struct {
 	Count int
 	// Rule is an entry for `hosts` that takes them.
 	Rule string
+	// isWelcome is true if the rules would take them, were the type known.
+	isWelcome bool
 }
 
 var (
 	machineWords = []string{
-		"instance", "server", "vm", "machine", "device", "droplet", "node", "container", "guest", "vps",
+		"instance", "server", "vm", "machine", "device", "droplet", "node", "container", "guest", "vps", "lxc",
 	}
 	// serviceWords mark a managed service, which has an address and no login.
 	serviceWords = []string{
 		"db", "rds", "rdb", "sql", "mysql", "postgresql", "mongodb", "database", "redis", "cache", "memcache", "filestore",
 		"dns", "vpn", "lb", "balancer", "nodebalancer", "ip", "network", "port", "pool", "group", "template", "attachment",
+		"cluster", "registry", "app", "endpoint", "firewall", "rule", "interface", "nic", "eip", "association", "gateway",
+		"postgres", "mssql", "mariadb", "spanner", "alloydb", "dms", "replication", "transfer",
 	}
 )
 
@@ -46,13 +50,17 @@ func soundsLikeMachine(resourceType string) bool {
 
 // lookalikeType counts the resources of one type, from the first that has an IP address. That one decides the rule.
 type lookalikeType struct {
-	first estate.Instance
-	count int
+	first     estate.Instance
+	count     int
+	isWelcome bool
 }
 
-func withLookalike(found []lookalikeType, resource outputs.Resource) []lookalikeType {
+func withLookalike(
+	found []lookalikeType, resource outputs.Resource, isWelcome func(outputs.Resource) bool,
+) []lookalikeType {
 	if at := slices.IndexFunc(found, func(l lookalikeType) bool { return l.first.Type == resource.Type }); at >= 0 {
 		found[at].count++
+		found[at].isWelcome = found[at].isWelcome || isWelcome(resource)
 		return found
 	}
 
@@ -60,7 +68,7 @@ func withLookalike(found []lookalikeType, resource outputs.Resource) []lookalike
 	if len(addressPaths(jsonvalue.DecodeObject(instance.Attributes))) == 0 {
 		return found
 	}
-	return append(found, lookalikeType{instance, 1})
+	return append(found, lookalikeType{instance, 1, isWelcome(resource)})
 }
 
 // withRule takes the first one's attributes. It returns nothing if each address in them is secret.
@@ -78,7 +86,7 @@ func (l lookalikeType) withRule(attributes estate.Fields) []Lookalike {
 			break
 		}
 	}
-	return []Lookalike{{Type: l.first.Type, Count: l.count, Rule: "{" + rule + "}"}}
+	return []Lookalike{{Type: l.first.Type, Count: l.count, Rule: "{" + rule + "}", isWelcome: l.isWelcome}}
 }
 
 func addressPaths(attributes map[string]any) (paths []jsonvalue.Path) {
@@ -98,7 +106,9 @@ func appendAddressPaths(paths []jsonvalue.Path, path jsonvalue.Path, values []an
 	for _, value := range values {
 		switch value := value.(type) {
 		case string:
-			if address, err := netip.ParseAddr(value); err == nil && address.IsGlobalUnicast() {
+			// An address may have its prefix length, and a network is none.
+			text, port, isAddress := parseAddress(value)
+			if address, err := netip.ParseAddr(text); isAddress && port == 0 && err == nil && address.IsGlobalUnicast() {
 				paths = append(paths, path)
 			}
 		case []any:

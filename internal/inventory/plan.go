@@ -1,10 +1,12 @@
 package inventory
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tfout/tfout/internal/config/document"
@@ -31,12 +33,18 @@ func NewPlan(written hostrule.Plan) (Plan, error) {
 		}
 	}
 
+	types := append(slices.Sorted(maps.Keys(knownTypes())), typeInventory)
+	for _, glob := range written.Machines {
+		isMatch := func(resourceType string) bool { return ref.MatchesGlob(glob, resourceType) }
+		if !slices.ContainsFunc(types, isMatch) && !isMatch(typeHost) {
+			return Plan{}, fault.Hint(fault.Usage("machines: %q is no machine type that tfout knows", glob),
+				suggestType(glob)+"any other type needs a rule under `hosts`")
+		}
+	}
+
 	plan := Plan{Plan: written, UsesDefaults: written.Rules == nil}
 	if plan.UsesDefaults {
-		types := defaultTypes
-		if plan.AllMachines {
-			types = append(slices.Sorted(maps.Keys(knownTypes())), typeInventory)
-		}
+		types = slices.DeleteFunc(types, func(resourceType string) bool { return !plan.allows(resourceType) })
 		for _, resourceType := range append([]string{typeHost}, types...) {
 			plan.Rules = append(plan.Rules, &hostrule.Rule{Resources: resourceType, Optional: true})
 		}
@@ -71,38 +79,40 @@ func (p Plan) NeedsResources() bool {
 }
 
 func checkType(rule *hostrule.Rule) error {
-	if isProviderType(rule.Resources) || rule.NamesType(typeInventory) {
-		if len(rule.Fields) > 0 || rule.Vars != nil || rule.Joins != nil || rule.Where != nil {
+	if slices.ContainsFunc(declaringTypes, rule.NamesType) {
+		if rule.ReadsAttributes() {
 			return fault.Usage("%s: %s resources say all of that themselves, so the rule takes only group, state, "+
 				"set, jump and optional", rule.Position, rule.Resources)
 		}
 		return nil
 	}
 
+	if at := slices.IndexFunc(poolTypes, rule.NamesType); at >= 0 && !rule.HasAddress() {
+		return fault.Hint(fault.Usage("%s: the machines of %s are not in the state", rule.Position, poolTypes[at]),
+			poolAdvice(poolTypes[at]))
+	}
+
 	isGlob := ref.IsGlob(rule.Resources)
 	if rule.Resources == "" || isGlob || rule.ByAddress() || rule.HasAddress() || knownTypes()[rule.Resources] != nil {
 		return nil
 	}
+	return fault.Hint(fault.Usage("%s: %s is not a known machine type", rule.Position, rule.Resources),
+		suggestType(rule.Resources)+"add `address:` and `name:` with the paths of those attributes")
+}
 
-	hint := "add `address:` and `name:` with the paths of those attributes"
-	known := append(slices.Collect(maps.Keys(knownTypes())), typeHost, typeInventory)
-	if nearest := fault.Nearest(rule.Resources, known); nearest != "" {
-		hint = fmt.Sprintf("did you mean %q? If not, %s", nearest, hint)
+// suggestType starts a hint, if the name may be a slip. One with a word more, such as aws_db_instance, is another type.
+func suggestType(name string) string {
+	known := slices.AppendSeq([]string{typeHost, typeInventory}, maps.Keys(knownTypes()))
+	nearest := fault.Nearest(name, known)
+	hasOtherWords := strings.Count(name, "_") > strings.Count(nearest, "_") && len(name) > len(nearest)+1
+	if nearest == "" || hasOtherWords {
+		return ""
 	}
-	return fault.Hint(fault.Usage("%s: %s is not a known machine type", rule.Position, rule.Resources), hint)
+	return fmt.Sprintf("did you mean %q? If not, ", nearest)
 }
 
 //go:embed machines.yml
 var machineTable []byte
-
-// defaultTypes become hosts without a rule. The list is frozen, so that an upgrade never widens `hosts: all`; a type
-// that is added to machines.yml later needs a rule, or `machines: all`.
-var defaultTypes = []string{
-	"aws_instance", "azurerm_linux_virtual_machine", "azurerm_virtual_machine", "azurerm_windows_virtual_machine",
-	"digitalocean_droplet", "google_compute_instance", "hcloud_server", "libvirt_domain",
-	"openstack_compute_instance_v2", "proxmox_lxc", "proxmox_virtual_environment_container",
-	"proxmox_virtual_environment_vm", "proxmox_vm_qemu", "vsphere_virtual_machine",
-}
 
 // knownTypes is parsed on first use, which keeps it out of every other command's start-up.
 var knownTypes = sync.OnceValue(func() map[string]*hostrule.MachineType {
@@ -140,11 +150,15 @@ func isKnownType(resourceType string) bool {
 	return knownTypes()[resourceType] != nil || resourceType == typeInventory
 }
 
-// knows is true if a rule may use what tfout knows of a type. Rules that were written before a type was added must
-// keep their hosts, so neither a glob nor a rule with its own address gains it unasked.
+// allows is false for a type that `machines` leaves out.
+func (p Plan) allows(resourceType string) bool {
+	isMatch := func(glob string) bool { return ref.MatchesGlob(glob, resourceType) }
+	return p.Machines == nil || slices.ContainsFunc(p.Machines, isMatch)
+}
+
+// knows is true if a rule may take a type by what tfout knows of it.
 func (p Plan) knows(rule *hostrule.Rule, resourceType string) bool {
-	isAskedFor := p.AllMachines || rule.NamesType(resourceType) && !rule.HasAddress()
-	return isKnownType(resourceType) && (isAskedFor || slices.Contains(defaultTypes, resourceType))
+	return isKnownType(resourceType) && (p.allows(resourceType) || rule.NamesType(resourceType))
 }
 
 // takesMachines is true if the rule can make a machine of a type. It takes an unknown one only if it says where the
@@ -153,17 +167,14 @@ func (p Plan) takesMachines(rule *hostrule.Rule, resourceType string) bool {
 	switch {
 	case !rule.MatchesType(resourceType), isProviderType(resourceType), resourceType == typeInventory:
 		return false
-	case p.knows(rule, resourceType):
-		return true
+	case isKnownType(resourceType):
+		return p.knows(rule, resourceType)
 	}
 	return rule.HasAddress() && (!rule.ByAddress() || rule.NamesType(resourceType))
 }
 
-func (p Plan) newMachineType(rule *hostrule.Rule, resourceType string) *machineType {
-	row := &hostrule.MachineType{}
-	if p.knows(rule, resourceType) {
-		row = knownTypes()[resourceType]
-	}
+func newMachineType(rule *hostrule.Rule, resourceType string) *machineType {
+	row := cmp.Or(knownTypes()[resourceType], &hostrule.MachineType{})
 
 	fields := hostrule.Fields{hostrule.ID: keyPaths("id")}
 	maps.Copy(fields, row.Fields)

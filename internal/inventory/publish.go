@@ -137,35 +137,20 @@ func missedOrigins(passedOver []PassedOver) (origins []string) {
 }
 
 // MissedAdvice words the machines that a user would expect and did not get. It is nil if there are none.
-func (r Result) MissedAdvice() fault.Advice { return missedAdvice(r.PassedOver, r.Lookalikes) }
-
-func missedAdvice(passedOver []PassedOver, lookalikes []Lookalike) fault.Advice {
-	var newer, unreachable, unknown []string
-	for _, passed := range passedOver {
-		if passed.NeedsAllMachines {
-			newer = append(newer, passed.Origin)
-		} else if passed.Missed {
-			unreachable = append(unreachable, passed.Origin)
-		}
+func (r Result) MissedAdvice() fault.Advice {
+	var parts, unknown []string
+	if missed := missedOrigins(r.PassedOver); len(missed) > 0 {
+		parts = append(parts, "`tfout inventory --explain` says why there is no host for "+fault.List(missed))
 	}
-	for _, lookalike := range lookalikes {
+	for _, lookalike := range r.Lookalikes {
 		unknown = append(unknown, lookalike.Type)
 	}
-	if len(newer)+len(unreachable)+len(unknown) == 0 {
-		return nil
+	if len(unknown) > 0 {
+		parts = append(parts, "`tfout inventory --explain` has a rule for the unknown "+fault.List(unknown))
 	}
 
-	return func(spell fault.Speller) string {
-		var parts []string
-		if len(newer) > 0 {
-			parts = append(parts, spell(fault.Option{Name: "machines", Value: "all"})+" includes "+fault.List(newer))
-		}
-		if len(unreachable) > 0 {
-			parts = append(parts, "these have no address: "+fault.List(unreachable))
-		}
-		if len(unknown) > 0 {
-			parts = append(parts, "`tfout inventory --explain` has a rule for the unknown "+fault.List(unknown))
-		}
-		return strings.Join(parts, "; ")
+	if len(parts) == 0 {
+		return nil
 	}
+	return func(fault.Speller) string { return strings.Join(parts, "; ") }
 }

@@ -1,13 +1,106 @@
-package inventory
+package inventory_test
 
 import (
+	"slices"
 	"testing"
+
+	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/testkit"
+	"github.com/tfout/tfout/outputs"
 )
 
-func TestTheDefaultTypesAreKnown(t *testing.T) {
-	for _, resourceType := range defaultTypes {
-		if _, known := knownTypes()[resourceType]; !known {
-			t.Errorf("%s is not in machines.yml", resourceType)
-		}
+// furtherMachines has types that testkit.Fleet lacks. Host N has 192.0.2.N and 10.0.0.N.
+func furtherMachines() []testkit.Instance {
+	const google = `"network_interface":[{"network_ip":"10.0.0.`
+	return []testkit.Instance{
+		resource("aws_spot_instance_request.a", `{"id":"sir-1","spot_instance_id":"i-1","tags":{"Name":"spot"},
+			"public_ip":"198.51.100.1","private_ip":"10.0.0.1"}`),
+		resource("aws_eip.a", `{"instance":"i-1","public_ip":"192.0.2.1"}`),
+		resource("aws_lightsail_instance.a", `{"name":"lightsail","public_ip_address":"198.51.100.2",
+			"private_ip_address":"10.0.0.2","username":"bitnami"}`),
+		resource("aws_lightsail_static_ip_attachment.a", `{"instance_name":"lightsail","ip_address":"192.0.2.2"}`),
+		resource("google_compute_instance_from_template.a",
+			`{"name":"template",`+google+`3","access_config":[{"nat_ip":"192.0.2.3"}]}]}`),
+		resource("google_compute_instance_from_machine_image.a",
+			`{"name":"image",`+google+`4","access_config":[{"nat_ip":"192.0.2.4"}]}]}`),
+		resource("linode_instance.a", `{"label":"linode","ip_address":"192.0.2.5","private_ip_address":"",
+			"interface":[{"ipv4":[{"vpc":"10.0.0.5"}]}],"ipv6":"2001:db8::5/128"}`),
+		resource("vultr_instance.a", `{"label":"","hostname":"vultr","main_ip":"192.0.2.6","internal_ip":"10.0.0.6"}`),
+		resource("vultr_bare_metal_server.a", `{"id":"m","label":"metal","main_ip":"0.0.0.0","internal_ip":"10.0.0.7"}`),
+		resource("vultr_reserved_ip.a", `{"instance_id":"m","subnet":"192.0.2.7"}`),
+		resource("oci_core_instance.a", `{"display_name":"oci","public_ip":"192.0.2.8","private_ip":"10.0.0.8"}`),
+		resource("scaleway_instance_server.a", `{"id":"fr-par-1/9","name":"scaleway",
+			"public_ips":[{"address":"2001:db8::9"},{"address":"192.0.2.9"}]}`),
+		resource("scaleway_instance_private_nic.a", `{"server_id":"fr-par-1/9","private_ips":[{"address":"10.0.0.9"}]}`),
+		resource("scaleway_server.a", `{"id":"10","name":"scaleway-old","private_ip":"10.0.0.10"}`),
+		resource("scaleway_ip.a", `{"server":"10","ip":"192.0.2.10"}`),
+		resource("yandex_compute_instance.a",
+			`{"name":"yandex","network_interface":[{"ip_address":"10.0.0.11","nat_ip_address":"192.0.2.11"}]}`),
+		resource("exoscale_compute_instance.a",
+			`{"name":"exoscale","public_ip_address":"192.0.2.12","network_interface":[{"ip_address":"10.0.0.12"}]}`),
+		resource("upcloud_server.a", `{"hostname":"upcloud","login":[{"user":"me"}],"network_interface":[
+			{"type":"utility","ip_address":"10.9.9.9"},{"type":"private","ip_address":"10.0.0.13"},
+			{"type":"public","ip_address":"192.0.2.13"}]}`),
+		resource("incus_instance.a", `{"name":"incus","ipv4_address":"10.0.0.14"}`),
+	}
+}
+
+func TestFurtherTypes(t *testing.T) {
+	public, private := object{}, object{"incus": "10.0.0.14"}
+	for i, name := range []string{
+		"spot", "lightsail", "template", "image", "linode", "vultr", "metal", "oci", "scaleway", "scaleway-old", "yandex",
+		"exoscale", "upcloud",
+	} {
+		public[name], private[name] = "192.0.2."+testkit.Encode(i+1), "10.0.0."+testkit.Encode(i+1)
+	}
+	public["incus"] = private["incus"]
+
+	machines := oneState(t, furtherMachines()...)
+	found := machines.list("source: s")
+	equal(t, found.Addresses(), public)
+	equal(t, machines.list("source: s\naddress: private").Addresses(), private)
+
+	equal(t, found.Host("spot")["tfout_id"], "i-1")
+	equal(t, found.Host("linode")["tfout_ipv6"], "2001:db8::5")
+	equal(t, []any{found.Host("lightsail")["ansible_user"], found.Host("upcloud")["ansible_user"]}, []any{"bitnami", "me"})
+}
+
+func TestMachinesNarrowsTheTypes(t *testing.T) {
+	machines := oneState(t, slices.Concat(furtherMachines(), []testkit.Instance{webServer("10.1.0.1")})...)
+	hostsOf := func(config string) []string { return testkit.KeysOf(machines.list("source: s\n" + config).Hosts()) }
+
+	equal(t, len(hostsOf("")), 15)
+	for _, same := range []string{"machines: all", "machines: default", `hosts: [{resources: "*"}]`} {
+		equal(t, hostsOf(same), hostsOf(""))
+	}
+	equal(t, hostsOf("machines: [aws_*]"), []string{"lightsail", "spot", "web"})
+	equal(t, hostsOf("machines: aws_instance,oci_*"), []string{"oci", "web"})
+	equal(t, hostsOf("machines: aws_instance\nhosts: [resources: '*', resources: incus_instance]"), []string{"incus", "web"})
+
+	machines.refuses("source: s\nmachines: aws_instanse", fault.ErrUsage, `did you mean "aws_instance"`)
+	machines.refuses("source: s\nmachines: []", fault.ErrUsage, "cannot be empty")
+	machines.refuses("source: s\nmachines: aws_*\nhosts: [resources: 'vultr_*']", outputs.ErrNoOutput, "leaves out")
+}
+
+func TestTheInventoryDataSource(t *testing.T) {
+	for _, tool := range []string{"terraform", "tofu"} {
+		t.Run(tool, func(t *testing.T) {
+			declared := newEstate(t, map[string]string{"s": testkit.Fixture(tool + "-ansible-inventory.tfstate")})
+			equal(t, declared.list("source: s\nmachines: aws_*").Hosts(), object{})
+
+			found := declared.list("source: s\nhosts: [{resources: ansible_inventory}]")
+			equal(t, declared.list("source: s"), found)
+			equal(t, found.Host("w1"), testkit.DecodeObject(`{"ansible_host":"192.0.2.1","ansible_port":2222,
+				"ansible_become":false,"ansible_ssh_pipelining":true,"ansible_user":"u",
+				"tfout_resource":"data.ansible_inventory.i","tfout_state":"s"}`))
+			equal(t, found["prod"], testkit.DecodeObject(
+				`{"children":["web"],"hosts":["bare"],"vars":{"on":"true","port":"8080","tier":"a"}}`))
+			equal(t, []string{found.Group("edge"), found.Group("dup")}, []string{"w1", "first second"})
+			equal(t, found.AllVars()["tfout_withheld"],
+				[]any{"prod.token", "w1.ansible_become_password", "w1.ansible_password"})
+
+			released := declared.list("source: s\nrelease: [ansible_password]").Host("w1")
+			equal(t, []any{released["ansible_password"], released["ansible_become_password"]}, []any{"PW-schema", nil})
+		})
 	}
 }

@@ -38,7 +38,7 @@ func (s *Server) inventory(ctx context.Context, call ansible.Call) ([]byte, erro
 		return nil, cmp.Or(err, built.Empty)
 	}
 	if advice := built.MissedAdvice(); advice != nil && len(built.Inventory.Hosts) == 0 {
-		s.app.Notes.Warnf("%s gives no host, and machines were passed over: %s", c.File, advice(fault.AsKey))
+		s.app.Notes.Warnf("%s gives no host: %s", c.File, advice(fault.AsKey))
 	}
 
 	listed, err := built.Inventory.UnmarkedJSON()

@@ -19,9 +19,16 @@ func (r *Rule) MatchesType(resourceType string) bool {
 
 // NamesType is true if the rule spells a type out, alone or in an address.
 func (r *Rule) NamesType(resourceType string) bool {
+	if !strings.Contains(r.Resources, resourceType) {
+		return false
+	}
 	withoutModuleNames := strings.ReplaceAll("."+r.Resources, ".module.", ".module ")
-	return r.Resources == resourceType || strings.Contains(withoutModuleNames, "."+resourceType+".")
+	return r.Resources == resourceType || strings.Contains(withoutModuleNames, "."+resourceType+".") ||
+		strings.HasSuffix(withoutModuleNames, ".data."+resourceType)
 }
+
+// NamesData is true if the rule spells out that it is for data sources.
+func (r *Rule) NamesData() bool { return r.NamesType("data") }
 
 // Covers takes the address of an instance of a type that the rule matches. As with Terraform's -target, a resource or a
 // module stands for all that is in it.

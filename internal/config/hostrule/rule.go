@@ -38,8 +38,8 @@ type Plan struct {
 	// Prefer is one of Preferences, or empty.
 	Prefer  string
 	GroupBy []jsonvalue.Path
-	// AllMachines takes the types that were added after the default ones too.
-	AllMachines bool
+	// Machines has globs of the types that may be hosts without a rule that names them. Nil is every known type.
+	Machines []string
 }
 
 // Variables lists the names under the rules' `vars`.
@@ -108,6 +108,11 @@ type Join struct {
 func (r *Rule) HasAddress() bool {
 	hasField := func(field string) bool { return r.Fields[field] != nil }
 	return r.Joins != nil || slices.ContainsFunc([]string{Address, PublicIP, PrivateIP, IPv6}, hasField)
+}
+
+// ReadsAttributes is true if the rule has a key that only a machine or an object in an output can answer.
+func (r *Rule) ReadsAttributes() bool {
+	return len(r.Fields) > 0 || r.Vars != nil || r.Joins != nil || r.Where != nil
 }
 
 // Flatten returns joins and all those within them.
