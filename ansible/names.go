@@ -40,3 +40,9 @@ func VariableName(output string) string {
 	}
 	return name
 }
+
+// IsValidName is false for a name that Ansible refuses for any variable, as it is to do from 2.23.
+func IsValidName(name string) bool {
+	isKeyword := slices.Contains([]string{"False", "None", "True", "false", "none", "not", "true"}, name)
+	return name != "" && (name[0] < '0' || name[0] > '9') && ref.Identifier(name) == name && !isKeyword
+}

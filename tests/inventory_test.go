@@ -219,3 +219,25 @@ hosts:
 		equal(t, b.sh("GOMAXPROCS=1 "+command).ok().stdout == b.sh("GOMAXPROCS=8 "+command).ok().stdout, true)
 	}
 }
+
+func TestAHostWithNoAddressFailsAlone(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
+		// The stand-in fails as ssh does, without asking any DNS server.
+		ssh := b.write("ssh", "#!/bin/sh\necho \"$*\" >&2\nexit 255")
+		b.write("s", stateIn("4", resource("aws_instance.lost", `{}`), resource("aws_instance.well", `{}`)))
+		b.write("tfout.yml", `
+plugin: tfout.state.inventory
+source: s
+hosts: [resources: aws_instance, {resources: aws_instance.well, set: {ansible_connection: local}}]`)
+		b.tfout("install").ok()
+
+		played := b.with("ANSIBLE_SSH_EXECUTABLE="+ssh).play(`
+- hosts: all
+  tasks:
+    - raw: "true"
+    - debug: {msg: "{{ inventory_hostname }} sees {{ (hostvars.aws_instance_lost | dict2items | length) > 0 }}"}`,
+			"-i", "tfout.yml")
+		played.has("UNREACHABLE", "aws_instance_lost.no-address.invalid", "aws_instance_well sees True")
+		equal(t, played.status, 4)
+	})
+}

@@ -62,6 +62,7 @@ func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) 
 		result.Empty = cmp.Or(result.Empty, selection.CheckSomethingLeft())
 	}
 
+	renamed = append(renamed, result.RenamedVariables...)
 	a.noteRenames(renamed)
 	secrets.NoteWithheld(a.Notes, result.Withheld)
 	return Inventory{result, renamed, selection.States, selection.Chosen, plan.UsesDefaults}, nil

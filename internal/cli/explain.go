@@ -21,7 +21,8 @@ func explainInventory(built app.Inventory, c config.Config) string {
 	}
 
 	tables := [][][]string{
-		hostRows(built), jumpRows(built), passedOverRows(built), lookalikeRows(built), variableRows(built), mergedRows(built),
+		hostRows(built), jumpRows(built), noteRows(built), passedOverRows(built), lookalikeRows(built),
+		variableRows(built), mergedRows(built),
 	}
 
 	// Nothing is shortened: a group's whole name is what the reader came for.
@@ -81,6 +82,18 @@ func jumpRows(built app.Inventory) [][]string {
 		}
 	}
 	return rows
+}
+
+func noteRows(built app.Inventory) [][]string {
+	var rows [][]string
+	for _, origin := range built.Origins {
+		for _, text := range origin.Notes {
+			rows = append(rows, []string{origin.Host, text})
+		}
+	}
+
+	slices.SortStableFunc(rows, func(a, b []string) int { return strings.Compare(a[0], b[0]) })
+	return append([][]string{{"HOST", "NOTE"}}, rows...)
 }
 
 func lookalikeRows(built app.Inventory) [][]string {

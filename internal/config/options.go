@@ -273,7 +273,7 @@ func inventoryOptions() []Option {
 		},
 		{
 			Name: "address", Kind: Text, Scope: InventoryFlag | File, Value: "KIND",
-			Help:    "The kind of address to prefer: public (the default), private or ipv6.",
+			Help:    "The kind of address to prefer: public (the default), private, ipv6, or name for the machine's name in DNS.",
 			Choices: hostrule.Preferences(),
 			read:    into(func(l *Layer) *given[string] { return &l.address }, parseAddress),
 		},

@@ -4,6 +4,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/tfout/tfout/internal/format"
 	"github.com/tfout/tfout/internal/testkit"
 	"github.com/tfout/tfout/outputs"
 )
@@ -52,12 +53,40 @@ func TestAProxmoxTemplateIsNoHost(t *testing.T) {
 	equal(t, len(proxmox.list(asked).Hosts()), 2)
 }
 
-func TestABlankAzurePublicIPIsReported(t *testing.T) {
+func TestABlankAzurePublicIPIsNoAddress(t *testing.T) {
 	azure := awkward(t, "azure-blank-public-ip")
-	found, warnings := azure.listWithWarnings("source: s")
+	private := azure.list("source: s\naddress: private").Addresses()
 
-	equal(t, found.Addresses(), azure.list("source: s\naddress: private").Addresses())
-	testkit.Has(t, warnings, "azurerm_virtual_machine.b", "blank until a refresh")
+	for _, config := range []string{"source: s", "source: s\naddress: public"} {
+		found, warnings := azure.listWithWarnings(config)
+		for name, address := range private {
+			equal(t, found.Addresses()[name], name+".no-address.invalid")
+			equal(t, found.Host(name)["tfout_private_ip"], address)
+		}
+		testkit.Has(t, warnings, "unreachable", "blank until a refresh")
+	}
+}
+
+func TestANameThatIsSeveralAddresses(t *testing.T) {
+	awkward(t, "joined-addresses").refuses("source: s", nil, "ansible_host.all", "is not one address")
+}
+
+func TestAnIPv6HostIsNamedWithoutBrackets(t *testing.T) {
+	built := testkit.Must(awkward(t, "bracketed-ipv6").build("source: s\nhosts: [output: ips]"))
+	testkit.Has(t, string(testkit.Must(built.SSHConfig())), "Host 2001:db8::10\n")
+	testkit.Has(t, string(testkit.Must(format.InventoryYAML(built.Inventory))), `"2001:db8::10":`)
+}
+
+func TestDeclaredVariablesGetNamesThatAnsibleAccepts(t *testing.T) {
+	found := awkward(t, "variable-names").list("source: s")
+	equal(t, testkit.KeysOf(found.Host("web1.example.com")), []string{
+		"ansible_connection", "ansible_python_interpreter", "my_var", "tf_none", "tfout_resource", "tfout_state",
+	})
+	equal(t, found["web"].(object)["vars"], object{"g_x": "1"})
+
+	declaredPair(t, object{"a-b": "1", "a_b": "2"}, nil).refuses("source: s", nil, "would both be the variable a_b")
+	secret := declaredPair(t, object{"ansible-password": canary}, nil).list("source: s")
+	equal(t, secret.AllVars()["tfout_withheld"], []any{"bastion.ansible_password"})
 }
 
 func TestEverySuggestedOutputWorks(t *testing.T) {
@@ -65,7 +94,7 @@ func TestEverySuggestedOutputWorks(t *testing.T) {
 		equal(t, testkit.Must(awkward(t, "hint-that-fails").build("source: s")).AddressLike, []string(nil))
 	})
 	t.Run("the others give hosts", func(t *testing.T) {
-		shapes := newEstate(t, map[string]string{"s": testkit.StateOf(testkit.HostOutputs())})
+		shapes := newEstate(t, map[string]string{"s": testkit.StateOf(testkit.HostOutputs())}).allowing("output.web_ips")
 		suggested := testkit.Must(shapes.build("source: s")).AddressLike
 		if len(suggested) < 3 {
 			t.Fatalf("only %v were suggested", suggested)

@@ -42,6 +42,8 @@ type Result struct {
 	Origins []Origin
 	// Withheld has outputs, and the variables of hosts and groups, in order of name.
 	Withheld []*estate.Value
+	// RenamedVariables are those that the Ansible providers' resources give a name which Ansible refuses.
+	RenamedVariables []ansible.Rename
 	// Merged holds the group_by groups that several values share, since they differ only in punctuation.
 	Merged map[string][]string
 	// AddressLike is set when the default rules found no host. It names outputs that a rule could use.
@@ -56,6 +58,8 @@ type Origin struct {
 	Host, Place string
 	State       *estate.State
 	Identity    Identity
+	// Notes are what else a person may want to know of the host.
+	Notes []string
 }
 
 // PassedOver is something that might have been a host.
@@ -76,8 +80,9 @@ type findings struct {
 	matched, refusing []*hostrule.Rule
 	lookups           []pathLookups
 	unseen            unseen
-	// awaitingPublic names the machines that have a private address only because their public one is still blank.
-	awaitingPublic []string
+	renamed           []ansible.Rename
+	// blank names the entries of outputs that have neither an address nor a name.
+	blank []string
 }
 
 func combine(parts ...findings) (all findings) {
@@ -93,8 +98,9 @@ func combine(parts ...findings) (all findings) {
 		all.matched = append(all.matched, part.matched...)
 		all.refusing = append(all.refusing, part.refusing...)
 		all.unseen = all.unseen.and(part.unseen)
+		all.renamed = append(all.renamed, part.renamed...)
 		all.lookups = append(all.lookups, part.lookups...)
-		all.awaitingPublic = append(all.awaitingPublic, part.awaitingPublic...)
+		all.blank = append(all.blank, part.blank...)
 	}
 	return all
 }
@@ -139,6 +145,8 @@ func Build(in Input) (Result, error) {
 		return Result{}, err
 	}
 
+	warnOfRenames(in.Notes, hosts)
+	markUnreachable(in.Notes, hosts)
 	inventory, err := connect(newInventory(hosts, groups), hosts)
 	if err != nil {
 		return Result{}, err
@@ -194,7 +202,7 @@ func notYetListed(passedOver []PassedOver, listed map[PassedOver]bool) (fresh []
 
 // fromResources gives one state's declared hosts and its machines.
 func fromResources(plan Plan, state *estate.State, resources resources, joins *joinIndex) (findings, error) {
-	declared, err := fromDeclarations(plan, state, resources.declarations)
+	declared, err := fromDeclarations(plan, state, resources)
 	if err != nil {
 		return findings{}, state.Locate(err)
 	}

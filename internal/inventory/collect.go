@@ -115,6 +115,9 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 	if slices.Contains(templateTypes, resourceType) {
 		n.attributes.add(templatePath)
 	}
+	if c.plan.Prefer == hostrule.Name {
+		n.attributes.add(namePath)
+	}
 	for _, path := range c.plan.GroupBy {
 		n.attributes.add(ownPath(path))
 	}
@@ -142,6 +145,9 @@ func (n *needs) addMachineRule(plan Plan, rule *hostrule.Rule, resourceType stri
 		kind = newMachineType(rule, resourceType)
 		n.attributes.addFields(kind.fields, kind.joins)
 		n.attributes.add(kind.identity.all()...)
+		for _, condition := range kind.row.Stopped {
+			n.attributes.add(condition.Path)
+		}
 		for _, join := range kind.joins {
 			if !slices.Contains(n.joins, join) {
 				n.joins = append(n.joins, join)
@@ -153,6 +159,9 @@ func (n *needs) addMachineRule(plan Plan, rule *hostrule.Rule, resourceType stri
 	}
 
 	n.attributes.add(slices.Collect(maps.Values(rule.Vars))...)
+	if rule.Prefer == hostrule.Name {
+		n.attributes.add(namePath)
+	}
 	for _, condition := range rule.Where {
 		n.attributes.add(ownPath(condition.Path))
 	}

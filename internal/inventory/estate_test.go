@@ -2,6 +2,7 @@ package inventory_test
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,17 @@ func newEstate(t *testing.T, states map[string]string) estate {
 // oneState has a state called s.
 func oneState(t *testing.T, instances ...testkit.Instance) estate {
 	return newEstate(t, map[string]string{"s": testkit.StateIn("4", instances...)})
+}
+
+// allowing returns the estate for a test that is not about the warnings which have one of these texts.
+func (e estate) allowing(texts ...string) estate {
+	others := e.warn
+	e.warn = func(warning string) {
+		if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(warning, text) }) {
+			others(warning)
+		}
+	}
+	return e
 }
 
 // build runs every stage, from a config file's text.

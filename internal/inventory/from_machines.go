@@ -160,25 +160,22 @@ func (t *machineTaker) selectRules(instance keptMachine, searched searchedIn) (s
 }
 
 func (t *machineTaker) addHost(h host, s selection) error {
-	prefer := cmp.Or(s.rule.Prefer, t.plan.preference(h))
-	reachable, err := s.chooseAddress(&h, prefer)
-	if err != nil {
+	if err := s.chooseAddress(&h, cmp.Or(s.rule.Prefer, t.plan.preference(h))); err != nil {
 		return err
 	}
-	if reachable && s.nameMarks != nil && s.rule.Fields[hostrule.Name] != nil {
+
+	resourceType := s.kind.resourceType
+	switch {
+	case h.noAddress != "" && s.isStopped():
+		t.found.passedOver = append(t.found.passedOver, missed(h.state, h.origin, "it is stopped, and has no address"))
+	case h.noAddress != "" && !isKnownType(resourceType) && !s.rule.NamesType(resourceType):
+		// A glob takes disks and networks too, and only an address tells a machine from those.
+		t.found.passedOver = append(t.found.passedOver, missed(h.state, h.origin, "it has no address"))
+	case s.nameMarks != nil && s.rule.Fields[hostrule.Name] != nil:
 		return needsSecret("the name of "+h.String(), s.nameMarks)
-	}
-	if !reachable {
-		t.found.passedOver = append(t.found.passedOver, missed(h.state, h.origin, "it has no address that can be reached"))
-		return nil
-	}
-
-	t.found.hosts = append(t.found.hosts, h)
-	t.outcomeOf(s.rule).hasMatched = true
-
-	wantsPublic := s.kind.fields[hostrule.Address] == nil && addressOrder(prefer)[0] == hostrule.PublicIP
-	if wantsPublic && s.known.awaitsPublic && s.known.public == "" {
-		t.found.awaitingPublic = append(t.found.awaitingPublic, h.origin)
+	default:
+		t.found.hosts = append(t.found.hosts, h)
+		t.outcomeOf(s.rule).hasMatched = true
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ func TestEveryMachineType(t *testing.T) {
 			slices.Reverse(reversed)
 			fleet := newEstate(t, map[string]string{
 				"s": testkit.StateIn(format, testkit.Fleet()...), "reversed": testkit.StateIn(format, reversed...),
-			})
+			}).allowing("renamed", "find silent unreachable")
 
 			found := fleet.list("source: lab=s\ngroup_by: 'tags.Team,zone,attributes.tags[]'")
 			equal(t, found.Addresses(), testkit.FleetAddresses)
@@ -29,13 +29,13 @@ func TestEveryMachineType(t *testing.T) {
 			equal(t, []any{private["az-classic"], private["web_aws_instance_web_1"]}, []any{"10.1.0.3", "198.51.100.2"})
 			equal(t, fleet.list("source: reversed").Addresses(), testkit.FleetAddresses)
 			testkit.Has(t, fmt.Sprint(testkit.Must(fleet.build("source: s")).PassedOver),
-				"a data source", "a deposed object", "it has no address")
+				"a data source", "a deposed object")
 		})
 	}
 }
 
 func checkFleetVariables(t *testing.T, found testkit.Inventory) {
-	equal(t, found.AllVars(), object{"tfout_passed_over": []any{"vsphere_virtual_machine.no_tools"}})
+	equal(t, found.AllVars(), object{})
 	equal(t, found.Host("web_aws_instance_web_0"), testkit.DecodeObject(`{
 		"ansible_host":"192.0.2.1","tfout_public_ip":"192.0.2.1","tfout_private_ip":"10.0.0.1",
 		"tfout_ipv6":"2001:db8::1","tfout_id":"i-0","tfout_zone":"eu-west-1a","tfout_resource":"aws_instance.web[0]",
@@ -87,7 +87,7 @@ hosts:
 			At(`module.m["a-b"]`, nil),
 		resource("acme_vm.a", `{"id":"2","label":"custom","nics":[{"ip":"10.0.0.3"}]}`).At(`module.m["a_b"]`, nil),
 		resource("terraform_data.d",
-			`{"id":"3","input":{"value":{"ip":"host.example.com"},"type":["object",{"ip":"string"}]}}`))
+			`{"id":"3","input":{"value":{"ip":"host.example.com"},"type":["object",{"ip":"string"}]}}`)).allowing("renamed")
 	found := machines.list(rules)
 
 	t.Run("names that still collide gain a hash", func(t *testing.T) {
@@ -115,7 +115,7 @@ func TestSeveralStates(t *testing.T) {
 		return newEstate(t, map[string]string{
 			"eu": testkit.StateIn("4", webServer("10.0.0.1")), "us": testkit.StateIn("4", webServer("10.1.0.1")),
 			"net": testkit.StateIn("4", resource("aws_eip.a", `{"instance":"i-10.1.0.1","public_ip":"192.0.2.1"}`)),
-		})
+		}).allowing("renamed")
 	}
 
 	t.Run("twins need named states", func(t *testing.T) {
@@ -158,8 +158,8 @@ func TestMistakesAboutMachines(t *testing.T) {
 	t.Run("a mistyped attribute", func(t *testing.T) {
 		oneState(t, webServer("10.0.0.1")).refuses("source: s\ngroup_by: instance_typ", nil, `did you mean "instance_type"`)
 	})
-	t.Run("no address at all", func(t *testing.T) {
-		oneState(t, resource("aws_instance.a", `{"id":"i"}`)).
+	t.Run("only a stopped machine", func(t *testing.T) {
+		oneState(t, resource("aws_instance.a", `{"id":"i","instance_state":"stopped"}`)).
 			refuses("source: s", outputs.ErrNoOutput, "no outputs, and no host", "aws_instance.a")
 	})
 }

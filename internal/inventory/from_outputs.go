@@ -56,7 +56,7 @@ func fromOutput(
 		found.hosts[0].name = ref.HostName(name)
 		found.hosts[0].distinct = true
 	case !isSingle && rule.Groups == nil:
-		group := outputGroup(name, found.hosts)
+		group := outputGroup(name)
 		found.groups = []groupDefinition{{name: group}}
 		for i := range found.hosts {
 			found.hosts[i].groups = append(found.hosts[i].groups, group)
@@ -189,16 +189,23 @@ func fromEntries(plan Plan, rule *hostrule.Rule, source hostSource, entries []en
 		if err != nil {
 			return findings{}, err
 		}
-		if address == "" {
+		switch _, _, isValid := parseAddress(address); {
+		case address == "" && (h.name == "" || e.value == nil || e.value == "" && !e.isKeyed):
+			// Null, or blank text with no name of its own, is how Terraform says that a machine was not made.
 			found.passedOver = append(found.passedOver, missed(state, e.origin, "it has no address"))
+			if !rule.Optional {
+				found.blank = append(found.blank, e.origin)
+			}
 			continue
-		}
-		if _, _, ok := parseAddress(address); !ok {
+		case address == "":
+			h.noAddress = "its entry in the output has none"
+		case !isValid:
 			return findings{}, notAnAddress(rule, e, address)
+		default:
+			h.setAddress(address)
 		}
 
-		h.setAddress(address)
-		h.name = cmp.Or(h.name, strings.Split(address, "/")[0])
+		h.name = cmp.Or(h.name, nameOfAddress(address))
 		h.place(state, rule, groups)
 		found.hosts = append(found.hosts, h)
 	}
@@ -208,6 +215,14 @@ func fromEntries(plan Plan, rule *hostrule.Rule, source hostSource, entries []en
 	}
 	markNamesakes(found.hosts)
 	return found, nil
+}
+
+// nameOfAddress keeps a port, which tells apart the hosts behind one address, and the brackets that a port needs.
+func nameOfAddress(text string) string {
+	if address, port, _ := parseAddress(text); port == 0 {
+		return address
+	}
+	return text
 }
 
 func notAnAddress(rule *hostrule.Rule, e entry, text string) error {
@@ -235,11 +250,10 @@ func markNamesakes(hosts []host) {
 	}
 }
 
-// outputGroup is the output's own name, unless a host or Ansible has that.
-func outputGroup(output string, hosts []host) string {
+// outputGroup is the output's own name, unless Ansible has that.
+func outputGroup(output string) string {
 	name := ref.GroupName(output)
-	isTaken := slices.ContainsFunc(hosts, func(h host) bool { return h.name == name })
-	if isTaken || name == groupAll || name == groupUngrouped {
+	if name == groupAll || name == groupUngrouped {
 		return name + "_hosts"
 	}
 	return name

@@ -10,7 +10,8 @@ import (
 )
 
 func withHostOutputs(t *testing.T) estate {
-	return newEstate(t, map[string]string{"s": testkit.StateOf(testkit.HostOutputs())})
+	return newEstate(t, map[string]string{"s": testkit.StateOf(testkit.HostOutputs())}).
+		allowing("renamed", "output.web_ips[1]")
 }
 
 func TestHostsFromOutputs(t *testing.T) {
@@ -20,7 +21,7 @@ func TestHostsFromOutputs(t *testing.T) {
 	t.Run("every shape gives its hosts", func(t *testing.T) {
 		equal(t, found.Addresses(), object{
 			"bastion_output_bastion": "192.0.2.1", "192.0.2.2": "192.0.2.2", "192.0.2.3": "192.0.2.3",
-			"db1": "db1.example.com", "dbs": "10.0.0.9", "n1": "192.0.2.4", "l1": "192.0.2.5",
+			"db1": "db1.example.com", "db2": "10.0.0.9", "n1": "192.0.2.4", "l1": "192.0.2.5",
 			"twin_output_app_list_1": "192.0.2.6", "twin_output_app_list_2": "192.0.2.7",
 			"o1": "192.0.2.8", "one": "192.0.2.9", "w1": "192.0.2.10",
 		})
@@ -34,7 +35,7 @@ func TestHostsFromOutputs(t *testing.T) {
 	})
 	t.Run("groups", func(t *testing.T) {
 		for group, want := range map[string]string{
-			"frontend": "192.0.2.2 192.0.2.3", "dbs_hosts": "db1 dbs", "nodes": "n1", "blue": "n1",
+			"frontend": "192.0.2.2 192.0.2.3", "dbs": "db1 db2", "nodes": "n1", "blue": "n1",
 			"role_cache": "one", "empty": "",
 		} {
 			equal(t, found.Group(group), want)

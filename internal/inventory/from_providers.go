@@ -18,7 +18,7 @@ import (
 )
 
 // The resources of the ansible/ansible and nbering/ansible providers, which share type names and differ in their
-// attributes. Names in them are the user's own, and pass unchanged.
+// attributes. The names of hosts and groups in them are the user's own, and pass unchanged.
 const (
 	typeHost     = "ansible_host"
 	typeGroup    = "ansible_group"
@@ -157,8 +157,8 @@ func (d declaration) fields() estate.Fields {
 }
 
 // fromDeclarations gives one state's declared hosts and groups.
-func fromDeclarations(plan Plan, state *estate.State, declarations []declaration) (findings, error) {
-	merged, err := mergeDeclarations(thatApply(declarations))
+func fromDeclarations(plan Plan, state *estate.State, resources resources) (findings, error) {
+	merged, err := mergeDeclarations(thatApply(resources.declarations))
 	if err != nil {
 		return findings{}, err
 	}
@@ -167,9 +167,12 @@ func fromDeclarations(plan Plan, state *estate.State, declarations []declaration
 	found := findings{lookups: []pathLookups{lookups}}
 	for _, d := range merged {
 		h := host{name: d.name, origin: d.origin, vars: ansible.Vars{}, groups: d.members}
-		for name, value := range d.vars {
-			h.setVariable(name, secretVariable{value: jsonvalue.Encode(value), marks: d.marks[name]})
+		renamed, err := h.setDeclaredVars(d, resources.judgeVariable)
+		if err := cmp.Or(err, checkDeclaredName(d)); err != nil {
+			return findings{}, err
 		}
+		found.renamed = append(found.renamed, renamed...)
+
 		if d.isGroup {
 			found.groups = append(found.groups, groupDefinition{
 				name: d.name, origin: d.origin + " in " + state.Location, state: state,
@@ -190,6 +193,38 @@ func fromDeclarations(plan Plan, state *estate.State, declarations []declaration
 		found.matched = append(found.matched, d.rules...)
 	}
 	return found, nil
+}
+
+// setDeclaredVars keeps each name that Ansible accepts, and renames the rest as it does outputs.
+func (h *host) setDeclaredVars(d declaration, judge func(string, any) *estate.Marks) (renamed []ansible.Rename, err error) {
+	owners := map[string]string{}
+	for _, written := range slices.Sorted(maps.Keys(d.vars)) {
+		name, value, marks := written, d.vars[written], d.marks[written]
+		if !ansible.IsValidName(written) {
+			name = hostVariableName(ref.Identifier(written))
+			marks = cmp.Or(marks, judge(name, value))
+			renamed = append(renamed, ansible.Rename{Output: written, Variable: name})
+		}
+
+		if earlier, isTaken := owners[name]; isTaken {
+			return nil, fmt.Errorf("%s: %q and %q would both be the variable %s", d.origin, earlier, written, name)
+		}
+		owners[name] = written
+		h.setVariable(name, secretVariable{jsonvalue.Encode(value), marks, written})
+	}
+	return renamed, nil
+}
+
+// checkDeclaredName refuses a name that Ansible would connect to, and that is several addresses or none.
+func checkDeclaredName(d declaration) error {
+	hasAddress := d.vars[varAddress] != nil || d.vars["ansible_ssh_host"] != nil ||
+		slices.ContainsFunc(d.rules, func(rule *hostrule.Rule) bool { return rule.Set[varAddress] != nil })
+	if d.isGroup || hasAddress || !strings.ContainsAny(d.name, ",; \t\r\n") {
+		return nil
+	}
+	return fault.Hint(
+		fmt.Errorf("%s has no ansible_host variable, so its name is its address, and %q is not one address", d.origin, d.name),
+		"declare one host for each machine, with for_each or count")
 }
 
 // thatApply leaves out the groups and variables that no rule covers, unless they are beside or above a host that one

@@ -3,6 +3,7 @@ package inventory
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -45,6 +46,10 @@ type host struct {
 	ownValues []groupValues
 	// hasTagList is true if its attribute tags is a list.
 	hasTagList bool
+	// noAddress says why it has no address, unless something else has given it one.
+	noAddress string
+	// notes are for --explain.
+	notes []string
 	// secrets are its variables that wait to be released.
 	secrets secretVariables
 
@@ -75,6 +80,11 @@ func (h *host) set(name, text string) {
 	if text != "" {
 		h.vars[name] = jsonvalue.Quote(text)
 	}
+}
+
+// note adds to what --explain says of the host. Several hosts may share the earlier notes.
+func (h *host) note(format string, args ...any) {
+	h.notes = append(slices.Clip(h.notes), fmt.Sprintf(format, args...))
 }
 
 // setAddress takes text that parseAddress accepts.

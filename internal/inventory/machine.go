@@ -1,6 +1,9 @@
 package inventory
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/estate"
@@ -20,7 +23,7 @@ type machine struct {
 	nameMarks *estate.Marks
 }
 
-var tagsPath = jsonvalue.KeyPath("tags")
+var tagsPath, namePath = jsonvalue.KeyPath("tags"), jsonvalue.KeyPath("name")
 
 func readMachine(
 	kind *machineType, state *estate.State, instance estate.Instance, attributes estate.Fields, joins *joinIndex,
@@ -48,31 +51,54 @@ func readMachine(
 	return m
 }
 
-// chooseAddress sets ansible_host on a host that was made of the machine. It reports false if there is no address.
-func (m *machine) chooseAddress(h *host, prefer string) (reachable bool, err error) {
-	if h.vars[varAddress] != nil || h.secrets[varAddress].marks != nil {
+// chooseAddress sets ansible_host on a host that was made of the machine, or else says why it has none.
+func (m *machine) chooseAddress(h *host, prefer string) error {
+	paths := m.kind.fields[hostrule.Address]
+	switch {
+	case h.vars[varAddress] != nil || h.secrets[varAddress].marks != nil:
 		// The rule's own vars set it.
-		return true, nil
-	}
-
-	if paths := m.kind.fields[hostrule.Address]; paths != nil {
-		named := namedAddress(m.attributes.Texts(paths...))
-		if marks := m.attributes.MarksAt(paths...); named == "" && marks != nil {
-			return false, needsSecret("the address of "+h.String(), marks)
-		}
-		h.setAddress(named)
-		return named != "", nil
+		return nil
+	case paths != nil:
+		return m.useNamed(h, paths, "nothing at the rule's `address` is one")
+	case prefer == hostrule.Name:
+		return m.useNamed(h, append([]jsonvalue.Path{namePath}, m.kind.fields[hostrule.Name]...),
+			"it has no name that DNS could have")
+	case addressOrder(prefer)[0] == hostrule.PublicIP && m.known.awaitsPublic && m.known.public == "":
+		// Its private address may be another machine's on the network that the play runs from.
+		h.noAddress = "its public IP is blank until a refresh, since Azure gives a dynamic one only to a running " +
+			"machine; `terraform apply -refresh-only` records it, and `address: private` does without it"
+		return nil
 	}
 
 	for _, field := range addressOrder(prefer) {
 		switch {
 		case field == hostrule.Address || m.known.of(field) == "":
 		case m.known.marksOf(field) != nil:
-			return false, needsSecret("the address of "+h.String(), m.known.marksOf(field))
+			return needsSecret("the address of "+h.String(), m.known.marksOf(field))
 		default:
 			h.set(varAddress, m.known.of(field))
-			return true, nil
+			return nil
 		}
 	}
-	return false, nil
+	h.noAddress = cmp.Or(m.kind.row.NoAddress, "the state has none that can be reached")
+	return nil
+}
+
+func (m *machine) useNamed(h *host, paths []jsonvalue.Path, whyNone string) error {
+	named := namedAddress(m.attributes.Texts(paths...))
+	switch marks := m.attributes.MarksAt(paths...); {
+	case named != "":
+		h.setAddress(named)
+	case marks != nil:
+		return needsSecret("the address of "+h.String(), marks)
+	default:
+		h.noAddress = whyNone
+	}
+	return nil
+}
+
+func (m *machine) isStopped() bool {
+	return slices.ContainsFunc(m.kind.row.Stopped, func(c hostrule.Condition) bool {
+		return c.Holds(m.attributes.Whole().Texts(c.Path))
+	})
 }

@@ -5,9 +5,14 @@
 #   identity    the attribute to use instead, where a replacement keeps the ID
 #   disk        what changes when the machine is wiped in place
 #   reuses_id   true where nothing in the state is sure to show a replacement
+#
+# These too are only for this table:
+#   stopped     conditions, of which any one shows that it is off. If it then has no address, it is passed over
+#   no_address  why a running one may have no address
 
 - &aws
   resources: aws_instance
+  stopped: {instance_state: [stopped, stopping, terminated]}
   name: [tags.Name, tags_all.Name]
   public_ip: public_ip
   private_ip: [private_ip, secondary_private_ips]
@@ -89,6 +94,7 @@
 
 - &google
   resources: google_compute_instance
+  stopped: {current_status: [TERMINATED, SUSPENDED], desired_status: [TERMINATED, SUSPENDED]}
   # The ID is a path made of names.
   identity: instance_id
   name: name
@@ -132,6 +138,7 @@
     - {<<: *droplet, resources: digitalocean_floating_ip}
 
 - resources: openstack_compute_instance_v2
+  stopped: {power_state: [shutoff, shelved_offloaded]}
   disk: image_id
   name: name
   public_ip: network[].floating_ip
@@ -148,6 +155,8 @@
     - {resources: openstack_networking_floatingip_v2, key: fixed_ip, equals: "network[].fixed_ip_v4", public_ip: address}
 
 - resources: vsphere_virtual_machine
+  stopped: {power_state: ["off", suspended]}
+  no_address: vSphere learns it from the guest's VMware Tools, and then at the next refresh
   name: [name, "clone[].customize[].linux_options[].host_name"]
   private_ip:
     - default_ip_address
@@ -161,6 +170,8 @@
     - {resources: vsphere_tag, key: id, equals: tags, tags: name, any_state: true}
 
 - resources: proxmox_vm_qemu
+  stopped: {vm_state: stopped, power_state: stopped}
+  no_address: &agent Proxmox learns a DHCP address from the QEMU guest agent, and then at the next refresh
   # The ID has the node in it, which a migration changes.
   identity: vmid
   reuses_id: true
@@ -182,6 +193,8 @@
   zone: target_node
 
 - resources: proxmox_virtual_environment_vm
+  stopped: {started: false}
+  no_address: *agent
   reuses_id: true
   name: name
   private_ip: [ipv4_addresses, "initialization[].ip_config[].ipv4[].address"]
@@ -191,6 +204,7 @@
   user: initialization[].user_account[].username
 
 - resources: proxmox_virtual_environment_container
+  stopped: {started: false}
   reuses_id: true
   name: initialization[].hostname
   # In key order, docker0 would come before eth0.
@@ -200,6 +214,8 @@
   zone: node_name
 
 - resources: libvirt_domain
+  stopped: {running: false}
+  no_address: add data "libvirt_domain_interface_addresses" for it, or before version 0.9 of the provider, wait_for_lease
   # From version 0.9 of the provider, id is the running domain's number.
   id: [uuid, id]
   name: name
@@ -239,6 +255,7 @@
   zone: availability_domain
 
 - resources: scaleway_instance_server
+  stopped: {state: [stopped, standby]}
   name: name
   public_ip: ["public_ips[].address", public_ip]
   private_ip: ["private_ips[].address", private_ip]
@@ -282,6 +299,7 @@
   user: login[].user
 
 - resources: incus_instance
+  stopped: {running: false, status: Stopped}
   identity: name
   reuses_id: true
   name: name

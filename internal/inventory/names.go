@@ -13,6 +13,7 @@ import (
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/ref"
 )
 
@@ -59,6 +60,28 @@ func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, e
 	return mergeBy(hosts, func(h host) string { return h.name })
 }
 
+// warnOfRenames speaks up because a host_vars file or a --limit with the old name no longer applies. A name that only gained
+// its state's group is just noted, since the user asked for those groups.
+func warnOfRenames(notes note.Sink, hosts []host) {
+	var renames []string
+	for i := range hosts {
+		h := &hosts[i]
+		if h.name == h.ownName {
+			continue
+		}
+
+		h.note("renamed from %s, which another host or a group is called too", h.ownName)
+		if h.name != h.ownName+"_"+h.state.Group {
+			renames = append(renames, h.ownName+" to "+h.name)
+		}
+	}
+
+	if len(renames) > 0 {
+		notes.Warnf("renamed %s, since another host or a group has that name, so host_vars must use the new one; "+
+			"a rule's `name` can point at something unique", fault.List(renames))
+	}
+}
+
 // hasDistinctNames is the usual case, in which there is nothing to settle.
 func hasDistinctNames(hosts []host, groups map[string]ansible.Group) bool {
 	seen := make(map[string]struct{}, len(hosts))
@@ -99,7 +122,7 @@ func findAcrossGroups(hosts []host) (clashes [][]int) {
 // keepReachable is for hosts that are about to lose the name by which Ansible would have connected to them.
 func keepReachable(hosts []host, renamed [][]int) {
 	for _, i := range slices.Concat(renamed...) {
-		if hosts[i].wholeVars()[varAddress] == nil {
+		if hosts[i].wholeVars()[varAddress] == nil && hosts[i].noAddress == "" {
 			hosts[i].vars = maps.Clone(hosts[i].vars)
 			hosts[i].set(varAddress, hosts[i].name)
 		}
@@ -196,6 +219,7 @@ func mergeHosts(first, second host) (host, error) {
 	}
 
 	merged := first
+	merged.noAddress = cmp.Or(first.noAddress, second.noAddress)
 	merged.identity = cmp.Or(first.identity, second.identity)
 	merged.vars = maps.Clone(second.vars)
 	maps.Copy(merged.vars, first.vars)

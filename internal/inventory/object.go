@@ -157,6 +157,10 @@ func (r objectReader) chooseAddress(h host, object estate.Fields) (string, error
 		return address, nil
 	}
 
+	if _, _, isValid := parseAddress(h.name); isValid && r.plan.Prefer == hostrule.Name {
+		return h.name, nil
+	}
+
 	hostField := object.Text(jsonvalue.KeyPath(keyHost))
 	firstLabel, _, _ := strings.Cut(hostField, ".")
 	isOwnName := hostField != "" && (strings.EqualFold(firstLabel, h.name) || strings.EqualFold(hostField, h.name))

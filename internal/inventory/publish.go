@@ -61,16 +61,17 @@ func publish(in Input, found findings, hosts []host, inventory ansible.Inventory
 		PassedOver: stillPassedOver(found),
 		Lookalikes: mergeLookalikes(in),
 	}
+	byName := func(a, b ansible.Rename) int { return strings.Compare(a.Output, b.Output) }
+	result.RenamedVariables = slices.Compact(slices.SortedFunc(slices.Values(found.renamed), byName))
 	for i := range hosts {
-		result.Origins[i] = Origin{hosts[i].name, hosts[i].origin, hosts[i].state, hosts[i].identity}
+		result.Origins[i] = Origin{hosts[i].name, hosts[i].origin, hosts[i].state, hosts[i].identity, hosts[i].notes}
 	}
 	if len(hosts) == 0 && in.Plan.UsesDefaults {
 		result.AddressLike = addressLike(in)
 	}
-	if len(found.awaitingPublic) > 0 {
-		in.Notes.Warnf("the public IP of %s is blank until a refresh, so the private address is used; Azure gives a "+
-			"dynamic one only to a running machine, and `terraform apply -refresh-only` records it",
-			fault.List(found.awaitingPublic))
+	if len(found.blank) > 0 {
+		in.Notes.Warnf("there is no host for %s, which has no address; `optional: true` in the rule accepts that",
+			fault.List(found.blank))
 	}
 
 	// Ansible shows any stderr as an error, so these are the only way to tell a play.

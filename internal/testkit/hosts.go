@@ -91,14 +91,14 @@ var FleetAddresses = Object{
 	"os-compute": "172.24.0.1", "os-port": "172.24.0.2", "os-fixed": "172.24.0.3", "os-twin0": "10.5.0.4",
 	"os-twin1": "10.5.0.4", "vsphere": "10.6.0.1",
 	"telmate": "10.7.0.1", "lxc": "10.7.0.2", "bpg": "10.7.0.3", "bpg-ct": "10.7.0.4", "libvirt8": "10.8.0.1",
-	"libvirt9": "10.8.0.2",
+	"libvirt9": "10.8.0.2", "silent": "silent.no-address.invalid",
 }
 
 // HostOutputs has hosts in every shape, and some outputs that only look like hosts.
 func HostOutputs() Object {
 	return DecodeObject(`{
 		"bastion": "192.0.2.1", "web_ips": ["192.0.2.2", "", null, "192.0.2.3"],
-			"dbs": {"db1": "db1.example.com:2222", "dbs": "10.0.0.9/24"},
+			"dbs": {"db1": "db1.example.com:2222", "db2": "10.0.0.9/24"},
 		"nodes": {"n1": {"public_ip": "192.0.2.4", "private_ip": "10.0.0.4", "cpus": 2, "spot": true, "ansible_user": "admin",
 			"environment": "e", "ansible_group": "blue"}},
 		"app": {"list": [{"name": "l1", "ip": "192.0.2.5", "note": "{{ 6 * 7 }}"}, {"name": "twin", "ip": "192.0.2.6"},

@@ -29,7 +29,7 @@ const (
 )
 
 // Preferences lists the kinds of address that can be preferred; the first is the default.
-func Preferences() []string { return []string{"public", "private", "ipv6"} }
+func Preferences() []string { return []string{"public", "private", "ipv6", Name} }
 
 // Plan says which hosts an inventory has.
 type Plan struct {
@@ -107,7 +107,8 @@ type Join struct {
 // HasAddress is true if the rule says where a host's address is.
 func (r *Rule) HasAddress() bool {
 	hasField := func(field string) bool { return r.Fields[field] != nil }
-	return r.Joins != nil || slices.ContainsFunc([]string{Address, PublicIP, PrivateIP, IPv6}, hasField)
+	return r.Joins != nil || r.Prefer == Name ||
+		slices.ContainsFunc([]string{Address, PublicIP, PrivateIP, IPv6}, hasField)
 }
 
 // ReadsAttributes is true if the rule has a key that only a machine or an object in an output can answer.

@@ -16,9 +16,14 @@ type MachineType struct {
 	Disk []jsonvalue.Path
 	// ReusesID is true if a replacement can have the same identity as the machine that it replaced.
 	ReusesID bool
+
+	// Stopped has conditions of which any one shows that the machine is not running.
+	Stopped []Condition
+	// NoAddress says why a running machine may have no address, and what to do.
+	NoAddress string
 }
 
-var tableKeys = []string{"identity", "disk", "reuses_id"}
+var tableKeys = []string{"identity", "disk", "reuses_id", "stopped", "no_address"}
 
 // ParseMachineTypes reads the table, and returns its rows by type.
 func ParseMachineTypes(table document.Node) (map[string]*MachineType, error) {
@@ -42,6 +47,10 @@ func (t *MachineType) set(member document.Member) (err error) {
 		t.Disk, err = parsePaths(member.Node)
 	case "reuses_id":
 		t.ReusesID, err = member.Bool()
+	case "stopped":
+		t.Stopped, err = parseConditions(member.Node)
+	case "no_address":
+		t.NoAddress, err = member.Text()
 	default:
 		err = t.Rule.set(member)
 	}
