@@ -17,6 +17,8 @@ import (
 // addresses holds a host's best address of each kind.
 type addresses struct {
 	public, private, ipv6 string
+	// doubts has that of each, in the order of addressFields.
+	doubts [3]doubt
 	// marked has every address that was secret where it was found. It is so wherever else it is, too.
 	marked []markedText
 	// awaitsPublic is true if an Azure public IP is attached, and the state does not have its address yet.
@@ -47,43 +49,86 @@ func (a *addresses) marksOf(field string) *estate.Marks {
 	return nil
 }
 
-func (a *addresses) offer(field, address string) {
-	if a.of(field) == "" {
-		*a.field(field) = address
-	}
-}
-
-// add takes what a field holds, keeping what is already there. An IPv6 address counts as such in any field; an IPv4
-// address in the ipv6 field is a provider's mistake.
-func (a *addresses) add(field string, texts []string) {
-	for _, text := range texts {
-		for _, address := range guestAddresses(text) {
-			if address.Is6() {
-				a.offer(hostrule.IPv6, address.String())
-			} else if field != hostrule.IPv6 {
-				a.offer(field, address.String())
-			}
-		}
+// offer keeps what is already there, unless that is more doubtful.
+func (a *addresses) offer(field, address string, level doubt) {
+	earlier := &a.doubts[slices.Index(addressFields, field)]
+	if address != "" && level < surelyABridge && (a.of(field) == "" || level < *earlier) {
+		*a.field(field), *earlier = address, level
 	}
 }
 
 func (a *addresses) fillFrom(other addresses) {
-	for _, field := range addressFields {
-		a.offer(field, other.of(field))
+	for i, field := range addressFields {
+		a.offer(field, other.of(field), other.doubts[i])
 	}
 	a.marked = slices.Concat(a.marked, other.marked)
 	a.awaitsPublic = a.awaitsPublic || other.awaitsPublic
 }
 
-func (a *addresses) read(attributes estate.Fields, from hostrule.Fields) {
+// read takes the addresses that fields point at. Nil for doubts believes them all.
+func (a *addresses) read(attributes estate.Fields, from hostrule.Fields, doubts func(netip.Addr) doubt) {
 	for _, field := range addressFields {
 		for _, path := range from[field] {
-			a.add(field, attributes.Whole().Texts(path))
-			if marks := attributes.MarksAt(path); marks != nil {
-				a.noteMarked(attributes, path, marks)
+			a.readPath(attributes, field, path, doubts)
+		}
+	}
+}
+
+// readPath counts an IPv6 address as such in any field. An IPv4 address in the ipv6 field is a provider's mistake.
+func (a *addresses) readPath(attributes estate.Fields, field string, path jsonvalue.Path, doubts func(netip.Addr) doubt) {
+	for _, text := range attributes.Whole().Texts(path) {
+		for _, address := range guestAddresses(text) {
+			level := noDoubt
+			if doubts != nil {
+				level = doubts(address)
+			}
+
+			switch {
+			case address.Is6():
+				a.offer(hostrule.IPv6, address.String(), level)
+			case field == hostrule.IPv6, field == anyField && sharedSpace.Contains(address):
+			case field != anyField:
+				a.offer(field, address.String(), level)
+			case address.IsPrivate():
+				a.offer(hostrule.PrivateIP, address.String(), level)
+			default:
+				a.offer(hostrule.PublicIP, address.String(), level)
 			}
 		}
 	}
+
+	if marks := attributes.MarksAt(path); marks != nil {
+		a.noteMarked(attributes, path, marks)
+	}
+}
+
+// anyField is for addresses whose range says whether they are public. Those in sharedSpace are behind a provider's own
+// NAT, and so are neither.
+const anyField = ""
+
+var sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
+
+// ownAddresses reads a machine's own attributes.
+func (m *machine) ownAddresses() (own addresses) {
+	var doubts func(netip.Addr) doubt
+	if m.guest != nil {
+		doubts = m.guest.doubts(m.attributes)
+	}
+
+	for _, field := range addressFields {
+		for _, path := range m.kind.fields[field] {
+			isReported := func(reported jsonvalue.Path) bool { return slices.Equal(reported, path) }
+			if slices.ContainsFunc(m.kind.reported, isReported) {
+				own.readPath(m.attributes, field, path, doubts)
+			} else {
+				own.readPath(m.attributes, field, path, nil)
+			}
+		}
+	}
+	for _, path := range m.kind.mixed {
+		own.readPath(m.attributes, anyField, path, nil)
+	}
+	return own
 }
 
 func (a *addresses) noteMarked(attributes estate.Fields, path jsonvalue.Path, marks *estate.Marks) {
@@ -150,6 +195,11 @@ func parseAddress(text string) (address string, port int, ok bool) {
 // those that only the guest itself can reach are passed over.
 func namedAddress(texts []string) string {
 	for _, text := range texts {
+		if inside := guestAddresses(text); strings.Contains(text, "=") && len(inside) > 0 {
+			// As in Proxmox's ipconfig0.
+			return inside[0].String()
+		}
+
 		address, _, ok := parseAddress(text)
 		if ip, err := netip.ParseAddr(address); ok && (len(texts) == 1 || err != nil || ip.IsGlobalUnicast()) {
 			return text

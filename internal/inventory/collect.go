@@ -76,6 +76,14 @@ func (s attributeSet) addFields(fields hostrule.Fields, joins []*hostrule.Join) 
 	}
 }
 
+func (s attributeSet) addType(kind *machineType) {
+	s.addFields(kind.fields, kind.joins)
+	s.add(slices.Concat(kind.identity.all(), kind.mixed, cardFinders[kind.row.Cards].needs)...)
+	for _, condition := range kind.row.Stopped {
+		s.add(condition.Path)
+	}
+}
+
 // NewCollector returns a collector for the state of this name, which may be empty.
 func (p Plan) NewCollector(stateName string) *Collector {
 	c := &Collector{plan: p, needs: map[string]*needs{}, machines: newMachineKeeper()}
@@ -124,6 +132,12 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 
 	for _, join := range c.plan.joins[resourceType] {
 		n.joinAttributes.add(join.Key...)
+		for _, condition := range join.Where {
+			n.joinAttributes.add(condition.Path)
+		}
+		if join.Each != "" {
+			n.joinAttributes[join.Each] = true
+		}
 		n.joinAttributes.addFields(join.Fields, join.Joins)
 	}
 
@@ -143,11 +157,7 @@ func (n *needs) addMachineRule(plan Plan, rule *hostrule.Rule, resourceType stri
 		kind = n.kinds[at]
 	} else {
 		kind = newMachineType(rule, resourceType)
-		n.attributes.addFields(kind.fields, kind.joins)
-		n.attributes.add(kind.identity.all()...)
-		for _, condition := range kind.row.Stopped {
-			n.attributes.add(condition.Path)
-		}
+		n.attributes.addType(kind)
 		for _, join := range kind.joins {
 			if !slices.Contains(n.joins, join) {
 				n.joins = append(n.joins, join)

@@ -1,7 +1,11 @@
 package inventory
 
 import (
+	"iter"
+	"maps"
+	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
@@ -16,6 +20,8 @@ type joinIndex struct {
 	isLive map[*hostrule.Join]bool
 	// contested holds the keys that several machines look for, as a private address can be on two networks.
 	contested map[joinKey]bool
+	// grants says to whom the joined resources give each public address.
+	grants map[grantKey][]grant
 }
 
 // joinKey has no state for a join that may cross states.
@@ -48,9 +54,10 @@ func joinKeys(attributes estate.Fields, paths []jsonvalue.Path) []string {
 
 func newJoinIndex(states []*estate.State, collected map[*estate.State]resources) *joinIndex {
 	x := &joinIndex{found: map[joinKey][]joinedResource{}, isLive: map[*hostrule.Join]bool{}}
-	for join := range joinsInUse(collected) {
+	joins := joinsInUse(collected)
+	for _, join := range hostrule.Flatten(joins) {
 		for _, state := range states {
-			for _, resource := range collected[state].joined[join.Resources] {
+			for resource := range candidates(join, collected[state].joined[join.Resources]) {
 				for _, value := range joinKeys(resource, join.Key) {
 					key := keyFor(join, state, value)
 					x.found[key], x.isLive[join] = append(x.found[key], joinedResource{resource, state}), true
@@ -60,10 +67,40 @@ func newJoinIndex(states []*estate.State, collected map[*estate.State]resources)
 	}
 
 	x.contested = x.findContested(collected)
+	x.grants = x.findGrants(joins)
 	return x
 }
 
-func joinsInUse(collected map[*estate.State]resources) map[*hostrule.Join]bool {
+// candidates yields what a join may find among the resources of its type.
+func candidates(join *hostrule.Join, resources []estate.Fields) iter.Seq[estate.Fields] {
+	return func(yield func(estate.Fields) bool) {
+		for _, resource := range resources {
+			parts := []estate.Fields{resource}
+			if join.Each != "" {
+				parts = elementsOf(resource, join.Each)
+			}
+
+			for _, part := range parts {
+				isUnmet := func(c hostrule.Condition) bool { return !c.Holds(part.Whole().Texts(c.Path)) }
+				if !slices.ContainsFunc(join.Where, isUnmet) && !yield(part) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func elementsOf(resource estate.Fields, list string) (elements []estate.Fields) {
+	marks := resource.MarksAt(jsonvalue.KeyPath(list))
+	for i, element := range jsonvalue.Elements(resource.Whole().Object()[list]) {
+		object, _ := element.(map[string]any)
+		elements = append(elements, estate.NewFields(object, marks.Member(strconv.Itoa(i))))
+	}
+	return elements
+}
+
+// joinsInUse returns those of the types that have machines, without the joins within them.
+func joinsInUse(collected map[*estate.State]resources) []*hostrule.Join {
 	types := map[*needs]bool{}
 	for _, resources := range collected {
 		for i := range resources.machines {
@@ -73,11 +110,11 @@ func joinsInUse(collected map[*estate.State]resources) map[*hostrule.Join]bool {
 
 	joins := map[*hostrule.Join]bool{}
 	for n := range types {
-		for _, join := range hostrule.Flatten(n.joins) {
+		for _, join := range n.joins {
 			joins[join] = true
 		}
 	}
-	return joins
+	return slices.Collect(maps.Keys(joins))
 }
 
 // findContested leaves out the joins that cross states, whose keys are unique everywhere.
@@ -123,19 +160,24 @@ type joinedValues struct {
 func (x *joinIndex) complete(m *machine) (addresses, markedTags) {
 	var ahead, behind joinedValues
 	for _, join := range m.kind.joins {
-		switch {
-		case !x.isLive[join]:
-		case join.Prefer:
-			ahead = x.follow(join, m.state, joinKeys(m.attributes, join.Equals), ahead)
-		default:
-			behind = x.follow(join, m.state, joinKeys(m.attributes, join.Equals), behind)
+		if !x.isLive[join] {
+			continue
+		}
+
+		values := &behind
+		if join.Prefer {
+			values = &ahead
+		}
+		for _, value := range joinKeys(m.attributes, join.Equals) {
+			var found joinedValues
+			x.follow(keyFor(join, m.state, value), m.guest, &found)
+			values.addresses.fillFrom(x.withoutLost(m, found.addresses))
+			values.tags = values.tags.and(found.tags)
 		}
 	}
 
-	var own addresses
-	own.read(m.attributes, m.kind.fields)
 	known := ahead.addresses
-	known.fillFrom(own)
+	known.fillFrom(x.withoutLost(m, m.ownAddresses()))
 	known.fillFrom(behind.addresses)
 
 	if tags := findTags(m.attributes, m.kind.fields[hostrule.Tags]).merged(); tags.public != nil || tags.whole != nil {
@@ -144,28 +186,38 @@ func (x *joinIndex) complete(m *machine) (addresses, markedTags) {
 	return known, ahead.tags.and(behind.tags).merged()
 }
 
-// follow returns earlier, with what a join and those within it supply for these keys.
-func (x *joinIndex) follow(join *hostrule.Join, state *estate.State, keys []string, earlier joinedValues) joinedValues {
-	values := earlier
-	for _, value := range keys {
-		key := keyFor(join, state, value)
-		for _, resource := range x.found[key] {
-			// An address that two machines could claim goes to neither.
-			if !x.contested[key] {
-				values.addresses.read(resource.Fields, join.Fields)
-			}
-			if join.Resources == "azurerm_public_ip" && resource.Whole().Text(join.Fields[hostrule.PublicIP]...) == "" {
-				values.addresses.awaitsPublic = true
-			}
+// follow adds what a join and those within it supply for one key.
+func (x *joinIndex) follow(key joinKey, g *guest, values *joinedValues) {
+	for _, resource := range x.found[key] {
+		var found joinedValues
+		x.supply(key.join, resource, g, &found)
 
-			if paths := join.Fields[hostrule.Tags]; paths != nil {
-				values.tags = values.tags.and(findTags(resource.Fields, paths).asNames())
-			}
+		// An address that two machines could claim goes to neither.
+		if !x.contested[key] {
+			values.addresses.fillFrom(found.addresses)
+		}
+		values.tags = values.tags.and(found.tags)
+	}
+}
 
-			for _, inner := range join.Joins {
-				values = x.follow(inner, resource.state, joinKeys(resource.Fields, inner.Equals), values)
-			}
+// supply adds what one resource and the joins within it supply.
+func (x *joinIndex) supply(join *hostrule.Join, resource joinedResource, g *guest, values *joinedValues) {
+	var doubts func(netip.Addr) doubt
+	if g != nil && join.Fields[hostrule.PrivateIP] != nil {
+		doubts = g.doubts(resource.Fields)
+	}
+	values.addresses.read(resource.Fields, join.Fields, doubts)
+
+	if join.Resources == "azurerm_public_ip" && resource.Whole().Text(join.Fields[hostrule.PublicIP]...) == "" {
+		values.addresses.awaitsPublic = true
+	}
+	if paths := join.Fields[hostrule.Tags]; paths != nil {
+		values.tags = values.tags.and(findTags(resource.Fields, paths).asNames())
+	}
+
+	for _, inner := range join.Joins {
+		for _, value := range joinKeys(resource.Fields, inner.Equals) {
+			x.follow(keyFor(inner, resource.state, value), g, values)
 		}
 	}
-	return values
 }

@@ -18,6 +18,7 @@ type machine struct {
 	host
 	kind       *machineType
 	attributes estate.Fields
+	guest      *guest
 	known      addresses
 	// nameMarks is set if the name is secret, and so is not the host's.
 	nameMarks *estate.Marks
@@ -28,7 +29,7 @@ var tagsPath, namePath = jsonvalue.KeyPath("tags"), jsonvalue.KeyPath("name")
 func readMachine(
 	kind *machineType, state *estate.State, instance estate.Instance, attributes estate.Fields, joins *joinIndex,
 ) *machine {
-	m := &machine{kind: kind, attributes: attributes}
+	m := &machine{kind: kind, attributes: attributes, guest: newGuest(kind, attributes)}
 	m.host = host{
 		origin: instance.Address, state: state, distinct: true, identity: readIdentity(kind, attributes),
 		vars: ansible.Vars{},
@@ -48,6 +49,7 @@ func readMachine(
 	m.known, tags = joins.complete(m)
 	m.setFields(readFields(attributes, kind.fields))
 	m.setKnown(m.known, tags)
+	m.noteOtherReported()
 	return m
 }
 

@@ -1,5 +1,6 @@
 # The machine types that tfout knows, each written as a user's `resources:` rule. `id` defaults to the attribute id.
-# Where a provider does not tell public from private, its addresses count as private.
+# Where a provider does not tell public from private, its addresses count as private. Among joins, an association comes
+# before the address's own resource, since the first type that speaks of an address decides whose it is.
 #
 # A machine's identity is its `id`, unless the row has one of these keys, which a user's rule cannot:
 #   identity    the attribute to use instead, where a replacement keeps the ID
@@ -7,7 +8,10 @@
 #   reuses_id   true where nothing in the state is sure to show a replacement
 #
 # These too are only for this table:
-#   stopped     conditions, of which any one shows that it is off. If it then has no address, it is passed over
+#   mixed       addresses that only their range shows to be public or private
+#   reported    those of its paths whose addresses the guest reports, which may be a bridge's
+#   cards       how the state shows which of those are on its own network cards, as guest.go lists
+#   stopped conditions, of which any one shows that it is off. If it then has no address, it is passed over
 #   no_address  why a running one may have no address
 
 - &aws
@@ -68,18 +72,24 @@
   tags: tags
   zone: location
   user: admin_username
+  # The machine's own copies lag behind its interface. Only a dynamic public IP is the other way round.
   joins: &azure_joins
-    - resources: azurerm_network_interface
+    - &azure_interface
+      resources: azurerm_network_interface
       key: id
       equals: [primary_network_interface_id, network_interface_ids]
       any_state: true
+      prefer: true
       private_ip: [private_ip_address, "ip_configuration[?primary].private_ip_address", "ip_configuration[].private_ip_address"]
       joins:
-        - resources: azurerm_public_ip
+        - &azure_public_ip
+          resources: azurerm_public_ip
+          where: {allocation_method: Static}
           key: id
           equals: ["ip_configuration[?primary].public_ip_address_id", "ip_configuration[].public_ip_address_id"]
           any_state: true
           public_ip: ip_address
+    - {<<: *azure_interface, prefer: false, joins: [{<<: *azure_public_ip, where: {}}]}
 
 - <<: *azure
   resources: azurerm_windows_virtual_machine
@@ -133,8 +143,8 @@
   zone: region
   joins:
     - &droplet {resources: digitalocean_reserved_ip_assignment, key: droplet_id, equals: id, public_ip: ip_address, prefer: true, any_state: true}
-    - {<<: *droplet, resources: digitalocean_reserved_ip}
     - {<<: *droplet, resources: digitalocean_floating_ip_assignment}
+    - {<<: *droplet, resources: digitalocean_reserved_ip}
     - {<<: *droplet, resources: digitalocean_floating_ip}
 
 - resources: openstack_compute_instance_v2
@@ -158,7 +168,9 @@
   stopped: {power_state: ["off", suspended]}
   no_address: vSphere learns it from the guest's VMware Tools, and then at the next refresh
   name: [name, "clone[].customize[].linux_options[].host_name"]
+  reported: [default_ip_address, guest_ip_addresses]
   private_ip:
+    - clone[].customize[].network_interface[0].ipv4_address
     - default_ip_address
     - guest_ip_addresses
     - clone[].customize[].network_interface[].ipv4_address
@@ -176,7 +188,9 @@
   identity: vmid
   reuses_id: true
   name: name
-  private_ip: [default_ipv4_address, ssh_host, ipconfig0, ipconfig1, ipconfig2, ipconfig3, ipconfig4, ipconfig5,
+  # What the guest reported may be the DHCP lease of its first seconds, so a static address comes first.
+  reported: [default_ipv4_address, ssh_host, default_ipv6_address]
+  private_ip: [ipconfig0, default_ipv4_address, ssh_host, ipconfig1, ipconfig2, ipconfig3, ipconfig4, ipconfig5,
     ipconfig6, ipconfig7, ipconfig8, ipconfig9, ipconfig10, ipconfig11, ipconfig12, ipconfig13, ipconfig14, ipconfig15]
   ipv6: default_ipv6_address
   tags: tags
@@ -197,8 +211,10 @@
   no_address: *agent
   reuses_id: true
   name: name
-  private_ip: [ipv4_addresses, "initialization[].ip_config[].ipv4[].address"]
-  ipv6: [ipv6_addresses, "initialization[].ip_config[].ipv6[].address"]
+  reported: [ipv4_addresses, ipv6_addresses]
+  cards: by_mac
+  private_ip: ["initialization[].ip_config[0].ipv4[].address", ipv4_addresses, "initialization[].ip_config[].ipv4[].address"]
+  ipv6: ["initialization[].ip_config[0].ipv6[].address", ipv6_addresses, "initialization[].ip_config[].ipv6[].address"]
   tags: tags
   zone: node_name
   user: initialization[].user_account[].username
@@ -207,9 +223,10 @@
   stopped: {started: false}
   reuses_id: true
   name: initialization[].hostname
-  # In key order, docker0 would come before eth0.
-  private_ip: [ipv4.eth0, ipv4, "initialization[].ip_config[].ipv4[].address"]
-  ipv6: [ipv6.eth0, ipv6, "initialization[].ip_config[].ipv6[].address"]
+  reported: [ipv4, ipv6, ipv4.eth0, ipv6.eth0]
+  cards: by_name
+  private_ip: ["initialization[].ip_config[0].ipv4[].address", ipv4.eth0, ipv4, "initialization[].ip_config[].ipv4[].address"]
+  ipv6: ["initialization[].ip_config[0].ipv6[].address", ipv6.eth0, ipv6, "initialization[].ip_config[].ipv6[].address"]
   tags: tags
   zone: node_name
 
@@ -219,15 +236,33 @@
   # From version 0.9 of the provider, id is the running domain's number.
   id: [uuid, id]
   name: name
+  # Before version 0.9 these are each card's own. The data source may have all that the guest reports.
   private_ip: network_interface[].addresses
+  reported: interfaces
+  cards: by_libvirt
   joins:
     - {resources: libvirt_domain_interface_addresses, key: domain, equals: [uuid, id, name], private_ip: "interfaces[].addrs[].addr"}
 
 - resources: linode_instance
   name: label
-  # The set ipv4 is no use, since it mixes public and private addresses.
   public_ip: ip_address
-  private_ip: [private_ip_address, "interface[].ipv4[].vpc"]
+  mixed: ipv4
+  private_ip:
+    - private_ip_address
+    - interface[].ipv4[].vpc
+    - config[].interface[].ipv4[].vpc
+    - interface[].ipam_address
+    - config[].interface[].ipam_address
+  joins:
+    - resources: linode_interface
+      key: linode_id
+      equals: id
+      any_state: true
+      public_ip:
+        - public.ipv4.assigned_addresses[?primary].address
+        - public.ipv4.assigned_addresses[].address
+        - vpc.ipv4.assigned_addresses[].nat_1_1_address
+      private_ip: ["vpc.ipv4.assigned_addresses[?primary].address", "vpc.ipv4.assigned_addresses[].address", vlan.ipam_address]
   ipv6: ipv6
   tags: tags
   zone: region
@@ -235,7 +270,8 @@
 - &vultr
   resources: vultr_instance
   name: [label, hostname]
-  public_ip: main_ip
+  # Without public IPv4, this is an address behind Vultr's NAT.
+  mixed: main_ip
   private_ip: internal_ip
   ipv6: v6_main_ip
   tags: [tags, tag]
@@ -253,6 +289,15 @@
   private_ip: private_ip
   tags: freeform_tags
   zone: availability_domain
+  # A reserved IP points at a private IP's ID, which only a further resource ties to the address.
+  joins:
+    - &oci
+      resources: oci_core_private_ip
+      key: ip_address
+      equals: private_ip
+      prefer: true
+      joins: [{resources: oci_core_public_ip, key: private_ip_id, equals: id, public_ip: ip_address, any_state: true}]
+    - {<<: *oci, resources: oci_core_private_ips, each: private_ips}
 
 - resources: scaleway_instance_server
   stopped: {state: [stopped, standby]}
@@ -298,11 +343,18 @@
   zone: zone
   user: login[].user
 
-- resources: incus_instance
+- &incus
+  resources: incus_instance
   stopped: {running: false, status: Stopped}
   identity: name
   reuses_id: true
   name: name
-  private_ip: ipv4_address
-  ipv6: ipv6_address
+  private_ip: &incus_addresses
+    - ipv4_address
+    - ip_address
+    - interfaces[].ips[].address
+    - interfaces[].ip_addresses[].address
+    - ipv6_address
+  reported: *incus_addresses
+  cards: by_device
   zone: target

@@ -105,7 +105,7 @@ func (r objectReader) readObject(h host, e entry, object estate.Fields) (host, e
 		return h, fmt.Errorf("%s: %w", h.origin, err)
 	}
 	var known addresses
-	known.read(object, r.fields)
+	known.read(object, r.fields, nil)
 	h.setKnown(known, findTags(object, r.fields[hostrule.Tags]).merged())
 	h.setFields(readFields(object, r.fields))
 	h.setRuleVars(object, r.rule.Vars, r.source.marksOf)

@@ -135,6 +135,8 @@ type machineType struct {
 	ownFields, fields hostrule.Fields
 	joins             []*hostrule.Join
 	identity          identityPaths
+	// mixed and reported are the row's, unless the rule says itself where the addresses are.
+	mixed, reported []jsonvalue.Path
 }
 
 // machineRule is a rule applied to one resource type. Rules with the same fields share their kind, so that a machine is
@@ -179,10 +181,17 @@ func newMachineType(rule *hostrule.Rule, resourceType string) *machineType {
 	fields := hostrule.Fields{hostrule.ID: keyPaths("id")}
 	maps.Copy(fields, row.Fields)
 	maps.Copy(fields, rule.Fields)
-	return &machineType{
+	kind := &machineType{
 		resourceType: resourceType, row: row, ownFields: rule.Fields, fields: fields,
 		joins: slices.Concat(rule.Joins, row.Joins), identity: newIdentityPaths(rule, row, fields),
 	}
+	if rule.Fields[hostrule.PublicIP] == nil {
+		kind.mixed = row.Mixed
+	}
+	if rule.Fields[hostrule.PrivateIP] == nil {
+		kind.reported = row.Reported
+	}
+	return kind
 }
 
 // keyPaths returns a path for each top-level key.

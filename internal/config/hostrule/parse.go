@@ -16,7 +16,9 @@ var (
 		"output", "resources", "state", "group", "optional", "vars", "joins", "shape", "zip", "where", "set", "jump",
 		Name, Address, PublicIP, PrivateIP, IPv6, Tags, Zone, User, ID,
 	}
-	JoinKeys = []string{"resources", "key", "equals", "prefer", "any_state", "joins", PublicIP, PrivateIP, IPv6, Tags}
+	JoinKeys = []string{
+		"resources", "key", "equals", "each", "where", "prefer", "any_state", "joins", PublicIP, PrivateIP, IPv6, Tags,
+	}
 )
 
 // ParseShort reads a rule that is written OUTPUT or OUTPUT=GROUP.
@@ -188,6 +190,10 @@ func (j *Join) set(member document.Member) (err error) {
 		j.Key, err = parsePaths(member.Node)
 	case "equals":
 		j.Equals, err = parsePaths(member.Node)
+	case "each":
+		j.Each, err = member.RequiredText()
+	case "where":
+		j.Where, err = parseConditions(member.Node)
 	case "prefer":
 		j.Prefer, err = member.Bool()
 	case "any_state":

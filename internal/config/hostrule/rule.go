@@ -98,6 +98,9 @@ func (c Condition) Holds(texts []string) bool {
 type Join struct {
 	Resources   string
 	Key, Equals []jsonvalue.Path
+	// Each, if set, is a list in those resources whose elements each count as one. Where must all hold for it.
+	Each  string
+	Where []Condition
 	// Prefer puts the joined values ahead of the machine's own. AnyState is for IDs that are unique everywhere.
 	Prefer, AnyState bool
 	Fields           Fields
