@@ -21,6 +21,8 @@ func TestAwkwardAddresses(t *testing.T) {
 	}{
 		"scaleway":           {"", object{"api": "192.0.2.12"}},
 		"gce-from-template":  {"", object{"a": "192.0.2.13"}},
+		"lxd":                {"", object{"web": "192.0.2.7"}},
+		"telmate-lxc-guest":  {"", object{"ok": "203.0.113.1", "ct1": "192.168.1.50"}},
 		"vsphere-old":        {"", object{"old1": "10.0.0.9"}},
 		"telmate-second-nic": {"", object{"r1": "10.9.0.2"}},
 	} {

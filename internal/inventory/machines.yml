@@ -358,3 +358,151 @@
   reported: *incus_addresses
   cards: by_device
   zone: target
+
+- {<<: *incus, resources: lxd_instance}
+- {<<: *incus, resources: lxd_container}
+
+- resources: proxmox_lxc_guest
+  identity: guest_id
+  reuses_id: true
+  stopped: {power_state: stopped}
+  no_address: the state has only a static address, and not one from DHCP
+  name: name
+  private_ip: ["network[].ipv4_address", "networks[][][].ipv4[].address"]
+  ipv6: ["network[].ipv6_address", "networks[][][].ipv6[].address"]
+  tags: tags
+  zone: target_node
+
+- resources: alicloud_instance
+  disk: image_id
+  name: [instance_name, host_name]
+  public_ip: public_ip
+  private_ip: private_ip
+  tags: tags
+  zone: availability_zone
+  joins:
+    - resources: alicloud_eip_association
+      key: instance_id
+      equals: id
+      prefer: true
+      any_state: true
+      joins:
+        - &alicloud {resources: alicloud_eip_address, key: id, equals: allocation_id, public_ip: ip_address, any_state: true}
+        - {<<: *alicloud, resources: alicloud_eip}
+
+- resources: tencentcloud_instance
+  disk: image_id
+  stopped: {running_flag: false}
+  name: [instance_name, hostname]
+  public_ip: public_ip
+  private_ip: private_ip
+  ipv6: [public_ipv6_addresses, ipv6_addresses]
+  tags: tags
+  zone: availability_zone
+  joins:
+    - resources: tencentcloud_eip_association
+      key: instance_id
+      equals: id
+      prefer: true
+      any_state: true
+      joins: [{resources: tencentcloud_eip, key: id, equals: eip_id, public_ip: public_ip, any_state: true}]
+
+- resources: huaweicloud_compute_instance
+  name: name
+  public_ip: public_ip
+  # access_ip_v4 is no use, since it may be either kind.
+  private_ip: network[].fixed_ip_v4
+  ipv6: network[].fixed_ip_v6
+  tags: tags
+  zone: availability_zone
+  joins:
+    - {resources: huaweicloud_compute_eip_associate, key: instance_id, equals: id, public_ip: public_ip, prefer: true, any_state: true}
+
+- resources: ibm_is_instance
+  name: name
+  private_ip:
+    - primary_network_interface[].primary_ip[].address
+    - primary_network_attachment[].primary_ip[].address
+    - primary_network_interface[].primary_ipv4_address
+  tags: tags
+  zone: zone
+  joins:
+    - resources: ibm_is_virtual_network_interface_floating_ip
+      key: virtual_network_interface
+      equals: primary_network_attachment[].virtual_network_interface[].id
+      any_state: true
+      joins: [{resources: ibm_is_floating_ip, key: id, equals: floating_ip, public_ip: address, any_state: true}]
+    - resources: ibm_is_floating_ip
+      key: target
+      equals: ["primary_network_interface[].id", "primary_network_attachment[].virtual_network_interface[].id"]
+      public_ip: address
+      any_state: true
+
+- resources: ovh_cloud_project_instance
+  name: name
+  mixed: addresses[].ip
+  zone: region
+
+- resources: equinix_metal_device
+  disk: operating_system
+  name: hostname
+  public_ip: access_public_ipv4
+  private_ip: access_private_ipv4
+  ipv6: access_public_ipv6
+  tags: tags
+  zone: metro
+
+- resources: nutanix_virtual_machine
+  stopped: {power_state: "OFF"}
+  name: name
+  public_ip: ["nic_list_status[].floating_ip", "nic_list[].floating_ip"]
+  private_ip: ["nic_list_status[].ip_endpoint_list[].ip", "nic_list[].ip_endpoint_list[].ip"]
+  reported: nic_list_status[].ip_endpoint_list[].ip
+  zone: cluster_name
+
+- resources: nutanix_virtual_machine_v2
+  stopped: {power_state: "OFF"}
+  name: name
+  private_ip:
+    - nics[].network_info[].ipv4_config[].ip_address[].value
+    - nics[].network_info[].ipv4_info[].learned_ip_addresses[].value
+  reported: nics[].network_info[].ipv4_info[].learned_ip_addresses[].value
+
+- resources: harvester_virtualmachine
+  # The ID is the namespace and the name.
+  reuses_id: true
+  stopped: {run_strategy: Halted}
+  no_address: set wait_for_lease on its network_interface
+  name: [name, hostname]
+  private_ip: network_interface[].ip_address
+  tags: [tags, labels]
+  zone: node_name
+  user: tags.ssh-user
+
+- resources: cloudstack_instance
+  name: [name, display_name]
+  private_ip: ip_address
+  tags: tags
+  zone: zone
+  joins:
+    - resources: cloudstack_static_nat
+      key: virtual_machine_id
+      equals: id
+      any_state: true
+      joins: [{resources: cloudstack_ipaddress, key: id, equals: ip_address_id, public_ip: ip_address, any_state: true}]
+
+- resources: civo_instance
+  name: hostname
+  public_ip: public_ip
+  private_ip: private_ip
+  tags: tags
+  zone: region
+  user: initial_user
+
+- resources: xenorchestra_vm
+  stopped: {power_state: [Halted, Suspended]}
+  no_address: the guest needs its tools, and the network block an expected_ip_cidr
+  name: name_label
+  private_ip: &xen ["network[].ipv4_addresses", ipv4_addresses, "network[].ipv6_addresses", ipv6_addresses]
+  reported: *xen
+  tags: tags

@@ -104,3 +104,76 @@ func TestTheInventoryDataSource(t *testing.T) {
 		})
 	}
 }
+
+// Each machine is called a, and has 10.0.0.7. Where there is a public address, it is 192.0.2.7.
+func TestTypesFromTheirProvidersDocumentation(t *testing.T) {
+	const public, privateOnly = "192.0.2.7", "10.0.0.7"
+	for _, c := range []struct {
+		want      string
+		resources []string
+	}{
+		{privateOnly, []string{
+			"lxd_instance", `{"name":"a","ipv4_address":"172.17.0.1","interfaces":{"eth0":{"ips":[{"address":"10.0.0.7"}]}}}`,
+		}},
+		{privateOnly, []string{
+			"proxmox_lxc_guest", `{"name":"a","networks":[{"net0":[{"name":"eth0","ipv4":[{"address":"10.0.0.7/24"}]}]}]}`,
+		}},
+		{public, []string{
+			"alicloud_instance", `{"id":"i","instance_name":"a","private_ip":"10.0.0.7","public_ip":""}`,
+			"alicloud_eip_association", `{"instance_id":"i","allocation_id":"e"}`,
+			"alicloud_eip_address", `{"id":"e","ip_address":"192.0.2.7"}`,
+		}},
+		{public, []string{
+			"tencentcloud_instance", `{"id":"i","instance_name":"a","private_ip":"10.0.0.7"}`,
+			"tencentcloud_eip_association", `{"instance_id":"i","eip_id":"e"}`,
+			"tencentcloud_eip", `{"id":"e","public_ip":"192.0.2.7"}`,
+		}},
+		{public, []string{
+			"huaweicloud_compute_instance", `{"id":"i","name":"a","network":[{"fixed_ip_v4":"10.0.0.7"}]}`,
+			"huaweicloud_compute_eip_associate", `{"instance_id":"i","public_ip":"192.0.2.7"}`,
+		}},
+		{public, []string{
+			"ibm_is_instance", `{"name":"a","primary_network_interface":[{"id":"n","primary_ip":[{"address":"10.0.0.7"}]}]}`,
+			"ibm_is_floating_ip", `{"target":"n","address":"192.0.2.7"}`,
+		}},
+		{public, []string{
+			"ibm_is_instance", `{"name":"a","primary_network_attachment":[{"virtual_network_interface":[{"id":"n"}],
+				"primary_ip":[{"address":"10.0.0.7"}]}]}`,
+			"ibm_is_virtual_network_interface_floating_ip", `{"virtual_network_interface":"n","floating_ip":"f"}`,
+			"ibm_is_floating_ip", `{"id":"f","address":"192.0.2.7"}`,
+		}},
+		{public, []string{
+			"ovh_cloud_project_instance", `{"name":"a","addresses":[{"ip":"10.0.0.7"},{"ip":"2001:db8::7"},{"ip":"192.0.2.7"}]}`,
+		}},
+		{public, []string{
+			"equinix_metal_device", `{"hostname":"a","access_public_ipv4":"192.0.2.7","access_private_ipv4":"10.0.0.7"}`,
+		}},
+		{privateOnly, []string{
+			"nutanix_virtual_machine",
+			`{"name":"a","nic_list_status":[{"ip_endpoint_list":[{"ip":"172.17.0.1"},{"ip":"10.0.0.7"}]}]}`,
+		}},
+		{privateOnly, []string{
+			"nutanix_virtual_machine_v2",
+			`{"name":"a","nics":[{"network_info":[{"ipv4_info":[{"learned_ip_addresses":[{"value":"10.0.0.7"}]}]}]}]}`,
+		}},
+		{privateOnly, []string{"harvester_virtualmachine", `{"name":"a","network_interface":[{"ip_address":"10.0.0.7"}]}`}},
+		{public, []string{
+			"cloudstack_instance", `{"id":"i","name":"a","ip_address":"10.0.0.7"}`,
+			"cloudstack_static_nat", `{"virtual_machine_id":"i","ip_address_id":"p"}`,
+			"cloudstack_ipaddress", `{"id":"p","ip_address":"192.0.2.7"}`,
+		}},
+		{public, []string{"civo_instance", `{"hostname":"a","public_ip":"192.0.2.7","private_ip":"10.0.0.7"}`}},
+		{privateOnly, []string{"xenorchestra_vm", `{"name_label":"a","network":[{"ipv4_addresses":["10.0.0.7"]}]}`}},
+	} {
+		t.Run(c.resources[0], func(t *testing.T) {
+			var instances []testkit.Instance
+			for pair := range slices.Chunk(c.resources, 2) {
+				instances = append(instances, resource(pair[0]+".a", pair[1]))
+			}
+
+			found := oneState(t, instances...).list("source: s")
+			equal(t, found.Addresses(), object{"a": c.want})
+			equal(t, found.Host("a")["tfout_private_ip"], privateOnly)
+		})
+	}
+}
