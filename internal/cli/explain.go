@@ -22,7 +22,7 @@ func explainInventory(built app.Inventory, c config.Config) string {
 
 	tables := [][][]string{
 		hostRows(built), jumpRows(built), noteRows(built), passedOverRows(built), lookalikeRows(built),
-		variableRows(built), mergedRows(built),
+		variableRows(built),
 	}
 
 	// Nothing is shortened: a group's whole name is what the reader came for.
@@ -119,14 +119,6 @@ func variableRows(built app.Inventory) [][]string {
 	}
 	for _, rename := range built.Renamed {
 		rows = append(rows, []string{rename.Output, "renamed to " + rename.Variable})
-	}
-	return rows
-}
-
-func mergedRows(built app.Inventory) [][]string {
-	rows := [][]string{{"GROUP", "MERGES"}}
-	for _, name := range slices.Sorted(maps.Keys(built.Merged)) {
-		rows = append(rows, []string{name, strings.Join(built.Merged[name], ", ")})
 	}
 	return rows
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 // This file parses the values of the inventory's options.
@@ -48,18 +47,34 @@ func parseMachines(node document.Node) ([]string, error) {
 	return globs, nil
 }
 
-func parseGroupBy(node document.Node) (paths []jsonvalue.Path, err error) {
-	texts, err := parseNames(node)
-	if err != nil {
-		return nil, err
-	}
-
-	for _, text := range texts {
-		parsed, err := hostrule.ParsePath(document.FromFlag(node.Position(), text))
+func parseGroupBy(node document.Node) (entries []hostrule.GroupBy, err error) {
+	for _, item := range node.Items() {
+		parsed, err := parseGroupByItem(item)
 		if err != nil {
 			return nil, err
 		}
-		paths = append(paths, parsed)
+		entries = append(entries, parsed...)
 	}
-	return paths, nil
+	return entries, nil
+}
+
+// parseGroupByItem reads a map, or paths with commas between them.
+func parseGroupByItem(item document.Node) (entries []hostrule.GroupBy, err error) {
+	if item.IsMap() {
+		entry, err := hostrule.ParseGroupBy(item)
+		return []hostrule.GroupBy{entry}, err
+	}
+	if _, err := item.RequiredText(); err != nil {
+		return nil, err
+	}
+
+	texts, err := parseNames(item)
+	for _, text := range texts {
+		path, err := hostrule.ParsePath(document.FromFlag(item.Position(), text))
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, hostrule.GroupBy{Path: path})
+	}
+	return entries, err
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/terraform/workdir"
@@ -51,7 +50,7 @@ type Layer struct {
 	plugin, address, jump given[string]
 	rules                 given[[]*hostrule.Rule]
 	machines              given[[]string]
-	groupBy               given[[]jsonvalue.Path]
+	groupBy               given[[]hostrule.GroupBy]
 	needsPlugin           error
 }
 

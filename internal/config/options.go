@@ -13,7 +13,6 @@ import (
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/estate"
-	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 // Scope is a set of the places where an option can be written.
@@ -278,9 +277,10 @@ func inventoryOptions() []Option {
 			read:    into(func(l *Layer) *given[string] { return &l.address }, parseAddress),
 		},
 		{
-			Name: "group_by", Kind: List, Scope: InventoryFlag | File, Value: "PATHS",
-			Help: "Make a group for each value at these paths, such as tags.Role, zone or module.",
-			read: into(func(l *Layer) *given[[]jsonvalue.Path] { return &l.groupBy }, parseGroupBy),
+			Name: "group_by", Kind: Repeated, Scope: InventoryFlag | File, Value: "PATHS",
+			Help: "Make a group for each value at these paths, such as tags.Role, zone, module or resource. " +
+				"In a config file, an entry may be a map of path, prefix and split.",
+			read: into(func(l *Layer) *given[[]hostrule.GroupBy] { return &l.groupBy }, parseGroupBy),
 		},
 	}
 

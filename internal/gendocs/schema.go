@@ -63,6 +63,8 @@ func valueSchema(option config.Option) object {
 		return object{}
 	case option.Name == "states":
 		return oneOrMany(anyOf(scalar, definition("state")))
+	case option.Name == "group_by":
+		return oneOrMany(anyOf(scalar, keysSchema(hostrule.GroupByKeys)))
 	case option.Name == "hosts":
 		return object{"type": "array", "items": definition("rule")}
 	}

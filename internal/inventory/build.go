@@ -44,8 +44,6 @@ type Result struct {
 	Withheld []*estate.Value
 	// RenamedVariables are those that the Ansible providers' resources give a name which Ansible refuses.
 	RenamedVariables []ansible.Rename
-	// Merged holds the group_by groups that several values share, since they differ only in punctuation.
-	Merged map[string][]string
 	// AddressLike is set when the default rules found no host. It names outputs that a rule could use.
 	AddressLike []string
 	Lookalikes  []Lookalike
@@ -117,7 +115,7 @@ func Build(in Input) (Result, error) {
 		return Result{}, err
 	}
 
-	grouped, err := groupBy(in.Plan.GroupBy, found.hosts)
+	groupLookups, err := groupBy(in.Plan.GroupBy, found.hosts)
 	if err != nil {
 		return Result{}, err
 	}
@@ -125,18 +123,18 @@ func Build(in Input) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	groups, err := defineGroups(in, found.groups, grouped.hosts)
+	groups, err := defineGroups(in, found.groups, found.hosts)
 	if err != nil {
 		return Result{}, err
 	}
 
-	lookups := mergeLookups(append(found.lookups, grouped.lookups))
+	lookups := mergeLookups(append(found.lookups, groupLookups))
 	err = cmp.Or(lookups.check(), checkRules(in, found, lookups), checkGroupBy(in.Plan.GroupBy, found.hosts, lookups))
 	if err := cmp.Or(err, checkCycles(groups)); err != nil {
 		return Result{}, err
 	}
 
-	hosts, err := settleNames(grouped.hosts, groups)
+	hosts, err := settleNames(found.hosts, groups)
 	if err != nil {
 		return Result{}, err
 	}
@@ -156,8 +154,6 @@ func Build(in Input) (Result, error) {
 	if in.VarsForPlay != nil {
 		result.ForPlay = forPlay(in, inventory, withheldOnGroups, withheldOnHosts)
 	}
-	result.Merged = grouped.merged
-	warnOfGroups(in.Notes, grouped)
 	found.unseen.warn(in.Notes)
 	result.Empty = checkEmpty(in, found, result)
 	return result, cmp.Or(checkNamesakes(inventory, hosts), checkEnvironments(in, inventory, hosts))

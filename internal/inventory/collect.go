@@ -126,8 +126,8 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 	if c.plan.Prefer == hostrule.Name {
 		n.attributes.add(namePath)
 	}
-	for _, path := range c.plan.GroupBy {
-		n.attributes.add(ownPath(path))
+	for _, by := range c.plan.GroupBy {
+		n.attributes.add(ownPath(by.Path))
 	}
 
 	for _, join := range c.plan.joins[resourceType] {

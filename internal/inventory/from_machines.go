@@ -96,7 +96,7 @@ func (t *machineTaker) finish() findings {
 }
 
 func (t *machineTaker) take(instance keptMachine) error {
-	searched := searchedIn{t.judge(instance.Instance), instance.needs.attributeNames, &instance.Module}
+	searched := searchedIn{t.judge(instance.Instance), instance.needs.attributeNames, instance.Address}
 	selected := t.selectRules(instance, searched)
 
 	// The jump that holds in the end decides the address under every rule.

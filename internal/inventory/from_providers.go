@@ -182,7 +182,7 @@ func fromDeclarations(plan Plan, state *estate.State, resources resources) (find
 		}
 
 		if len(plan.GroupBy) > 0 {
-			h.ownValues = ownGroupValues(plan.GroupBy, searchedIn{attributes: d.fields(), module: &d.module}, lookups)
+			h.ownValues = ownGroupValues(plan.GroupBy, searchedIn{attributes: d.fields(), address: d.origin}, lookups)
 		}
 		for _, rule := range d.rules {
 			placed := h

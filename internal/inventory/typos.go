@@ -10,6 +10,7 @@ import (
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // This file tells a misspelt path from one that is merely null or empty. A path is misspelt when no host has it, and
@@ -66,8 +67,8 @@ type searchedIn struct {
 	attributes estate.Fields
 	// topKeys lists the keys of a resource, of which only some were decoded.
 	topKeys []string
-	// module is that of the resource, and nil for an output.
-	module *string
+	// address is that of the resource, and empty for an output.
+	address string
 }
 
 // find evaluates a path of group_by or where, and records how it fared. It returns secrets too, and then their marks.
@@ -78,11 +79,19 @@ func (s searchedIn) find(path jsonvalue.Path, use pathUse, lookups pathLookups) 
 		return found, s.attributes.MarksAt(own)
 	}
 
-	if len(path) > 1 || path[0].Key != "module" || s.module == nil {
+	if len(path) > 1 || path[0].Key != "module" && path[0].Key != "resource" {
 		return nil, nil
 	}
+	address, err := ref.ParseAddress(s.address)
+	if err != nil {
+		return nil, nil
+	}
+
 	lookups.noteFound(use, path)
-	return enclosingModules(*s.module), nil
+	if path[0].Key == "resource" {
+		return []any{address.Name}, nil
+	}
+	return enclosingModules(address.Module), nil
 }
 
 func searchedInObject(object estate.Fields) searchedIn { return searchedIn{attributes: object} }

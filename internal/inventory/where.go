@@ -30,7 +30,7 @@ func newConditions(rules []*hostrule.Rule) map[*hostrule.Rule][]condition {
 		for _, written := range rule.Where {
 			path := written.Path.String()
 			key := lookedAt{rule.Output + " " + rule.Resources, rule.State, path}
-			mayBeAbsent := rule.Optional || written.AcceptsNull
+			mayBeAbsent := rule.Optional || written.AcceptsNull && !written.IsNegated
 			if uses[key] == nil {
 				uses[key] = &pathUse{rule: rule, field: "where." + path, mayBeAbsent: true}
 			}

@@ -38,6 +38,11 @@ func TestRulesSelect(t *testing.T) {
 
 		`resources: aws_instance, where: {instance_state: running, tags.Role: [web, api]}`: "eu0 us0",
 		`resources: aws_instance, where: {tags.Role: null}`:                                "apple gate",
+		`resources: aws_instance, where: {tags.Name: "eu*"}`:                               "eu0 eu1",
+		`resources: aws_instance, where: {tags.Name: ["??[1-9]", db]}`:                     "db eu1",
+		`resources: aws_instance, where: {tags.Role: {not: db}}`:                           "apple eu0 eu1 gate us0",
+		`resources: aws_instance, where: {tags.Role: {not: [null, "w*"]}}`:                 "db us0",
+		`resources: aws_instance, where: {module: 'app["eu"]', resource: web}`:             "eu0 eu1",
 		`resources: aws_instance, where: {cpu: 2}`:                                         "gate",
 		`resources: aws_instance, where: {module: app, tags.Role: db}`:                     "db",
 	} {
@@ -57,6 +62,8 @@ func TestRulesThatSelectNothing(t *testing.T) {
 		modules(t).refuses("source: s\nhosts: [{"+rule+"}]", outputs.ErrNoOutput, want)
 	}
 	modules(t).refuses("source: s\nhosts: [{resources: aws_instance, where: {tags.Rol: web}}]", nil, `did you mean "Role"`)
+	modules(t).refuses("source: s\nhosts: [{resources: aws_instance, where: {tags.Rol: {not: db}}}]", nil, `"Role"`)
+	modules(t).refuses("source: s\nhosts: [{resources: aws_instance, where: {cpu: {nor: 2}}}]", fault.ErrUsage, `"not"`)
 	modules(t).refuses("source: s\nhosts: [{resources: ansible_host, where: {a: b}}]", fault.ErrUsage, "takes only")
 }
 

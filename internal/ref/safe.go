@@ -37,6 +37,22 @@ func GroupName(text string) string {
 	return name
 }
 
+// GroupNameOfValue has one _ for each character that a group's name cannot have, as in Ansible's keyed_groups, so that C and
+// C++ stay apart. The prefix may be empty.
+func GroupNameOfValue(prefix, value string) string {
+	name := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return '_'
+	}, value)
+
+	if prefix = GroupName(prefix); prefix != "" || startsWithDigit(name) {
+		return prefix + "_" + name
+	}
+	return name
+}
+
 // HostName keeps dots and dashes. What goes is what a host pattern would split on or expand.
 func HostName(text string) string { return joinWords(text, "_.-") }
 

@@ -38,3 +38,8 @@ func MatchesStars(pattern, text string) bool {
 	}
 	return isMatch && strings.HasSuffix(text, parts[len(parts)-1])
 }
+
+// MatchesText is MatchesGlob for a value such as a tag, in which a slash is a character like any other.
+func MatchesText(glob, text string) bool {
+	return MatchesGlob(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(text, "/", "\x00"))
+}

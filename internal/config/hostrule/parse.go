@@ -1,6 +1,7 @@
 package hostrule
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -136,7 +137,7 @@ func ParseJump(node document.Node) (string, error) {
 	return node.RequiredText()
 }
 
-// parseConditions reads a map of paths, each with a value or a list of them.
+// parseConditions reads a map of paths, each with a value, a list of them, or {not: either}.
 func parseConditions(node document.Node) (conditions []Condition, err error) {
 	err = node.Each(nil, func(member document.Member) error {
 		parsed, err := jsonvalue.ParsePath(member.Key)
@@ -144,28 +145,73 @@ func parseConditions(node document.Node) (conditions []Condition, err error) {
 			return member.Errorf("%w", err)
 		}
 
-		condition, choices := Condition{Path: parsed}, []document.Node{member.Node}
-		if member.IsList() {
-			choices = member.Items()
-		}
-		for _, choice := range choices {
-			if choice.IsNull() {
-				condition.AcceptsNull = true
-				continue
+		condition, wanted := Condition{Path: parsed, IsNegated: member.IsMap()}, member.Node
+		if condition.IsNegated {
+			members, err := member.Members([]string{"not"})
+			if err != nil || len(members) == 0 {
+				return cmp.Or(err, member.Errorf("expected a value, a list, or {not: VALUE}"))
 			}
+			wanted = members[0].Node
+		}
 
-			text, err := choice.RequiredText()
-			if err != nil {
-				return err
-			}
-			// A bare yes or True is also the boolean.
-			typed, _ := choice.JSON()
-			condition.Values = append(condition.Values, text, jsonvalue.Text(typed))
-		}
+		err = condition.addChoices(wanted)
 		conditions = append(conditions, condition)
-		return nil
+		return err
 	})
 	return conditions, err
+}
+
+func (c *Condition) addChoices(node document.Node) error {
+	choices := []document.Node{node}
+	if node.IsList() {
+		choices = node.Items()
+	}
+
+	for _, choice := range choices {
+		if choice.IsNull() {
+			c.AcceptsNull = true
+			continue
+		}
+
+		text, err := choice.RequiredText()
+		if err != nil {
+			return err
+		}
+		// A bare yes or True is also the boolean. A glob is also itself, since a module's key has brackets.
+		typed, _ := choice.JSON()
+		c.Values = append(c.Values, text, jsonvalue.Text(typed))
+		if ref.IsGlob(text) && ref.IsValidGlob(text) {
+			c.Globs = append(c.Globs, text)
+		}
+	}
+	return nil
+}
+
+// GroupByKeys are those of an entry of group_by that is a map.
+var GroupByKeys = []string{"path", "prefix", "split"}
+
+// ParseGroupBy reads such an entry.
+func ParseGroupBy(node document.Node) (by GroupBy, err error) {
+	err = node.Each(GroupByKeys, func(member document.Member) (err error) {
+		switch member.Key {
+		case "path":
+			by.Path, err = ParsePath(member.Node)
+		case "prefix":
+			by.Prefix = new("")
+			*by.Prefix, err = member.Text()
+		case "split":
+			by.Split, err = member.Text()
+			if err == nil && by.Split == "" {
+				err = member.Errorf("cannot be empty")
+			}
+		}
+		return err
+	})
+
+	if err == nil && by.Path == nil {
+		err = node.Errorf("an entry needs a path")
+	}
+	return by, err
 }
 
 func parseJoins(list document.Node) (joins []*Join, err error) {

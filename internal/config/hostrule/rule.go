@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // The fields of a host that a rule can point at.
@@ -37,7 +38,7 @@ type Plan struct {
 	Rules []*Rule
 	// Prefer is one of Preferences, or empty.
 	Prefer  string
-	GroupBy []jsonvalue.Path
+	GroupBy []GroupBy
 	// Machines has globs of the types that may be hosts without a rule that names them. Nil is every known type.
 	Machines []string
 }
@@ -81,17 +82,29 @@ type Rule struct {
 	Joins     []*Join
 }
 
-// Condition holds if a path leads to any of Values, or with AcceptsNull to nothing.
+// Condition holds if a path leads to any of Values or Globs, or with AcceptsNull to nothing. IsNegated turns that round.
 type Condition struct {
-	Path        jsonvalue.Path
-	Values      []string
-	AcceptsNull bool
+	Path                   jsonvalue.Path
+	Values, Globs          []string
+	AcceptsNull, IsNegated bool
 }
 
 // Holds takes the texts that the path leads to. In a list or a map, any element will do.
 func (c Condition) Holds(texts []string) bool {
-	isWanted := func(text string) bool { return slices.Contains(c.Values, text) }
-	return slices.ContainsFunc(texts, isWanted) || len(texts) == 0 && c.AcceptsNull
+	isWanted := func(text string) bool {
+		return slices.Contains(c.Values, text) ||
+			slices.ContainsFunc(c.Globs, func(glob string) bool { return ref.MatchesText(glob, text) })
+	}
+	return c.IsNegated != (slices.ContainsFunc(texts, isWanted) || len(texts) == 0 && c.AcceptsNull)
+}
+
+// GroupBy is one entry of group_by.
+type GroupBy struct {
+	Path jsonvalue.Path
+	// Prefix is nil for the path itself.
+	Prefix *string
+	// Split, if set, separates several values in one text.
+	Split string
 }
 
 // Join takes fields from other resources whose Key equals one of the machine's own values.
