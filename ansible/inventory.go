@@ -20,7 +20,7 @@ type Inventory struct {
 	Groups map[string]*Group
 	// Templates holds, by host, further variables that Ansible is to evaluate. They must have no text from a state in
 	// them, nor the name of one of the host's own variables. UnmarkedJSON leaves them out.
-	Templates map[string]map[string]string
+	Templates map[string]Vars
 }
 
 // Group is one group of an inventory.
@@ -49,7 +49,7 @@ func (i Inventory) HostJSON(name string) ([]byte, error) {
 }
 
 // withTemplates adds members to the object that text ends with.
-func withTemplates(text []byte, templates map[string]string) []byte {
+func withTemplates(text []byte, templates Vars) []byte {
 	if len(templates) == 0 {
 		return text
 	}
@@ -58,7 +58,7 @@ func withTemplates(text []byte, templates map[string]string) []byte {
 	if text[len(text)-1] != '{' {
 		text = append(text, ',')
 	}
-	return append(text, jsonvalue.Encode(templates)[1:]...)
+	return append(text, jsonvalue.Object(templates)[1:]...)
 }
 
 // CheckNames fails for the name of a host or a group that Ansible would misread.

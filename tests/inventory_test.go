@@ -241,3 +241,22 @@ hosts: [resources: aws_instance, {resources: aws_instance.well, set: {ansible_co
 		equal(t, played.status, 4)
 	})
 }
+
+func TestJinjaUnderSetIsEvaluated(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
+		b = b.with("ODD={{ 2 * 2 }}")
+		b.write("s", stateOf(object{"nodes": object{"a": object{"ip": "192.0.2.1", "note": "{{ 3 * 3 }}"}}}))
+		b.write("tfout.yml", `
+plugin: tfout.state.inventory
+source: s
+hosts:
+  - output: nodes
+    set: {all: ["{{ 6 * 7 }} at {{ ip }}", "{{ note }}", "{{ 1 }} ${ODD}"], odd: "${ODD}"}`)
+		b.sh("tfout install; tfout inventory -o snapshot.yml").ok()
+
+		for _, source := range []string{"tfout.yml", binary, "snapshot.yml"} {
+			b.play("- hosts: a\n  tasks: [debug: {msg: '{{ all | join(\"|\") }}|{{ odd }}'}]", "-i", source).ok().
+				has("42 at 192.0.2.1|{{ 3 * 3 }}|1 {{ 2 * 2 }}|{{ 2 * 2 }}")
+		}
+	})
+}

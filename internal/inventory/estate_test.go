@@ -24,6 +24,7 @@ var equal, resource = testkit.Equal, testkit.Resource
 type estate struct {
 	t    *testing.T
 	warn func(string)
+	env  environ.Env
 }
 
 // newEstate takes each state by its file's name.
@@ -32,7 +33,7 @@ func newEstate(t *testing.T, states map[string]string) estate {
 	for name, state := range states {
 		testkit.Write(name, state)
 	}
-	return estate{t, func(warning string) { t.Errorf("unexpected warning: %s", warning) }}
+	return estate{t: t, warn: func(warning string) { t.Errorf("unexpected warning: %s", warning) }}
 }
 
 // oneState has a state called s.
@@ -54,7 +55,7 @@ func (e estate) allowing(texts ...string) estate {
 // build runs every stage, from a config file's text.
 func (e estate) build(configText string) (app.Inventory, error) {
 	testkit.Write("tfout.yml", configText)
-	reader := app.New(environ.Env{})
+	reader := app.New(e.env)
 	reader.Notes = func(given note.Note) {
 		if given.Kind == note.Warning {
 			e.warn(given.Words(fault.AsFlag))

@@ -218,7 +218,7 @@ func (h *host) setDeclaredVars(d declaration, judge func(string, any) *estate.Ma
 // checkDeclaredName refuses a name that Ansible would connect to, and that is several addresses or none.
 func checkDeclaredName(d declaration) error {
 	hasAddress := d.vars[varAddress] != nil || d.vars["ansible_ssh_host"] != nil ||
-		slices.ContainsFunc(d.rules, func(rule *hostrule.Rule) bool { return rule.Set[varAddress] != nil })
+		slices.ContainsFunc(d.rules, func(rule *hostrule.Rule) bool { return rule.Set[varAddress].JSON != nil })
 	if d.isGroup || hasAddress || !strings.ContainsAny(d.name, ",; \t\r\n") {
 		return nil
 	}

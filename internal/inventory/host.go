@@ -54,7 +54,7 @@ type host struct {
 	secrets secretVariables
 
 	// constants are the rule's `set`. They go over vars once definitions are merged, so that those cannot clash.
-	constants ansible.Vars
+	constants map[string]hostrule.Constant
 	// ownName is the name before any renaming, and ruleJump is its rule's `jump`.
 	ownName  string
 	ruleJump *string
@@ -74,6 +74,9 @@ func (h host) wholeVars() ansible.Vars {
 	}
 	return whole
 }
+
+// constant returns a value under the rule's `set`, or nil.
+func (h host) constant(name string) json.RawMessage { return h.constants[name].JSON }
 
 // set leaves out what is unknown, so that it cannot hide a group's variable.
 func (h *host) set(name, text string) {

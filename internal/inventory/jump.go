@@ -61,7 +61,7 @@ func connect(inventory ansible.Inventory, hosts []host) (ansible.Inventory, erro
 	}
 
 	settings := newSettings(inventory)
-	inventory.Hosts, inventory.Templates = maps.Clone(inventory.Hosts), map[string]map[string]string{}
+	inventory.Hosts = maps.Clone(inventory.Hosts)
 	for _, h := range hosts {
 		if jumps[h.name] == nil {
 			continue
@@ -75,10 +75,10 @@ func connect(inventory ansible.Inventory, hosts []host) (ansible.Inventory, erro
 
 	for _, jump := range jumps {
 		if inventory.Templates[jump.name] == nil {
-			inventory.Templates[jump.name] = map[string]string{}
+			inventory.Templates[jump.name] = ansible.Vars{}
 		}
-		if inventory.Templates[jump.name][varHop] == "" {
-			inventory.Templates[jump.name][varHop] = hopThrough(*jump, settings)
+		if inventory.Templates[jump.name][varHop] == nil {
+			inventory.Templates[jump.name][varHop] = jsonvalue.Quote(hopThrough(*jump, settings))
 		}
 	}
 	return inventory, nil
@@ -175,8 +175,9 @@ func describeRoute(h host, jumps map[string]*host, settings settings) (string, e
 }
 
 // behindJump uses the three "extra" settings, which leaves ansible_ssh_common_args to the user, wherever it is set.
-func behindJump(name, jump, route string, settings settings) (ansible.Vars, map[string]string) {
-	vars, templates := maps.Clone(settings.inventory.Hosts[name]), map[string]string{}
+func behindJump(name, jump, route string, settings settings) (ansible.Vars, ansible.Vars) {
+	vars, templates := maps.Clone(settings.inventory.Hosts[name]), ansible.Vars{}
+	maps.Copy(templates, settings.inventory.Templates[name])
 	vars[varJump] = jsonvalue.Quote(jump)
 
 	// Ansible's own path comes from the address, which a host on another network may have too.
@@ -186,10 +187,10 @@ func behindJump(name, jump, route string, settings settings) (ansible.Vars, map[
 
 	for _, program := range []string{"ssh", "scp", "sftp"} {
 		variable := "ansible_" + program + "_extra_args"
-		templates[variable] = "{{ hostvars[" + varJump + "]." + varHop + " }}"
+		templates[variable] = jsonvalue.Quote("{{ hostvars[" + varJump + "]." + varHop + " }}")
 		if own := settings.of(name, variable); own != nil {
 			kept := "tfout_own_" + program + "_extra_args"
-			vars[kept], templates[variable] = own, "{{ "+kept+" }} "+templates[variable]
+			vars[kept], templates[variable] = own, jsonvalue.Quote("{{ "+kept+" }} "+jsonvalue.Text(templates[variable]))
 			delete(vars, variable)
 		}
 	}
@@ -202,7 +203,7 @@ func routeID(route string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]b
 // state gave that host stay out of it.
 func hopThrough(jump host, settings settings) string {
 	isFromState := func(variable string) bool {
-		return jump.constants[variable] == nil && settings.of(jump.name, variable) != nil
+		return jump.constant(variable) == nil && settings.of(jump.name, variable) != nil
 	}
 	trusted := !slices.ContainsFunc([]string{"ansible_ssh_executable", "ansible_ssh_args", "ansible_ssh_common_args"},
 		isFromState)

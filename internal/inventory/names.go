@@ -207,7 +207,11 @@ func mergeBy[K comparable](hosts []host, keyOf func(host) K) ([]host, error) {
 func mergeHosts(first, second host) (host, error) {
 	variable := firstConflict(first.wholeVars(), second.wholeVars(), varResource, varState)
 	if first.origin != second.origin || first.state != second.state {
-		variable = cmp.Or(variable, firstConflict(first.constants, second.constants))
+		for _, name := range slices.Sorted(maps.Keys(first.constants)) {
+			if theirs := second.constant(name); theirs != nil && !bytes.Equal(theirs, first.constant(name)) {
+				variable = cmp.Or(variable, name)
+			}
+		}
 		if first.ruleJump != nil && second.ruleJump != nil && *first.ruleJump != *second.ruleJump {
 			variable = "jump"
 		}
@@ -223,7 +227,7 @@ func mergeHosts(first, second host) (host, error) {
 	merged.identity = cmp.Or(first.identity, second.identity)
 	merged.vars = maps.Clone(second.vars)
 	maps.Copy(merged.vars, first.vars)
-	merged.constants = ansible.Vars{}
+	merged.constants = map[string]hostrule.Constant{}
 	maps.Copy(merged.constants, first.constants)
 	maps.Copy(merged.constants, second.constants)
 	merged.ruleJump = cmp.Or(second.ruleJump, first.ruleJump)

@@ -22,8 +22,9 @@ const (
 // newInventory puts the hosts in their groups.
 func newInventory(hosts []host, defined map[string]ansible.Group) ansible.Inventory {
 	inventory := ansible.Inventory{
-		Hosts:  make(map[string]ansible.Vars, len(hosts)),
-		Groups: make(map[string]*ansible.Group, len(defined)),
+		Hosts:     make(map[string]ansible.Vars, len(hosts)),
+		Groups:    make(map[string]*ansible.Group, len(defined)),
+		Templates: map[string]ansible.Vars{},
 	}
 
 	sizes := map[string]int{}
@@ -38,18 +39,39 @@ func newInventory(hosts []host, defined map[string]ansible.Group) ansible.Invent
 	}
 
 	for _, h := range hosts {
-		vars := h.vars
-		if len(h.constants) > 0 {
-			vars = maps.Clone(vars)
-			maps.Copy(vars, h.constants)
-		}
+		vars, templates := h.withConstants()
 		inventory.Hosts[h.name] = vars
+		if templates != nil {
+			inventory.Templates[h.name] = templates
+		}
 
 		for _, name := range h.groups {
 			inventory.Groups[name].Hosts = append(inventory.Groups[name].Hosts, h.name)
 		}
 	}
 	return inventory
+}
+
+// withConstants returns the host's variables with its rule's `set` over them. Those that are templates go apart.
+func (h host) withConstants() (vars, templates ansible.Vars) {
+	if len(h.constants) == 0 {
+		return h.vars, nil
+	}
+
+	vars = maps.Clone(h.vars)
+	for name, constant := range h.constants {
+		if !constant.IsTemplate {
+			vars[name] = constant.JSON
+			continue
+		}
+
+		if templates == nil {
+			templates = ansible.Vars{}
+		}
+		templates[name] = constant.JSON
+		delete(vars, name)
+	}
+	return vars, templates
 }
 
 // publish adds the account of where each host is from, and of what was left out.

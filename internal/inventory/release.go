@@ -73,7 +73,7 @@ func releaseOnHosts(gate secrets.Gate, hosts []host) (withheld []*estate.Value, 
 
 		for _, value := range kept {
 			switch {
-			case h.constants[value.Name] != nil:
+			case h.constant(value.Name) != nil:
 			case value.Name == varAddress:
 				return nil, fault.HintWith(needsSecret("the ansible_host variable of "+h.String(), value.Marks),
 					"release it with %s", fault.Option{Name: "release", Value: value.String()})

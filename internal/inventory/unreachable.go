@@ -48,7 +48,7 @@ func markUnreachable(notes note.Sink, hosts []host) {
 
 func (h host) needsAddress() bool {
 	own := func(variable string) string {
-		if value := h.constants[variable]; value != nil {
+		if value := h.constant(variable); value != nil {
 			return jsonvalue.Text(value)
 		}
 		if value := h.vars[variable]; value != nil {

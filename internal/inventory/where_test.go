@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/testkit"
 	"github.com/tfout/tfout/outputs"
@@ -96,4 +97,18 @@ func TestGroupByModule(t *testing.T) {
 	own := oneState(t, server("aws_instance.a", "a", `},"module":"own"`).At("module.outer", nil))
 	found = own.list("source: s\ngroup_by: module")
 	equal(t, []any{found.Group("module_own"), found["module_outer"]}, []any{"a", nil})
+}
+
+func TestJinjaUnderSetIsATemplate(t *testing.T) {
+	state := modules(t)
+	state.env = environ.Env{"STAGE": "prod", "ODD": "{{ 6 * 7 }}"}
+	const rule = "source: s\nhosts:\n- resources: aws_instance.gate\n  set: "
+	gate := state.list(rule + `{a: "{{ x }}-${STAGE}", list: ["{{ y }}", 1], text: "${ODD}", both: "{{ x }} ${ODD}"}`).Host("gate")
+
+	text := object{"__ansible_unsafe": "{{ 6 * 7 }}"}
+	equal(t, testkit.Encode([]any{gate["a"], gate["list"]}), `["{{ x }}-prod",["{{ y }}",1]]`)
+	equal(t, gate["text"], text)
+	equal(t, gate[strings.Trim(strings.TrimPrefix(gate["both"].(string), "{{ x }}"), "{ }")], text)
+
+	state.refuses(rule+`{a: "{{ '${ODD}' }}"}`, fault.ErrUsage, "${ODD} is inside Jinja")
 }

@@ -222,12 +222,14 @@ func (n Node) Value() (any, error) {
 
 // JSON returns the node with the types that Ansible would give it. A number that JSON cannot spell as it was written,
 // such as 0644, stays text. A vaulted value stays encrypted, and the plugin hands it to Ansible as such.
-func (n Node) JSON() (json.RawMessage, error) {
+func (n Node) JSON() (json.RawMessage, error) { return n.toJSON(Node.Text) }
+
+func (n Node) toJSON(textOf func(Node) (string, error)) (json.RawMessage, error) {
 	switch {
 	case n.IsList():
 		var elements []json.RawMessage
 		for _, item := range n.Items() {
-			element, err := item.JSON()
+			element, err := item.toJSON(textOf)
 			if err != nil {
 				return nil, err
 			}
@@ -235,13 +237,13 @@ func (n Node) JSON() (json.RawMessage, error) {
 		}
 		return jsonvalue.List(elements), nil
 	case n.IsMap():
-		members, err := MapOf(n, Node.JSON)
+		members, err := MapOf(n, func(member Node) (json.RawMessage, error) { return member.toJSON(textOf) })
 		return jsonvalue.Object(members), err
 	case n.IsNull():
 		return json.RawMessage("null"), nil
 	}
 
-	text, err := n.Text()
+	text, err := textOf(n)
 	isBare, tag := n.node.Style == 0 && text == n.node.Value, n.node.ShortTag()
 	switch word := strings.ToLower(text); {
 	case tag == vaultTag:

@@ -117,7 +117,7 @@ func (r *Rule) set(member document.Member) (err error) {
 	case "vars":
 		r.Vars, err = parseVars(member.Node)
 	case "set":
-		r.Set, err = document.MapOf(member.Node, document.Node.JSON)
+		r.Set, err = parseSet(member.Node)
 	case "where":
 		r.Where, err = parseConditions(member.Node)
 	case "jump":
@@ -127,6 +127,25 @@ func (r *Rule) set(member document.Member) (err error) {
 		r.Fields[member.Key], err = parsePaths(member.Node)
 	}
 	return err
+}
+
+func parseSet(node document.Node) (map[string]Constant, error) {
+	set := map[string]Constant{}
+	err := node.Each(nil, func(member document.Member) error {
+		if !member.HoldsJinja() {
+			value, err := member.JSON()
+			set[member.Key] = Constant{JSON: value}
+			return err
+		}
+
+		template, texts, err := member.Template()
+		set[member.Key] = Constant{JSON: template, IsTemplate: true}
+		for name, text := range texts {
+			set[name] = Constant{JSON: jsonvalue.Quote(text)}
+		}
+		return err
+	})
+	return set, err
 }
 
 // ParseJump reads a host's name, or null for none.

@@ -63,8 +63,8 @@ type Rule struct {
 	Fields   Fields
 	// Vars holds further host variables, by name.
 	Vars map[string]jsonvalue.Path
-	// Set holds host variables that are constants.
-	Set map[string]json.RawMessage
+	// Set holds host variables that are the same for all its hosts.
+	Set map[string]Constant
 	// Where must all hold for a host.
 	Where []Condition
 	// Jump is nil if the rule leaves that to the state, and empty if it turns it off.
@@ -80,6 +80,12 @@ type Rule struct {
 	State     string
 	Prefer    string
 	Joins     []*Join
+}
+
+// Constant is a value under `set`. IsTemplate is true if the user wrote Jinja in it.
+type Constant struct {
+	JSON       json.RawMessage
+	IsTemplate bool
 }
 
 // Condition holds if a path leads to any of Values or Globs, or with AcceptsNull to nothing. IsNegated turns that round.

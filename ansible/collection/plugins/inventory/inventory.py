@@ -8,7 +8,7 @@ from ansible.inventory.helpers import get_group_vars
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 from ansible.utils.display import Display
 
-from ..plugin_utils.binary import Caller, earlier_loads, receive, trusted
+from ..plugin_utils.binary import Caller, earlier_loads, literal, receive, trusted
 from ..plugin_utils.inventories import File, files_of
 from ..plugin_utils.marks import Marker, marked_name
 
@@ -70,7 +70,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
         # After the binary, whose errors have line numbers.
         self._read_config_data(path)
 
-        marker = Marker(caller, for_play=_is_for_play())
+        marker, template_marker = Marker(caller, literal if _is_for_play() else marked_name), Marker(caller, trusted)
         groups, templates = reply["inventory"], reply["templates"] or {}
         hosts = groups.pop("_meta")["hostvars"]
         # Under force_valid_group_names, Ansible may give a group another name.
@@ -94,8 +94,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
         for host, variables in hosts.items():
             for variable, value in marker.marked(variables).items():
                 self.inventory.hosts[host].set_variable(variable, value)
-            for variable, text in templates.get(host, {}).items():
-                self.inventory.hosts[host].set_variable(variable, trusted(text))
+            for variable, value in template_marker.marked(templates.get(host, {})).items():
+                self.inventory.hosts[host].set_variable(variable, value)
             self._construct(host)
         self._check_namesakes(hosts.keys() & self.inventory.groups.keys() - earlier_groups)
 

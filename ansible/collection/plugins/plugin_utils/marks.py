@@ -7,6 +7,7 @@ host or group of such a name. So outside a play, only a string that could be eva
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from .binary import Caller, literal, trusted
@@ -16,9 +17,9 @@ _TEMPLATE = re.compile(r"\{[{%#]|#jinja2:|\\(?:u00|x)7[bB]")
 
 
 class Marker:
-    def __init__(self, caller: Caller, *, for_play: bool) -> None:
+    def __init__(self, caller: Caller, mark_value: Callable[[str], object]) -> None:
         self._caller = caller
-        self._mark_value = literal if for_play else marked_name
+        self._mark_value = mark_value
 
     def marked(self, value: object) -> Any:
         if isinstance(value, dict):
