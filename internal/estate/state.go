@@ -48,6 +48,12 @@ type State struct {
 	Lock  *backends.Lock
 	Stack *Stack
 
+	// Version is the ID of the earlier version that this is, or the file that it was saved in. It is empty for the current one.
+	Version string
+	// Earlier is the same state as it once was, and History all its versions, if the call asked for that.
+	Earlier *State
+	History []Version
+
 	// Values has the outputs in order of name, and after them any attributes that were asked for.
 	Values []*Value
 	// OutputsOnly is true for input that could have no resources.
@@ -56,6 +62,23 @@ type State struct {
 	Visitors []Visitor
 
 	Err error
+}
+
+// Version is one in a state's history. Err says why its serial could not be read.
+type Version struct {
+	backends.Version
+	Err error
+}
+
+// Clone returns a copy that can be judged and added to, with no effect on this one.
+func (s *State) Clone() *State {
+	clone := *s
+	clone.Values = make([]*Value, len(s.Values))
+	for i, value := range s.Values {
+		clone.Values[i] = new(*value)
+		clone.Values[i].From = &clone
+	}
+	return &clone
 }
 
 // Label is the state's name if it has one, and else its location.

@@ -15,6 +15,8 @@ import (
 
 func TestTheDefaultLock(t *testing.T) {
 	const unchecked = "the lock could not be checked, so an apply may be running: "
+	// The pause before a second try is random.
+	const anyTime = -1
 	for name, c := range map[string]struct {
 		backend, script string
 		looks, reads    int
@@ -27,7 +29,8 @@ func TestTheDefaultLock(t *testing.T) {
 		"no lock to see":             {"plain", "", 0, 1, 0, ""},
 		"a denied look":              {"mock", "D", 1, 1, 0, ""},
 		"a caveat":                   {"mock", "C", 1, 1, 0, ""},
-		"a look that fails":          {"mock", "T", 1, 1, 0, unchecked + "temporary failure"},
+		"a look that fails twice":    {"mock", "TT", 2, 1, anyTime, unchecked + "temporary failure"},
+		"a look that fails once":     {"mock", "TA-", 3, 1, anyTime, byAnn + "; waiting"},
 		"a look with no answer":      {"mock", "H", 1, 1, probeTime + lateProbeTime, unchecked + "no answer in 2s"},
 		"a late answer is heeded":    {"mock", "L-", 2, 2, probeTime + 300*time.Millisecond, byAnn + "; waiting"},
 	} {
@@ -39,7 +42,10 @@ func TestTheDefaultLock(t *testing.T) {
 
 				states := testkit.Must(store.loader().Read(t.Context(), request))
 				testkit.Equal(t, string(states[0].Values[0].JSON), fmt.Sprint(c.reads))
-				testkit.Equal(t, []any{store.looks, time.Since(request.Started)}, []any{c.looks, c.took})
+				testkit.Equal(t, store.looks, c.looks)
+				if c.took != anyTime {
+					testkit.Equal(t, time.Since(request.Started), c.took)
+				}
 				testkit.Equal(t, len(store.warnings) > 0, c.note != "")
 				testkit.Has(t, strings.Join(store.warnings, "\n"), c.note)
 			})

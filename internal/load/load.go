@@ -62,7 +62,7 @@ func (l Loader) Read(ctx context.Context, request Request) ([]*estate.State, err
 		return states, ctx.Err()
 	}
 
-	if err := l.checkCredentials(targets); err != nil {
+	if err := cmp.Or(l.checkCredentials(targets), request.setSince(targets, states)); err != nil {
 		return nil, err
 	}
 
@@ -120,7 +120,7 @@ func (l Loader) findAll(ctx context.Context, request Request) ([]target, error) 
 			targets = append(targets, l.findAndTell(ctx, match))
 		}
 	}
-	if request.Purpose != Deliver {
+	if request.Purpose == Survey || request.Purpose == SurveyOffline {
 		targets = withoutRepeats(l.withWorkspaces(ctx, request, targets))
 	}
 	if ctx.Err() != nil {
@@ -137,7 +137,7 @@ func (l Loader) findAll(ctx context.Context, request Request) ([]target, error) 
 
 func (l Loader) expandFor(ctx context.Context, spec Spec, purpose Purpose) (matches []Spec, err error) {
 	switch purpose {
-	case Deliver:
+	case Deliver, History:
 		matches, err = l.expand(ctx, spec)
 	case Survey:
 		spec.IfLocked = ShowLock
@@ -181,7 +181,10 @@ func (l Loader) readAll(ctx context.Context, request Request, targets []target, 
 		if found.spec.Timeout > 0 {
 			limit = deadline.From(time.Now(), found.spec.Timeout)
 		}
-		r := &reader{loader: l, onlyFiles: onlyFiles, newVisitors: request.NewVisitors}
+		r := &reader{
+			loader: l, onlyFiles: onlyFiles, newVisitors: request.NewVisitors, watch: new(watch),
+			listsVersions: request.Purpose == History, maxVersions: request.MaxVersions,
+		}
 		states[i], read[i] = r.readWithin(ctx, limit, found)
 	})
 
@@ -214,7 +217,7 @@ func (l Loader) dependencyOutputs(ctx context.Context, dir string) (map[string]t
 		return nil, err
 	}
 
-	state, _ := (&reader{loader: l}).read(ctx, found)
+	state, _ := (&reader{loader: l, watch: new(watch)}).read(ctx, found)
 	values := map[string]terragrunt.Output{}
 	for _, output := range state.Values {
 		values[output.Name] = terragrunt.Output{Value: output.JSON, Sensitive: output.Sensitive}

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -30,12 +31,20 @@ type reader struct {
 	newVisitors func(estate.Entry) []estate.Visitor
 	// onlyFiles is true when the call has no source that could take backend settings.
 	onlyFiles bool
-	// lastFault lets a timeout say what kept going wrong.
-	lastFault atomic.Pointer[error]
+	// listsVersions asks for the state's history, up to maxVersions if that is set, in place of the state.
+	listsVersions bool
+	maxVersions   int
 
-	// awaited is the lock that is being waited for, and waits counts the pauses for it.
+	*watch
+	// waits counts the pauses for a lock.
+	waits int
+}
+
+// watch lets a timeout say what held a state up.
+type watch struct {
+	lastFault atomic.Pointer[error]
+	// awaited is the lock that is being waited for.
 	awaited atomic.Pointer[backends.Lock]
-	waits   int
 }
 
 // readWithin returns the state's row, and where it was read in the end.
@@ -71,7 +80,28 @@ func (r *reader) explainTimeout(err error) error {
 	return fault.HintWith(err, "check the connection, or raise %s", fault.Named("timeout"))
 }
 
-func (r *reader) read(ctx context.Context, from target) (*estate.State, target) {
+func (r *reader) read(ctx context.Context, from target) (state *estate.State, _ target) {
+	switch {
+	case r.listsVersions:
+		return r.readHistory(ctx, from), from
+	case !from.spec.At.IsNow():
+		state = r.readAt(ctx, from)
+	case from.spec.Since.IsPrevious:
+		state, from = r.withFingerprint().readNow(ctx, from)
+	default:
+		state, from = r.readNow(ctx, from)
+	}
+
+	if state.Err == nil && !from.spec.Since.IsNow() {
+		if err := r.readSince(ctx, from, state); err != nil {
+			return from.failed(err), from
+		}
+	}
+	return state, from
+}
+
+// readNow also returns where the state was read, since a file may only point to it.
+func (r *reader) readNow(ctx context.Context, from target) (*estate.State, target) {
 	state := r.readGuarded(ctx, from)
 	if pointer, isPointer := errors.AsType[*outputs.PointerError](state.Err); isPointer {
 		followed, err := r.loader.follow(from, pointer)
@@ -167,9 +197,7 @@ func (r *reader) attempt(ctx context.Context, from target, state *estate.State) 
 	err = cmp.Or(stream.Close(), err)
 	if err == nil {
 		state.Credential, state.Written = stream.Credential, stream.Written
-		state.Serial, state.Lineage = parsed.Serial, parsed.Lineage
-		state.OutputsOnly, state.HasResources = parsed.OutputsOnly, parsed.HasResources
-		state.Values = estate.NewValues(state, parsed.Outputs...)
+		fill(state, parsed)
 		return false, nil
 	}
 
@@ -186,11 +214,8 @@ func (r *reader) parse(ctx context.Context, stream io.Reader, from target, visit
 		wasEncrypted = true
 		return encryption.Decrypt(ctx, from.Config, r.loader.KeyProviders, envelope)
 	}
-	if len(visiting) > 0 {
-		options.WantName, options.Visit, options.Passed = visiting.Want, visiting.Visit, visiting.Passed
-	}
 
-	state, err := outputs.Read(stream, options)
+	state, err := outputs.Read(stream, visiting.addTo(options))
 	switch {
 	case errors.Is(err, outputs.ErrEmpty):
 		return nil, fault.Mark(backends.ErrNotFound, err)
@@ -198,4 +223,22 @@ func (r *reader) parse(ctx context.Context, stream io.Reader, from target, visit
 		return state, err
 	}
 	return state, encryption.CheckPlain(from.Config)
+}
+
+func fill(state *estate.State, parsed *outputs.State) {
+	state.Serial, state.Lineage = parsed.Serial, parsed.Lineage
+	state.OutputsOnly, state.HasResources = parsed.OutputsOnly, parsed.HasResources
+	state.Values = estate.NewValues(state, parsed.Outputs...)
+}
+
+// FromText returns a state as it is in one of the two that a plan holds.
+func FromText(of *estate.State, text []byte, visiting []estate.Visitor) (*estate.State, error) {
+	parsed, err := outputs.Read(bytes.NewReader(text), visitors(visiting).addTo(outputs.Options{}))
+	if err != nil {
+		return nil, err
+	}
+
+	state := &estate.State{Entry: of.Entry, Location: of.Location, Identity: of.Identity, Visitors: visiting}
+	fill(state, parsed)
+	return state, nil
 }

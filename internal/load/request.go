@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/estate"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/terraform/workdir"
 )
 
@@ -27,6 +28,9 @@ type Spec struct {
 	// Overrides are the backend settings, the weakest first.
 	Overrides []workdir.Override
 	Workspace Workspace
+
+	// At is the version to read, and Since one to read beside it.
+	At, Since Moment
 
 	// Lineage, if set, is required of the state.
 	Lineage  string
@@ -66,6 +70,10 @@ type Request struct {
 	// NewVisitors, if set, supplies what receives the resources of one state. It is called for each attempt, and must be
 	// safe for concurrent use. With none, reading stops after the outputs.
 	NewVisitors func(estate.Entry) []estate.Visitor
+	// Since, if set, is told of the states before any is read. It says which are to be read as they once were, too.
+	Since func(states []*estate.State) (map[*estate.State]Moment, error)
+	// MaxVersions, if set, limits a history.
+	MaxVersions int
 	// Progress, if set, is kept up to date.
 	Progress *Progress
 }
@@ -81,6 +89,8 @@ const (
 	Survey
 	// SurveyOffline finds those, and contacts no store.
 	SurveyOffline
+	// History lists the versions of the states that the sources name.
+	History
 )
 
 // Progress counts the states that have been found, those of them that have been read, and the jobs that are pausing
@@ -92,4 +102,24 @@ func (r Request) longestTimeout() (longest time.Duration) {
 		longest = max(longest, cmp.Or(spec.Timeout, r.Timeout))
 	}
 	return longest
+}
+
+func (r Request) setSince(targets []target, states []*estate.State) error {
+	if r.Since == nil {
+		return nil
+	}
+	moments, err := r.Since(states)
+	if err != nil {
+		return err
+	}
+
+	for i, state := range states {
+		spec := &targets[i].spec
+		spec.Since = moments[state]
+		if spec.Since.IsPrevious && !spec.At.IsNow() {
+			return fault.Hint(fault.Usage("`previous` counts from the newest version, so it cannot go with `at`"),
+				"name both versions by their serials, which `tfout history` shows")
+		}
+	}
+	return nil
 }

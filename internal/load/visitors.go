@@ -36,3 +36,10 @@ func (all visitors) Passed(address string) bool {
 	}
 	return enough
 }
+
+func (all visitors) addTo(options outputs.Options) outputs.Options {
+	if len(all) > 0 {
+		options.WantName, options.Visit, options.Passed = all.Want, all.Visit, all.Passed
+	}
+	return options
+}
