@@ -145,7 +145,7 @@ linters:
           deny:
             - pkg: github.com/tfout/tfout
         query:
-          files: ["**/internal/{query,contract,rival}/**", "!$test"]
+          files: ["**/internal/{query,contract,rival,change,planfile}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/tfout/tfout/internal/fault
@@ -157,6 +157,7 @@ linters:
             - github.com/tfout/tfout/internal/estate
             - github.com/tfout/tfout/internal/secrets
             - github.com/tfout/tfout/internal/query
+            - github.com/tfout/tfout/internal/planfile
           deny:
             - pkg: github.com/tfout/tfout
         features:
