@@ -53,6 +53,8 @@ var ErrBreach = contract.ErrBreach
 type Options struct {
 	// Workspace beats TF_WORKSPACE and the directory's selected one.
 	Workspace string
+	// At, if set, reads an earlier version: a serial, a time in RFC 3339, a version's ID, or "previous".
+	At string
 	// Backend names the state by a backend type and BackendConfig alone. The source must then be empty.
 	Backend string
 	// BackendConfig holds settings under Terraform's names, as for `init -backend-config`. They beat those in
@@ -106,7 +108,7 @@ func Read(ctx context.Context, source string, options Options) (*outputs.State, 
 	}
 
 	return reader.ReadOne(ctx, config.Typed{
-		Source: source, Backend: options.Backend, Workspace: options.Workspace,
+		Source: source, Backend: options.Backend, Workspace: options.Workspace, At: options.At,
 		BackendConfig: options.BackendConfig, BackendConfigFiles: options.BackendConfigFiles,
 		Lineage: options.Lineage, Expect: options.Expect, AllowEmpty: options.AllowEmpty, Verify: options.Verify,
 		IfLocked: options.IfLocked, AllowCommands: options.AllowCommands, Timeout: options.Timeout,

@@ -21,7 +21,7 @@ func (b *box) withExamples() *box {
 
 func TestTheManualsPagesDoWhatTheyShow(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"tutorial.md", "guides/pull-requests.md"} {
+	for _, name := range []string{"tutorial.md", "changes.md", "guides/pull-requests.md"} {
 		t.Run(name, func(t *testing.T) {
 			eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
 				b.withTerraform().withExamples().follow(page(name))

@@ -87,10 +87,54 @@ func commandRoutes() []route {
 		shown := slices.DeleteFunc(slices.Clone(inValues), func(canary string) bool { return canary == "cindented1" })
 		all = append(all, route{"env as " + name, script, shown, withheldNotice})
 	}
+	all = append(all, changeRoutes()...)
 	for _, name := range []string{"json", "yaml"} {
 		all = append(all, route{"inventory as " + name, "tfout inventory --format " + name, everyCanary, "tfout_withheld"})
 	}
 	return all
+}
+
+// changeRoutes look at other moments. Each first makes the states that it needs from the estate's two.
+func changeRoutes() []route {
+	const (
+		// The backups are the states as they are, and the states then get other values.
+		applied = `for s in net app; do cp $s.tfstate $s.tfstate.backup; done
+			sed -i 's/"serial": 1/"serial": 2/; s/"stage": {"value": "production"/"stage": {"value": "later"/' *.tfstate
+			sed -i 's/"outputs": {$/&"new": {"value": 1},/' net.tfstate; `
+		emptied = `for s in net app; do cp $s.tfstate $s.tfstate.backup
+			echo '{"version": 4, "serial": 2, "lineage": "'$s'", "outputs": {"new": {"value": 1}}, "resources": []}' >$s.tfstate
+			done; sed -i '/attributes:/d; /^      a_/d; s/}$/, optional: true}/' tfout.yml; `
+		// Now only the earlier side has the marks.
+		unmarked = `cp net.tfstate net.tfstate.backup; sed -i 's/"serial": 1/"serial": 2/; s/true/false/; s/cmarked01/&-new/' net.tfstate; `
+		both     = " --since net=previous,app=previous"
+	)
+	// A search is of values, and this one is only a key.
+	searched := slices.DeleteFunc(slices.Clone(everyCanary), func(canary string) bool { return canary == "ckeyinside" })
+	hostsOwn := []string{"ctagcopy01", "ctagmarked", "cuserdata1", "cdeclared1", "cdeclmark1", "cinhost01"}
+
+	return []route{
+		{"an earlier version", applied + "tfout vars --at previous", inValues, withheldNotice},
+		{"an earlier inventory", applied + "tfout inventory --at 1", everyCanary, "tfout_withheld"},
+		{"a diff of what is new", "tfout diff --since none --format json", inValues, `"sensitive": true`},
+		{"a diff of what is gone", emptied + "tfout diff --format json" + both, inOutputs, `"sensitive": true`},
+		{"a diff as text", "tfout diff --since none", inOutputs, "(sensitive)"},
+		{"a diff as Markdown", "tfout diff --since none --format markdown", inOutputs, "(sensitive)"},
+		{"a diff after a mark is lost", unmarked + "tfout diff --since net=previous", []string{"cmarked01"}, "(sensitive)"},
+		{"a diff with a file that releases", "echo 'sensitive: true' >>tfout.yml; tfout diff --since none --format json", inValues, "true"},
+		{"the machines that are gone", emptied + "tfout inventory" + both, hostsOwn, `"gone":[{`},
+		{
+			"a diff with a plan",
+			`echo '{"version": 4, "serial": 1, "lineage": "a", "resources": [], "outputs": {}}' >app.tfstate
+			echo '{"format_version": "1.2", "planned_values": {}, "output_changes": {
+				"marked": {"after": "cmarked01-new"}, "url": {"after": "pg://ccopied01"}}}' |
+			tfout diff net.tfstate --plan - --format json`,
+			[]string{"cmarked01", "ccopied01"}, `"sensitive": true`,
+		},
+		{"a baseline", "echo 'sensitive: true' >>tfout.yml; tfout inventory --format baseline", slices.Concat(inValues, hostsOwn), "digest"},
+		{"find", "tfout find c --json", searched, "production"},
+		{"find a secret", "for text in " + strings.Join(everyCanary, " ") + "; do tfout find $text >log 2>&1 && echo $text; done; cat log", searched, "nothing in 2 states"},
+		{"explain one host", "for host in web win node; do tfout inventory --explain --host $host; done", onHosts[1:], "withheld, since"},
+	}
 }
 
 func TestNoCommandShowsASecret(t *testing.T) {

@@ -25,7 +25,7 @@ func configured(t *testing.T, configText string) (App, config.Config) {
 	t.Helper()
 	testkit.Write("tfout.yml", configText)
 	a := New(environ.Env{})
-	c, err := a.Configure(t.Context(), config.Layer{}, config.Defaults{Ambient: true})
+	c, err := a.Configure(t.Context(), config.Layer{}, config.Defaults{Ambient: true, Compares: true})
 	if err != nil {
 		t.Fatal(err)
 	}

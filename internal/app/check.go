@@ -2,17 +2,12 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
+	"slices"
 
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/contract"
-	"github.com/tfout/tfout/internal/deadline"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/fileio"
-	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/outputs"
@@ -20,11 +15,8 @@ import (
 
 // This file has the jobs of `tfout check`.
 
-// PlanFile is a plan in JSON, and the name of the state that it is for. The zero value is no plan.
-type PlanFile struct{ State, Path string }
-
 // Check holds the outputs to the contract: those that are stored, or for one state those that a plan would leave.
-func (a App) Check(ctx context.Context, c config.Config, file PlanFile) (contract.Verdict, error) {
+func (a App) Check(ctx context.Context, c config.Config, file config.PlanFile) (contract.Verdict, error) {
 	if !c.HasContract() {
 		err := fault.Usage("there is nothing to check, since no `expect` is given")
 		if c.PassedOverFile {
@@ -60,23 +52,18 @@ func (a App) Contract(ctx context.Context, c config.Config) (string, error) {
 
 // applyPlan changes the state that the plan is for. That may be one that was never applied.
 func (a App) applyPlan(
-	ctx context.Context, c config.Config, selection *query.Selection, file PlanFile,
+	ctx context.Context, c config.Config, selection *query.Selection, file config.PlanFile,
 ) (contract.Outlook, error) {
-	plan, err := deadline.Run(ctx, deadline.From(a.started, c.Timeout), func(context.Context) (contract.Plan, error) {
-		return readPlan(file.Path)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("plan %s: %w", fault.Argument(file.Path), err)
-	}
-
-	state, err := selection.StateNamed(file.State)
-	if errors.Is(err, query.ErrSeveralStates) {
-		return nil, fault.HintWith(fmt.Errorf("a plan is for exactly one state, and %w", err),
-			"name the states, and say which with %s, or GROUP.NAME=FILE", fault.Option{Name: "plan", Value: "NAME=FILE"})
-	}
+	parsed, err := a.readPlan(ctx, c, file.Path)
 	if err != nil {
 		return nil, err
 	}
+	state, err := stateFor(slices.Concat(selection.States, selection.Absent), file.State, planOption)
+	if err != nil {
+		return nil, err
+	}
+
+	plan := contract.NewPlan(parsed)
 	if plan.IsForAnother(state) {
 		return nil, fault.Hint(fmt.Errorf("plan %s mentions none of the outputs of %s", file.Path, state.Location),
 			"it is another state's plan, or was made with -target")
@@ -88,26 +75,4 @@ func (a App) applyPlan(
 	}
 	selection.Judge = secrets.NewJudge(selection.States)
 	return outlook, nil
-}
-
-func readPlan(path string) (contract.Plan, error) {
-	var file io.Reader = os.Stdin
-	if path != load.Stdin {
-		opened, err := os.Open(fileio.Resolve("", path))
-		if err != nil {
-			return contract.Plan{}, fault.Mark(fault.ErrUsage, fault.WithoutPath(err))
-		}
-		defer opened.Close()
-		file = opened
-	}
-
-	decoded, err := fileio.Decode(file)
-	if err != nil {
-		return contract.Plan{}, err
-	}
-	text, err := fileio.ReadAll(decoded, fileio.MaxBuffered)
-	if err != nil {
-		return contract.Plan{}, err
-	}
-	return contract.ParsePlan(text)
 }

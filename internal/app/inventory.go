@@ -31,16 +31,34 @@ type Inventory struct {
 
 // Inventory reads the states with their resources, and builds the inventory. The caller must heed its Empty.
 func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) {
-	plan, err := inventory.NewPlan(c.Hosts)
-	if err != nil {
+	loaded, err := a.loadForInventory(ctx, c)
+	switch {
+	case err != nil:
 		return Inventory{}, err
+	case len(c.Since)+len(c.Plans) > 0:
+		return a.buildCompared(c, loaded)
 	}
-	selection, err := a.readForInventory(ctx, c, plan)
+	return a.build(c, loaded, nil)
+}
+
+// build uses the states up. onSide, if set, is given them as a comparison needs them.
+func (a App) build(c config.Config, loaded loadedStates, onSide func(side) error) (Inventory, error) {
+	selection, err := query.Gather(loaded.states, c.Filter)
+	if err == nil {
+		err = a.checkContract(c, selection)
+	}
+	if err == nil {
+		selection, err = selection.Select(c.Filter)
+	}
 	if err != nil {
 		return Inventory{}, err
 	}
 
-	input := inventory.Input{Plan: plan, Selection: selection, Vars: map[string]ansible.Vars{}, Notes: a.Notes}
+	input := inventory.Input{Plan: loaded.plan, Selection: selection, Vars: map[string]ansible.Vars{}, Notes: a.Notes}
+	input.ExplainHost = c.ExplainHost
+	if onSide != nil {
+		input.OnSnapshot = func(hosts inventory.Snapshot) error { return onSide(newSide(loaded.states, selection, hosts)) }
+	}
 	if c.Use == secrets.Used {
 		input.VarsForPlay = map[string]ansible.Vars{}
 	}
@@ -65,7 +83,7 @@ func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) 
 	renamed = append(renamed, result.RenamedVariables...)
 	a.noteRenames(renamed)
 	secrets.NoteWithheld(a.Notes, result.Withheld)
-	return Inventory{result, renamed, selection.States, selection.Chosen, plan.UsesDefaults}, nil
+	return Inventory{result, renamed, selection.States, selection.Chosen, loaded.plan.UsesDefaults}, nil
 }
 
 // addOutputs names one group's outputs as an export has them, and if the inventory is for a play, as that does.
@@ -95,17 +113,38 @@ func (i Inventory) ID() string {
 	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%q", identities)))
 }
 
-func (a App) readForInventory(ctx context.Context, c config.Config, plan inventory.Plan) (query.Selection, error) {
-	var extra wanted
-	if plan.NeedsResources() {
-		extra.hosts = &plan
+// loadedStates are those of an inventory, not yet judged.
+type loadedStates struct {
+	wanted
+	plan   inventory.Plan
+	states []*estate.State
+}
+
+func (a App) loadForInventory(ctx context.Context, c config.Config) (loaded loadedStates, err error) {
+	loaded.plan, err = inventory.NewPlan(c.Hosts)
+	if err != nil {
+		return loaded, err
+	}
+	loaded.wanted = wanted{}.withAttributes(c)
+	if loaded.plan.NeedsResources() {
+		loaded.hosts = &loaded.plan
 	}
 
-	selection, err := a.gatherChecked(ctx, c, extra)
+	loaded.comparison, err = a.newComparison(ctx, c)
 	if err != nil {
-		return query.Selection{}, err
+		return loaded, err
 	}
-	return selection.Select(c.Filter)
+	loaded.states, err = a.loadAll(ctx, c, loaded.wanted)
+	return loaded, err
+}
+
+// describeNow leaves the states as they are.
+func (l loadedStates) describeNow(d describer) (side, error) {
+	copies, err := spares(l.states)
+	if err != nil {
+		return side{}, err
+	}
+	return d.describe(copies)
 }
 
 // SSHConfig returns the hosts as a file for `ssh -F`.

@@ -102,14 +102,14 @@ func TestCheck(t *testing.T) {
 	inTwoStates(t)
 	testkit.Write("plan", `{"format_version": "1.2", "planned_values": {}, "output_changes": {"vpc": {"after": 1}}}`)
 	a, c := configured(t, "states: [net=net, app=app, {source: new=absent, optional: true}]\nexpect: {net.vpc: string}")
-	check := func(file PlanFile) (contract.Verdict, error) { return a.Check(t.Context(), c, file) }
+	check := func(file config.PlanFile) (contract.Verdict, error) { return a.Check(t.Context(), c, file) }
 
-	equal(t, testkit.Must(check(PlanFile{})), contract.Verdict{Checked: 1})
-	equal(t, testkit.Must(check(PlanFile{"new", "plan"})), contract.Verdict{Checked: 1})
-	equal(t, testkit.Must(check(PlanFile{"net", "plan"})).Breaches, []string{"net: net.vpc: wanted string, found number"})
+	equal(t, testkit.Must(check(config.PlanFile{})), contract.Verdict{Checked: 1})
+	equal(t, testkit.Must(check(config.PlanFile{"new", "plan"})), contract.Verdict{Checked: 1})
+	equal(t, testkit.Must(check(config.PlanFile{"net", "plan"})).Breaches, []string{"net: net.vpc: wanted string, found number"})
 	testkit.Has(t, testkit.Must(a.Contract(t.Context(), c)), "\n  net.vpc: string\n")
 
-	for file, message := range map[PlanFile]string{
+	for file, message := range map[config.PlanFile]string{
 		{"", "plan"}: "any of 3", {"app", "plan"}: "mentions none of the outputs", {"nte", "plan"}: `did you mean "net"`,
 		{"net", "absent"}: "no such file",
 	} {

@@ -22,6 +22,8 @@ type wanted struct {
 	hosts *inventory.Plan
 	// everyAddress lists all the instances.
 	everyAddress bool
+	// comparison is set for a job that may look at other moments.
+	comparison *comparison
 }
 
 // Read reads the states and applies the filters. A state with no outputs is an error, unless that is allowed.
@@ -70,22 +72,39 @@ func (a App) gatherChecked(ctx context.Context, c config.Config, extra wanted) (
 	if err != nil {
 		return query.Selection{}, err
 	}
-
-	verdict, err := contract.Check(selection, c.Filter.Expect, nil, a.Notes)
-	return selection, cmp.Or(err, verdict.Err())
+	return selection, a.checkContract(c, selection)
 }
 
-// gather makes the one pass over each state, and judges them. Any failure fails it, unless the state is optional and absent.
-func (a App) gather(ctx context.Context, c config.Config, extra wanted) (query.Selection, error) {
-	for _, attribute := range c.Filter.Attributes {
-		extra.addresses = append(slices.Clip(extra.addresses), attribute.Address)
-	}
+func (a App) checkContract(c config.Config, selection query.Selection) error {
+	verdict, err := contract.Check(selection, c.Filter.Expect, nil, a.Notes)
+	return cmp.Or(err, verdict.Err())
+}
 
-	states, err := a.load(ctx, c, load.Request{NewVisitors: extra.newVisitors})
-	if err := cmp.Or(err, load.Failure(states)); err != nil {
+// gather reads the states, and judges them.
+func (a App) gather(ctx context.Context, c config.Config, extra wanted) (query.Selection, error) {
+	states, err := a.loadAll(ctx, c, extra.withAttributes(c))
+	if err != nil {
 		return query.Selection{}, err
 	}
 	return query.Gather(states, c.Filter)
+}
+
+// loadAll makes the one pass over each state. Any failure fails it, unless the state is optional and absent.
+func (a App) loadAll(ctx context.Context, c config.Config, extra wanted) ([]*estate.State, error) {
+	request := load.Request{NewVisitors: extra.newVisitors}
+	if extra.comparison != nil {
+		request.Since = extra.comparison.assign
+	}
+
+	states, err := a.load(ctx, c, request)
+	return states, cmp.Or(err, load.Failure(states))
+}
+
+func (w wanted) withAttributes(c config.Config) wanted {
+	for _, attribute := range c.Filter.Attributes {
+		w.addresses = append(slices.Clip(w.addresses), attribute.Address)
+	}
+	return w
 }
 
 func (w wanted) newVisitors(entry estate.Entry) (visitors []estate.Visitor) {
@@ -97,6 +116,9 @@ func (w wanted) newVisitors(entry estate.Entry) (visitors []estate.Visitor) {
 	}
 	if w.everyAddress {
 		visitors = append(visitors, new(query.Lister))
+	}
+	if w.comparison != nil {
+		visitors = append(visitors, w.comparison.newWitnesses(entry)...)
 	}
 	return visitors
 }

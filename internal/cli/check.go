@@ -2,16 +2,13 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/contract"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/load"
 )
 
@@ -31,7 +28,8 @@ that the plan would leave.`,
 	r := newReader(command, env, config.Flag, "prefix", "sensitive")
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		a, c, err := r.configure(sources, withholding)
-		file := parsePlanFlag(*plan)
+		var file config.PlanFile
+		file.State, file.Path = config.SplitForState(*plan)
 		switch {
 		case err != nil:
 			return err
@@ -56,14 +54,6 @@ that the plan would leave.`,
 		return report(verdict)
 	}
 	return command
-}
-
-func parsePlanFlag(text string) app.PlanFile {
-	name, path, hasName := strings.Cut(text, "=")
-	if !hasName || strings.ContainsAny(name, ":/?") || fileio.Exists(text) {
-		return app.PlanFile{Path: text}
-	}
-	return app.PlanFile{State: name, Path: path}
 }
 
 func report(verdict contract.Verdict) error {

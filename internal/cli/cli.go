@@ -27,6 +27,7 @@ const (
 	statusDenied      = 4
 	statusBreach      = 5
 	statusLocked      = 6
+	statusDifferent   = 7
 	statusInterrupted = 130
 )
 
@@ -111,7 +112,7 @@ func statusOf(err error) int {
 		return statusBreach
 	case errors.Is(err, backends.ErrLocked):
 		return statusLocked
-	case errors.Is(err, backends.ErrNotFound), errors.Is(err, outputs.ErrNoOutput):
+	case errors.Is(err, backends.ErrNotFound), errors.Is(err, backends.ErrNoVersion), errors.Is(err, outputs.ErrNoOutput):
 		return statusNotFound
 	}
 	return statusFailure
@@ -125,6 +126,7 @@ var commands = []struct {
 	{"init", initCommand},
 	{"list", listCommand}, {"get", getCommand}, {"vars", varsCommand}, {"env", envCommand}, {"exec", execCommand},
 	{"inventory", inventoryCommand}, {"states", statesCommand}, {"check", checkCommand},
+	{"diff", diffCommand}, {"history", historyCommand}, {"find", findCommand},
 	{"install", installCommand}, {"plugin", pluginCommand},
 }
 
@@ -146,7 +148,7 @@ NAME=SOURCE nests that state's outputs under NAME. In a pattern such as
 TFOUT_STATE or TFOUT_CONFIG, then ./tfout.yml, then the working directory.
 
 Exit status: 1 failure, 2 usage, 3 not found, 4 access denied,
-5 not as expected, 6 locked.`,
+5 not as expected, 6 locked, 7 a difference under diff --exit-code.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          cobra.ArbitraryArgs,

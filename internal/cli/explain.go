@@ -122,3 +122,25 @@ func variableRows(built app.Inventory) [][]string {
 	}
 	return rows
 }
+
+// explainHost returns the tables of `inventory --explain --host`.
+func explainHost(built app.Inventory, name string) string {
+	const maxValueWidth = 60
+
+	built.Origins = slices.DeleteFunc(slices.Clone(built.Origins), func(o inventory.Origin) bool { return o.Host != name })
+	rows := [][]string{{"VARIABLE", "VALUE", "FROM"}}
+	byName := func(a, b inventory.Variable) int { return strings.Compare(a.Name, b.Name) }
+	for _, variable := range slices.SortedStableFunc(slices.Values(built.Variables), byName) {
+		value := "<sensitive>"
+		if variable.Value != nil {
+			value = shorten(escapeControls(jsonvalue.Text(variable.Value), ""), maxValueWidth)
+		}
+		rows = append(rows, []string{variable.Name, value, variable.From})
+	}
+
+	text := renderTable(hostRows(built), 0) + "\n" + renderTable(rows, 0)
+	for _, note := range built.Origins[0].Notes {
+		text += "\n" + escapeControls(note, "") + "\n"
+	}
+	return text
+}

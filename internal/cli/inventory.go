@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -27,6 +28,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 "tfout --list" and "tfout --host NAME" do the same, so tfout is an inventory script.`,
 		Example: `  tfout inventory infra --explain
   tfout inventory infra --hosts-from web_ips=web
+  tfout inventory infra --since previous --explain
   tfout inventory infra --format yaml -o hosts.yml
   tfout inventory infra --jump bastion --format ssh-config -o ssh.cfg
   TFOUT_STATE=infra ansible-playbook -i "$(command -v tfout)" site.yml`,
@@ -35,8 +37,8 @@ hosts come from ansible_host resources, or else from the known machine types.
 	list := command.Flags().Bool("list", false, "print the whole inventory, which is the default")
 	host := command.Flags().String("host", "", "print the variables of the host `NAME`")
 	explain := command.Flags().Bool("explain", false,
-		"show each host's origin, and what was passed over, withheld or renamed")
-	chosen := newFormatFlag(command, "json", "yaml", "ssh-config")
+		"show each host's origin and what was left out, or with --host where each variable is from")
+	chosen := newFormatFlag(command, "json", "yaml", "ssh-config", "baseline")
 	out := newDestination(command)
 	r := newReader(command, env, config.VarsFlag|config.InventoryFlag)
 
@@ -50,18 +52,24 @@ hosts come from ansible_host resources, or else from the known machine types.
 			return err
 		case out.hasSuffix(".ini") && !*explain:
 			return fault.Hint(fault.Usage("Ansible reads %s as INI, which tfout does not write", out.path), "end the name in .yml")
-		case *list && oneHost || *explain && (*list || oneHost):
-			return fault.Usage("give only one of --list, --host and --explain")
+		case *list && (oneHost || *explain):
+			return fault.Usage("--list is for the whole inventory, and not for --host or --explain")
 		case chosen.name != "json" && (oneHost || *explain):
 			return fault.Usage("--format is for the whole inventory, and not for --host or --explain")
 		}
 
-		a, c, err := r.configure(sources, withholding)
+		a, c, err := r.configure(sources, inventoryDefaults(chosen.name))
 		if err != nil {
 			return err
 		}
+		if chosen.name == "baseline" {
+			return writeBaseline(command.Context(), a, c, out)
+		}
 		if c.NeedsPlugin != nil && !*explain && chosen.name != "ssh-config" {
 			return refuseAsScript(c)
+		}
+		if *explain {
+			c.ExplainHost = *host
 		}
 		built, err := a.Inventory(command.Context(), c)
 		if err != nil {
@@ -77,6 +85,11 @@ hosts come from ansible_host resources, or else from the known machine types.
 		switch {
 		case err != nil:
 			return err
+		case *explain && oneHost:
+			if err := checkHasHost(built, *host); err != nil {
+				return err
+			}
+			return out.write([]byte(explainHost(built, *host)), c, built.States)
 		case *explain:
 			// A state with neither outputs nor hosts is just what --explain is for, so it explains and then fails.
 			return cmp.Or(out.write([]byte(explainInventory(built, c)), c, built.States), built.Empty)
@@ -96,6 +109,22 @@ hosts come from ansible_host resources, or else from the known machine types.
 	return command
 }
 
+// inventoryDefaults lets a pipeline that has TFOUT_SINCE set save its first baseline.
+func inventoryDefaults(formatName string) config.Defaults {
+	if formatName == "baseline" {
+		return withholding
+	}
+	return comparing
+}
+
+func writeBaseline(ctx context.Context, a app.App, c config.Config, out *destination) error {
+	text, states, err := a.Baseline(ctx, c)
+	if err != nil {
+		return err
+	}
+	return out.write(text, c, states)
+}
+
 func renderInventory(built app.Inventory, c config.Config, formatName string) ([]byte, error) {
 	switch {
 	case formatName == "yaml":
@@ -109,12 +138,18 @@ func renderInventory(built app.Inventory, c config.Config, formatName string) ([
 }
 
 func renderHost(built app.Inventory, name string) ([]byte, error) {
-	_, known := built.Inventory.Hosts[name]
-	if !known {
-		return nil, fault.Hint(fault.New(outputs.ErrNoOutput, "no host named %q", fault.Argument(name)),
-			fault.Suggest(name, slices.Collect(maps.Keys(built.Inventory.Hosts))))
+	if err := checkHasHost(built, name); err != nil {
+		return nil, err
 	}
 	return built.Inventory.HostJSON(name)
+}
+
+func checkHasHost(built app.Inventory, name string) error {
+	if _, isKnown := built.Inventory.Hosts[name]; isKnown {
+		return nil
+	}
+	return fault.Hint(fault.New(outputs.ErrNoOutput, "no host named %q", fault.Argument(name)),
+		fault.Suggest(name, slices.Collect(maps.Keys(built.Inventory.Hosts))))
 }
 
 func layOutJSON(compact []byte, out *destination) ([]byte, error) {

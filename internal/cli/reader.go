@@ -85,6 +85,7 @@ func complete(command *cobra.Command, flag string, choices func() []string) {
 // What each command does with secrets unless it is told otherwise.
 var (
 	withholding = config.Defaults{Ambient: true, Use: secrets.Shown}
+	comparing   = config.Defaults{Ambient: true, Compares: true, Use: secrets.Shown}
 	delivering  = config.Defaults{Ambient: true, Use: secrets.Used}
 )
 

@@ -32,7 +32,7 @@ row that says why, and the exit status is then not zero.`,
 	asJSON := command.Flags().Bool("json", false, "print a list of objects, and not a table")
 	offline := command.Flags().Bool("offline", false, "give names and locations without contacting any store")
 	r := newReader(command, env, config.Flag, "attributes", "only", "exclude", "release", "prefix", "sensitive",
-		"if_locked", "expect")
+		"if_locked", "expect", "at")
 	command.RunE = func(command *cobra.Command, sources []string) error {
 		a, c, err := r.configure(sources, withholding)
 		if err != nil {

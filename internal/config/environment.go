@@ -25,6 +25,8 @@ type Defaults struct {
 	Ambient bool
 	// Use is what it does with the outputs, which decides whether a secret must be released.
 	Use secrets.Use
+	// Compares is for an inventory or a diff, which heed TFOUT_SINCE and TFOUT_PLAN.
+	Compares bool
 	// ForGroup is for a config file that gives one group its variables, and no hosts.
 	ForGroup bool
 }
@@ -43,6 +45,10 @@ func FromEnvironment(env environ.Env, defaults Defaults) (Layer, error) {
 		if err := readIfLocked(&layer, document.FromFlag(ifLockedVariable, action)); err != nil {
 			return Layer{}, err
 		}
+	}
+
+	if defaults.Compares {
+		layer.readChangeVariables(env)
 	}
 
 	state, hasState := env.Lookup(stateVariable)

@@ -38,6 +38,10 @@ type Layer struct {
 	timeout                   given[time.Duration]
 	ifLocked                  given[load.IfLocked]
 
+	at    given[load.Moment]
+	since given[[]Base]
+	plans given[[]PlanFile]
+
 	// These two add up, where other options replace each other.
 	overrides []workdir.Override
 	expect    []estate.Expectation

@@ -76,6 +76,7 @@ func (ls *Layers) withNearby(entry *Layer) (*Layers, *Layer, error) {
 		file:      nearby.file,
 		overrides: slices.Concat(nearby.overrides, described.overrides),
 		workspace: first(described.workspace, nearby.workspace),
+		at:        first(described.at, nearby.at),
 		ifLocked:  first(described.ifLocked, nearby.ifLocked),
 	}
 	if !ls.Call.lineage.isGiven {

@@ -67,6 +67,8 @@ type Option struct {
 	namesState, addsUp, isForInventory bool
 	// describesState is set for those that say which of a source's states is meant, or that guard it.
 	describesState bool
+	// compares is set for those that name another moment to compare with.
+	compares bool
 	// takesURLs is set for the flags whose value may have that shape.
 	takesURLs bool
 	// overrules names the key that a flag of another name takes the place of.
@@ -137,6 +139,12 @@ func sourceOptions() []Option {
 			describesState: true,
 			Help:           "The workspace; the default is TF_WORKSPACE, then the directory's selected one.",
 			read:           into(func(l *Layer) *given[string] { return &l.workspace }, document.Node.NameText),
+		},
+		{
+			Name: "at", Kind: Text, Scope: everywhere, Value: "WHEN",
+			describesState: true,
+			Help:           "Read an earlier version: a serial, a time, a version's ID, or previous for the one before the last apply.",
+			read:           readAt,
 		},
 		{
 			Name: "lineage", Kind: Text, Scope: everywhere, Value: "ID",
@@ -254,6 +262,17 @@ func inventoryOptions() []Option {
 			Help: "Rules that say which outputs and resources are hosts. Leave it out for the defaults; " +
 				"[] gives variables only.",
 			read: into(func(l *Layer) *given[[]*hostrule.Rule] { return &l.rules }, hostrule.ParseRules),
+		},
+		{
+			Name: "since", Kind: Repeated, Scope: InventoryFlag | File, Value: "[NAME=]BASE", compares: true,
+			Help: "Compare with previous, none, a version as for at, or a file: a baseline, a state or the plan that was applied. " +
+				"TFOUT_SINCE beats a config file.",
+			read: readSince,
+		},
+		{
+			Name: "plan", Kind: Repeated, Scope: InventoryFlag | File, Value: "[NAME=]FILE", compares: true,
+			Help: "Compare with what this plan from show -json would leave. TFOUT_PLAN beats a config file.",
+			read: readPlans,
 		},
 		{
 			Name: "hosts_from", overrules: "hosts", Kind: Repeated, Scope: InventoryFlag, Value: "OUTPUT[=GROUP]",

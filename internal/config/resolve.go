@@ -34,6 +34,11 @@ type Config struct {
 	Wrapped, Cacheable bool
 
 	Hosts hostrule.Plan
+	// ExplainHost is the host that `inventory --explain --host` asks about.
+	ExplainHost string
+	// Since and Plans are what an inventory or a diff compares the states with.
+	Since []Base
+	Plans []PlanFile
 	// NeedsPlugin is the error for an inventory script whose config file has keys that it cannot apply.
 	NeedsPlugin error
 
@@ -72,7 +77,7 @@ type Layers struct{ Call, File, Nearby, Env Layer }
 // Resolve applies the rules of precedence. In general the call beats the file, and an entry under `states` beats
 // both; the functions below give the exceptions.
 func Resolve(layers Layers, defaults Defaults) (Config, error) {
-	if err := cmp.Or(layers.checkVariableAgrees(), layers.firstMistake()); err != nil {
+	if err := cmp.Or(layers.checkVariableAgrees(), layers.firstMistake(defaults)); err != nil {
 		return Config{}, err
 	}
 	if defaults.ForGroup {
@@ -104,6 +109,9 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 			GroupBy:  first(call.groupBy, file.groupBy).value,
 			Machines: first(call.machines, file.machines).value,
 		},
+
+		Since: first(call.since, layers.Env.since, file.since).value,
+		Plans: first(call.plans, layers.Env.plans, file.plans).value,
 
 		NeedsPlugin:     file.needsPlugin,
 		File:            file.file,
@@ -147,20 +155,24 @@ func namesState(option Option) bool     { return option.namesState }
 func isForInventory(option Option) bool { return option.isForInventory }
 
 // firstMistake passes over those in options that a stronger layer overrides.
-func (ls *Layers) firstMistake() error {
-	if ls.variableNamesState() {
-		if err := ls.Env.firstMistake(namesState); err != nil {
-			return err
-		}
+func (ls *Layers) firstMistake(defaults Defaults) error {
+	isSetIn := func(layer *Layer, option Option) bool {
+		return layer.has(func(other Option) bool { return cmp.Or(other.overrules, other.Name) == option.Name })
 	}
 
-	return ls.File.firstMistake(func(option Option) bool {
-		if option.namesState {
-			return !ls.Call.namesState()
-		}
-		isSame := func(other Option) bool { return cmp.Or(other.overrules, other.Name) == option.Name }
-		return option.addsUp || !ls.Call.has(isSame)
+	inVariables := ls.Env.firstMistake(func(option Option) bool {
+		return option.namesState && ls.variableNamesState() || option.compares && !isSetIn(&ls.Call, option)
 	})
+	return cmp.Or(inVariables, ls.File.firstMistake(func(option Option) bool {
+		switch {
+		case option.namesState:
+			return !ls.Call.namesState()
+		case option.compares && (!defaults.Compares || isSetIn(&ls.Env, option)):
+			// The baseline that a file names may be the one that is about to be written.
+			return false
+		}
+		return option.addsUp || !isSetIn(&ls.Call, option)
+	}))
 }
 
 func (l *Layer) firstMistake(isUsed func(Option) bool) error {

@@ -117,6 +117,7 @@ func (ls *Layers) spec(entry *Layer) (spec load.Spec, err error) {
 	}
 	spec.Origin, spec.Dir, spec.Timeout = entry.position, entry.dir(), entry.timeout.value
 	spec.Overrides = ls.overrides(entry)
+	spec.At = first(entry.at, call.at, file.at).value
 	spec.Lineage = first(entry.lineage, shared).value
 	spec.Verify = first(entry.verify, call.verify, file.verify).value
 	spec.IfLocked = ls.ifLocked(entry)

@@ -14,12 +14,12 @@ import (
 
 // Typed is a Go caller's options, as package tfout describes them. A zero value is not given.
 type Typed struct {
-	Source, Backend, Workspace, Lineage, IfLocked string
-	BackendConfig                                 map[string]any
-	BackendConfigFiles                            []string
-	Expect                                        map[string]string
-	AllowEmpty, Verify, AllowCommands             bool
-	Timeout                                       time.Duration
+	Source, Backend, Workspace, At, Lineage, IfLocked string
+	BackendConfig                                     map[string]any
+	BackendConfigFiles                                []string
+	Expect                                            map[string]string
+	AllowEmpty, Verify, AllowCommands                 bool
+	Timeout                                           time.Duration
 }
 
 // FromTyped checks a Go caller's options.
@@ -38,6 +38,9 @@ func FromTyped(t Typed) (Layer, error) {
 	var err error
 	if t.Source != "" || t.Backend == "" {
 		err = layer.readSource(document.FromFlag("source", t.Source))
+	}
+	if t.At != "" {
+		err = cmp.Or(err, readAt(&layer, document.FromFlag("at", t.At)))
 	}
 	if t.IfLocked != "" {
 		err = cmp.Or(err, readIfLocked(&layer, document.FromFlag("if_locked", t.IfLocked)))

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/internal/config/document"
@@ -30,53 +31,36 @@ func (l *Layer) readVariableFiles(node document.Node) error {
 }
 
 func (l *Layer) readVariables(node document.Node) error {
-	if node.IsBlank() {
-		return fault.Hint(node.Errorf("cannot be empty"), fault.UnsetVariable)
-	}
-
-	add := func(item document.Node, name, value string) error {
-		switch {
-		case name == "" || workdir.CheckName(name) != nil:
-			// Nothing is quoted, since it may be a passphrase.
-			return fault.Hint(item.Errorf("expected a variable's name and its value"),
-				"write NAME=VALUE, or in YAML, NAME: VALUE with a space after the colon")
-		case value == "":
-			return fault.Hint(item.Errorf("%s is empty", name), fault.UnsetVariable)
+	for _, item := range node.Items() {
+		if !item.IsMap() {
+			continue
 		}
 
-		l.noteJinja(item)
+		// In {phrase:secret}, with no space, the value is part of the key, which a later error would quote.
+		members, _ := item.Members(nil)
+		if slices.ContainsFunc(members, func(member document.Member) bool { return workdir.CheckName(member.Key) != nil }) {
+			return errNoVariableName(node)
+		}
+	}
+
+	return eachPair(node, "NAME=VALUE", func(at document.Node, name, value string) error {
+		name = strings.TrimSpace(name)
+		switch {
+		case name == "" || workdir.CheckName(name) != nil:
+			return errNoVariableName(node)
+		case value == "":
+			return fault.Hint(at.Errorf("%s is empty", name), fault.UnsetVariable)
+		}
+
+		l.noteJinja(at)
 		l.overrides = append(l.overrides,
 			workdir.Override{Name: name, Value: value, IsVariable: true, Origin: node.Position()})
 		return nil
-	}
-
-	for _, item := range node.Items() {
-		if err := eachAssignment(item, add); err != nil {
-			return err
-		}
-	}
-	return nil
+	})
 }
 
-// eachAssignment reads NAME=VALUE, or a map of names to values. Text with no equals sign has no name.
-func eachAssignment(item document.Node, visit func(item document.Node, name, value string) error) error {
-	if item.IsMap() {
-		return item.Each(nil, func(member document.Member) error {
-			value, err := member.Text()
-			if err != nil {
-				return err
-			}
-			return visit(item, member.Key, value)
-		})
-	}
-
-	text, err := item.RequiredText()
-	if err != nil {
-		return err
-	}
-	name, value, isPair := strings.Cut(text, "=")
-	if !isPair {
-		name = ""
-	}
-	return visit(item, strings.TrimSpace(name), value)
+// errNoVariableName quotes nothing, since the text may be a passphrase.
+func errNoVariableName(node document.Node) error {
+	return fault.Hint(node.Errorf("expected a variable's name and its value"),
+		"write NAME=VALUE, or in YAML, NAME: VALUE with a space after the colon")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/note"
+	"github.com/tfout/tfout/internal/planfile"
 	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/internal/secrets"
 	"github.com/tfout/tfout/internal/testkit"
@@ -34,7 +35,7 @@ func breachesOf(ofCall []estate.Expectation, states ...*estate.State) string {
 
 // checkPlan returns the breaches and the warnings for one change to the output x.
 func checkPlan(state *estate.State, change, constraint string) (breaches, warnings string) {
-	plan := testkit.Must(ParsePlan([]byte(
+	plan := testkit.Must(parsePlan([]byte(
 		`{"format_version": "1.2", "planned_values": {}, "output_changes": {"x": {` + change + `}}}`)))
 	selection := selected(state)
 	outlook := plan.Apply(state)
@@ -181,7 +182,7 @@ func TestWhatIsNotAPlan(t *testing.T) {
 		`{"format_version": "2.0", "planned_values": {}}`:                                "newer format",
 		`{"format_version": "1.2", "planned_values": {}, "output_changes": {"x": null}}`: "damaged",
 	} {
-		_, err := ParsePlan([]byte(text))
+		_, err := parsePlan([]byte(text))
 		testkit.Fails(t, err, nil, want)
 	}
 }
@@ -193,7 +194,7 @@ func FuzzExpect(f *testing.F) {
 		`{"format_version": "1.2", "planned_values": {}, "output_changes": {"x": {"after": 1}}}`)
 
 	f.Fuzz(func(t *testing.T, name, constraint, value string) {
-		plan, _ := ParsePlan([]byte(value))
+		plan, _ := parsePlan([]byte(value))
 		read, err := outputs.Read(strings.NewReader(`{"x": {"sensitive": false, "value": `+value+`}}`), outputs.Options{})
 		if err != nil || len(read.Outputs) != 1 || read.Outputs[0].Name != "x" || !jsonvalue.IsValid([]byte(value)) {
 			return
@@ -208,4 +209,9 @@ func FuzzExpect(f *testing.F) {
 		printed := strings.TrimPrefix(Describe(selected(state)), "expect:\n  x: ")
 		testkit.Equal(t, breachesOf(expecting("x", printed), state), "")
 	})
+}
+
+func parsePlan(text []byte) (Plan, error) {
+	file, err := planfile.Parse(text)
+	return NewPlan(file), err
 }

@@ -1,17 +1,14 @@
 package contract
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfout/tfout/internal/estate"
-	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/planfile"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -28,44 +25,8 @@ type planned struct {
 // Outlook is what a plan says of each value of the state that it is for. Nil is no plan.
 type Outlook map[*estate.Value]planned
 
-// ParsePlan reads what `terraform show -json PLANFILE` prints. No error quotes it, since it holds secrets.
-func ParsePlan(text []byte) (Plan, error) {
-	const howToMake = "run `terraform plan -out=PLANFILE`, and then `terraform show -json PLANFILE`"
-	if bytes.HasPrefix(text, []byte("PK")) {
-		return Plan{}, fault.Hint(errors.New("this is a binary plan"), "pass what `terraform show -json PLANFILE` prints")
-	}
-	if !jsonvalue.IsValid(text) {
-		return Plan{}, fault.Hint(errors.New("this is not one whole JSON document"), howToMake)
-	}
-
-	// The resources are most of a plan, and are not needed.
-	needed, isPlan, hasErrors := map[string]json.RawMessage{}, false, false
-	for name, value := range jsonvalue.Members(bytes.TrimSpace(text)) {
-		switch string(name) {
-		case "format_version", "output_changes":
-			needed[string(name)] = value
-		case "planned_values":
-			isPlan = true
-		case "errored":
-			hasErrors = string(value) == "true"
-		}
-	}
-
-	switch {
-	case !isPlan:
-		return Plan{}, fault.Hint(errors.New("this is not a plan"), howToMake)
-	case hasErrors:
-		return Plan{}, errors.New("the plan failed, so it does not say what the outputs would be")
-	}
-
-	var plan tfjson.Plan
-	plan.UseJSONNumber(true)
-	err := plan.UnmarshalJSON(jsonvalue.Object(needed))
-	if err != nil || slices.Contains(slices.Collect(maps.Values(plan.OutputChanges)), nil) {
-		return Plan{}, errors.New("the plan is damaged, or of a newer format")
-	}
-	return Plan{plan.OutputChanges}, nil
-}
+// NewPlan takes what a plan says of the outputs.
+func NewPlan(file planfile.Plan) Plan { return Plan{file.Outputs} }
 
 // Apply changes a state's values to those that the plan would leave. What the plan does not mention, such as an attribute,
 // is unknown. What is secret on either side is secret.

@@ -28,6 +28,10 @@ type Input struct {
 	// Withheld are the outputs that are not among Vars.
 	Withheld []*estate.Value
 	Notes    note.Sink
+	// ExplainHost, if set, is the host whose variables are to be accounted for.
+	ExplainHost string
+	// OnSnapshot, if set, is given the hosts as TakeSnapshot would return them. It must not keep their variables.
+	OnSnapshot func(Snapshot) error
 
 	// resources has what was decoded of each state's.
 	resources map[*estate.State]resources
@@ -47,6 +51,8 @@ type Result struct {
 	// AddressLike is set when the default rules found no host. It names outputs that a rule could use.
 	AddressLike []string
 	Lookalikes  []Lookalike
+	// Variables are those of the input's ExplainHost.
+	Variables []Variable
 	// Empty is the error for a state that gave nothing. The inventory is then only for explaining.
 	Empty error
 }
@@ -135,9 +141,13 @@ func Build(in Input) (Result, error) {
 	}
 
 	hosts, err := settleNames(found.hosts, groups)
+	if err == nil && in.OnSnapshot != nil {
+		err = in.OnSnapshot(newSnapshot(hosts, groups))
+	}
 	if err != nil {
 		return Result{}, err
 	}
+	explained := newExplainer(in, hosts, found.groups)
 	withheldOnHosts, err := releaseOnHosts(in.Selection.Gate, hosts)
 	if err := cmp.Or(err, in.Selection.Gate.CheckNames(releasable(in, found.groups, hosts))); err != nil {
 		return Result{}, err
@@ -155,7 +165,7 @@ func Build(in Input) (Result, error) {
 		result.ForPlay = forPlay(in, inventory, withheldOnGroups, withheldOnHosts)
 	}
 	found.unseen.warn(in.Notes)
-	result.Empty = checkEmpty(in, found, result)
+	result.Variables, result.Empty = explained.explain(result), checkEmpty(in, found, result)
 	return result, cmp.Or(checkNamesakes(inventory, hosts), checkEnvironments(in, inventory, hosts))
 }
 

@@ -46,6 +46,9 @@ func fromOutput(
 	if err != nil {
 		return findings{}, err
 	}
+	for i := range found.hosts {
+		found.hosts[i].output = output.OwnName
+	}
 
 	switch {
 	case isSingle && len(found.hosts) == 1 && found.hosts[0].name == name:

@@ -102,6 +102,9 @@ func (g grouper) add(h *host, entry int, by hostrule.GroupBy, use pathUse) error
 			if name != groupAll {
 				h.groups = append(h.groups, name)
 			}
+			if found.isReference {
+				h.referenceGroups = append(h.referenceGroups, name)
+			}
 		}
 	}
 	return nil

@@ -36,7 +36,14 @@ type host struct {
 	name string
 	// origin is the resource's address, or the place in an output.
 	origin string
+	// output is the own name of the output that it is from, if any.
+	output string
 	state  *estate.State
+	// rule is the first that took it.
+	rule *hostrule.Rule
+	// isNamedByReference and referenceGroups say what a move would change.
+	isNamedByReference bool
+	referenceGroups    []string
 	// distinct marks a machine, which is never merged with another of the same name.
 	distinct bool
 	identity Identity
@@ -189,7 +196,7 @@ func hostVariableName(name string) string {
 
 // place sets the variables and groups that say where a host is from, and what its rule says of all its hosts.
 func (h *host) place(state *estate.State, rule *hostrule.Rule, groups []string) {
-	h.state, h.constants, h.ruleJump = state, rule.Set, rule.Jump
+	h.state, h.rule, h.constants, h.ruleJump = state, rule, rule.Set, rule.Jump
 	h.set(varResource, h.origin)
 	h.set(varState, state.Label())
 	if h.groups == nil {

@@ -39,7 +39,7 @@ func readMachine(
 	m.name = ref.HostName(m.name)
 	if m.name == "" || m.nameMarks != nil {
 		// The resource's address, unlike its ID or IP address, survives a replacement.
-		m.name = ref.GroupName(instance.Address)
+		m.name, m.isNamedByReference = ref.GroupName(instance.Address), true
 	}
 	for _, tags := range attributes.Whole().Find(tagsPath) {
 		_, m.hasTagList = tags.([]any)

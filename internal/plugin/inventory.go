@@ -23,7 +23,7 @@ func (s *Server) inventory(ctx context.Context, call ansible.Call) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	defaults := config.Defaults{Ambient: true, Use: secrets.Shown}
+	defaults := config.Defaults{Ambient: true, Compares: true, Use: secrets.Shown}
 	if call.Args["_for_play"] == true {
 		defaults.Use = secrets.Used
 	}

@@ -146,7 +146,7 @@ func (s Selection) addOwnAttribute(siblings []*estate.State, attribute estate.At
 		state.Values, isFound = append(state.Values, value), true
 	}
 
-	if !isFound {
+	if !isFound && !s.isLenient {
 		return inAttribute(attribute, miss)
 	}
 	return nil
@@ -173,7 +173,7 @@ func (s Selection) addCallAttribute(attribute estate.Attribute) error {
 		value.From.Values, isFound = append(value.From.Values, value), true
 	}
 
-	if !isFound {
+	if !isFound && !s.isLenient {
 		first, _, _ := strings.Cut(attribute.Address, ".")
 		return inAttribute(attribute, cmp.Or(miss, s.noStateNamed(first)))
 	}

@@ -4,6 +4,7 @@ package query
 
 import (
 	"cmp"
+	"errors"
 	"iter"
 	"maps"
 	"slices"
@@ -24,11 +25,25 @@ type Selection struct {
 	Chosen []*estate.Value
 	// named has the chosen secrets that an `only` spells out.
 	named map[*estate.Value]bool
+	// isLenient passes over a name that nothing has.
+	isLenient bool
 }
 
 // Gather judges the states, and adds the attributes that they and the call ask for to their values. Nothing is chosen yet.
 func Gather(states []*estate.State, call estate.Filter) (Selection, error) {
-	var s Selection
+	return Selection{}.gather(states, call)
+}
+
+// SelectAtAnotherMoment is Gather and Select for states that need not have all that the call names.
+func SelectAtAnotherMoment(states []*estate.State, call estate.Filter) (Selection, error) {
+	s, err := Selection{isLenient: true}.gather(states, call)
+	if err != nil {
+		return Selection{}, err
+	}
+	return s.Select(call)
+}
+
+func (s Selection) gather(states []*estate.State, call estate.Filter) (Selection, error) {
 	for _, state := range states {
 		if state.Err != nil {
 			s.Absent = append(s.Absent, state)
@@ -110,6 +125,9 @@ func (s Selection) choose(
 		names[i] = nameOf(value)
 	}
 	fits, err := ref.Choose(names, filter.Only, filter.Exclude)
+	if s.isLenient && errors.Is(err, ref.ErrNoOutput) {
+		err = nil
+	}
 
 	for i, fit := range fits {
 		if fit != ref.NoFit {

@@ -12,6 +12,7 @@ var ErrNoOutput = errors.New("no such output")
 
 // Choose applies `only` and `exclude`. It returns how closely `only` points at each value: NoFit for one that is left out,
 // and ByGlob for the rest if there is no `only`. Anything in `only`, or an exact name in `exclude`, must match.
+// After ErrNoOutput, the fits are still those of the other names.
 func Choose(refs []Ref, only, exclude []string) ([]Fit, error) {
 	wanted, err := NewSet(only)
 	if err != nil {
@@ -28,9 +29,6 @@ func Choose(refs []Ref, only, exclude []string) ([]Fit, error) {
 		foundUnwanted.Add(r)
 	}
 	unmatched := slices.Concat(found.Unmatched(), slices.DeleteFunc(foundUnwanted.Unmatched(), IsGlob))
-	if len(unmatched) > 0 {
-		return nil, noOutput(unmatched[0], refs)
-	}
 
 	fits := make([]Fit, len(refs))
 	for i, r := range refs {
@@ -41,6 +39,10 @@ func Choose(refs []Ref, only, exclude []string) ([]Fit, error) {
 		default:
 			fits[i] = wanted.Fit(r)
 		}
+	}
+
+	if len(unmatched) > 0 {
+		return fits, noOutput(unmatched[0], refs)
 	}
 	return fits, nil
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -196,4 +197,12 @@ func (n Node) Unpacked() Node {
 	}
 	value, _ := jsonvalue.Decode(text)
 	return n.child(toYAML(value), n.label)
+}
+
+// Dir is where a relative path in the node starts. It is empty for the working directory.
+func (n Node) Dir() string {
+	if n.file == "" {
+		return ""
+	}
+	return filepath.Dir(n.file)
 }

@@ -134,14 +134,14 @@ func parseSet(node document.Node) (map[string]Constant, error) {
 	err := node.Each(nil, func(member document.Member) error {
 		if !member.HoldsJinja() {
 			value, err := member.JSON()
-			set[member.Key] = Constant{JSON: value}
+			set[member.Key] = Constant{JSON: value, Position: member.Position()}
 			return err
 		}
 
 		template, texts, err := member.Template()
-		set[member.Key] = Constant{JSON: template, IsTemplate: true}
+		set[member.Key] = Constant{JSON: template, IsTemplate: true, Position: member.Position()}
 		for name, text := range texts {
-			set[name] = Constant{JSON: jsonvalue.Quote(text)}
+			set[name] = Constant{JSON: jsonvalue.Quote(text), Position: member.Position()}
 		}
 		return err
 	})

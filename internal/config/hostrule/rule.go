@@ -86,6 +86,8 @@ type Rule struct {
 type Constant struct {
 	JSON       json.RawMessage
 	IsTemplate bool
+	// Position is where the user wrote it.
+	Position string
 }
 
 // Condition holds if a path leads to any of Values or Globs, or with AcceptsNull to nothing. IsNegated turns that round.

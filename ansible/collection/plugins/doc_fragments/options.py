@@ -30,6 +30,9 @@ options:
   workspace:
     description: "The workspace; the default is TF_WORKSPACE, then the directory's selected one."
     type: str
+  at:
+    description: "Read an earlier version: a serial, a time, a version's ID, or previous for the one before the last apply."
+    type: str
   lineage:
     description: "Refuse a state with any other lineage."
     type: str
@@ -144,6 +147,9 @@ options:
   workspace:
     description: "The workspace; the default is TF_WORKSPACE, then the directory's selected one."
     type: str
+  at:
+    description: "Read an earlier version: a serial, a time, a version's ID, or previous for the one before the last apply."
+    type: str
   lineage:
     description: "Refuse a state with any other lineage."
     type: str
@@ -246,6 +252,9 @@ options:
   workspace:
     description: "The workspace; the default is TF_WORKSPACE, then the directory's selected one."
     type: str
+  at:
+    description: "Read an earlier version: a serial, a time, a version's ID, or previous for the one before the last apply."
+    type: str
   lineage:
     description: "Refuse a state with any other lineage."
     type: str
@@ -299,19 +308,24 @@ options:
   hosts:
     description: "Rules that say which outputs and resources are hosts. Leave it out for the defaults; [] gives variables only."
     type: raw
+  since:
+    description: "Compare with previous, none, a version as for at, or a file: a baseline, a state or the plan that was applied. TFOUT_SINCE beats a config file."
+    type: raw
+  plan:
+    description: "Compare with what this plan from show -json would leave. TFOUT_PLAN beats a config file."
+    type: raw
   machines:
-    description: "With all, take every machine type that tfout knows, and not only those of the set default."
-    type: str
-    choices: [all, default]
+    description: "Take only these machine types, by name or glob, unless a rule names another. The default is all."
+    type: list
+    elements: str
   jump:
     description: "Reach the other hosts through this host of the inventory. In a config file, null turns that off."
     type: str
   address:
-    description: "The kind of address to prefer: public (the default), private or ipv6."
+    description: "The kind of address to prefer: public (the default), private, ipv6, or name for the machine's name in DNS."
     type: str
-    choices: [public, private, ipv6]
+    choices: [public, private, ipv6, name]
   group_by:
-    description: "Make a group for each value at these paths, such as tags.Role, zone or module."
-    type: list
-    elements: str
+    description: "Make a group for each value at these paths, such as tags.Role, zone, module or resource. In a config file, an entry may be a map of path, prefix and split."
+    type: raw
 """
