@@ -51,3 +51,21 @@ func TestTheRecordKeepsToItsSize(t *testing.T) {
 	env, _ = loadInto(env, "new", "ANOTHER_NAME=1")
 	testkit.Equal(t, env[LoadsVariable], "new:ANOTHER_NAME")
 }
+
+// FuzzLoads holds that no record, whoever wrote it, makes tfout unset what it never sets or write a record too large.
+func FuzzLoads(f *testing.F) {
+	for _, seed := range []string{"", "net:KEPT,VPC dev:PW,URL", "other:A,B,PATH,x;y", "s:A s:B", ":,: :\n::A"} {
+		f.Add(seed)
+	}
+
+	f.Fuzz(func(t *testing.T, record string) {
+		before := environ.Env{"A": "1", "B": "1", "C": "1", "PATH": "/bin", "x;y": "1", LoadsVariable: record}
+		after, _ := loadInto(before, "s", "A=2 B=2")
+		testkit.Equal(t, []string{after["A"], after["B"], after["PATH"], after["x;y"]}, []string{"2", "2", "/bin", "1"})
+
+		written := after[LoadsVariable]
+		if len(written) > 40 || formatLoads(parseLoads(written), 40) != written {
+			t.Errorf("%q became %q, which is too long or is not read back the same", record, written)
+		}
+	})
+}
