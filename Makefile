@@ -23,7 +23,8 @@ bench:
 
 FUZZ = FuzzRead:outputs FuzzExcerpts:internal/terraform/hcleval FuzzUnit:internal/terraform/terragrunt \
 	FuzzSource:internal/config FuzzConfig:internal/config FuzzPattern:internal/load FuzzAddress:internal/ref \
-	FuzzExpect:internal/contract FuzzSplit:internal/jsonvalue
+	FuzzExpect:internal/contract FuzzMembers:internal/jsonvalue FuzzSkipper:internal/jsonvalue \
+	FuzzName:internal/ref FuzzStars:internal/ref FuzzLoads:internal/format
 
 fuzz:
 	for target in $(FUZZ); do \

@@ -68,7 +68,7 @@ type Options struct {
 	Expect map[string]string
 	// AllowEmpty accepts a state that has no outputs.
 	AllowEmpty bool
-	// Verify checks a state in a store to its end, and not just past its outputs. A local file always is.
+	// Verify checks all of the JSON in a state, and not just the parts that are used.
 	Verify bool
 	// IfLocked is what to do while an apply holds the state's lock: "auto", "ignore", "warn", "fail" or "wait".
 	// Empty is TFOUT_IF_LOCKED or else "auto", which waits until Timeout if it can see the lock.

@@ -56,7 +56,10 @@ func (o Output) FullName() string {
 
 // Options adjust Read. The zero value reads the outputs, and stops as early as it can.
 type Options struct {
-	// Verify checks the input to its end.
+	// ToEnd reads the input to its end, which shows if it is cut off, joined to another or has a merge conflict.
+	// In the parts that are not used, only strings and brackets are followed.
+	ToEnd bool
+	// Verify reads to the end too, and checks all of the JSON.
 	Verify bool
 	// Decrypt turns OpenTofu's encrypted envelope into a state. Without it, such input is an error.
 	Decrypt func(envelope []byte) ([]byte, error)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 
 	"github.com/tfout/tfout/internal/fault"
@@ -29,6 +30,10 @@ func Read(r io.Reader, options Options) (*State, error) {
 	in, err := newScanner(r)
 	if err != nil {
 		return nil, err
+	}
+
+	if options.Verify {
+		in.checkedUpTo = math.MaxInt64
 	}
 
 	doc := document{in: in, options: options, members: map[string][]byte{}}
@@ -139,7 +144,8 @@ func (d *document) noteSOPS(value []byte) {
 
 func (d *document) stopIfDone() error {
 	needsResources := d.options.Visit != nil && !d.hasEnoughResources
-	if d.in.offset() < alwaysChecked || d.options.Verify || needsResources || d.maybeSOPS {
+	needsEnd := d.options.Verify || d.options.ToEnd || d.maybeSOPS
+	if d.in.offset() < alwaysChecked || needsEnd || needsResources {
 		return nil
 	}
 	hasHeader := isNumber(d.members["version"]) && d.members["serial"] != nil && d.members["lineage"] != nil

@@ -258,9 +258,17 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = visited(data)
 		state, err := outputs.Read(bytes.NewReader(data), outputs.Options{})
+		_, slowErr := outputs.Read(iotest.OneByteReader(bytes.NewReader(data)), outputs.Options{})
+		if (slowErr == nil) != (err == nil) {
+			t.Fatalf("whole it gives %v, and a byte at a time %v", err, slowErr)
+		}
 		if err != nil {
 			return
 		}
+		if data[0] == '{' && !json.Valid(data) {
+			t.Fatal("invalid JSON was accepted")
+		}
+
 		// What was read can be printed as `output -json` and read back the same.
 		again, err := outputs.Read(bytes.NewReader(must(json.Marshal(asPrinted(state)))), outputs.Options{})
 		if err != nil || !reflect.DeepEqual(asPrinted(again), asPrinted(state)) {

@@ -1,8 +1,6 @@
 package outputs
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,40 +10,26 @@ import (
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
-const maxSkippedWhole = 256 << 10
+// maxDepth is the decoder's own limit too.
+const maxDepth = 10_000
 
-// scanner walks JSON as it arrives, holding no more than the value at hand.
+// scanner walks JSON as it arrives, holding no more than the value at hand. It checks in full all that it returns.
 type scanner struct {
-	decoder *jsontext.Decoder
-	source  *source
-	text    *bufio.Reader
-	// limit bounds the value being read, and delivered counts the bytes given to the decoder.
-	limit     fileio.Limit
-	delivered int64
-	refusal   error
-}
+	window
 
-// source remembers the input's own failure, so that it is not taken for a fault in the state.
-type source struct {
-	io.Reader
-	err error
-}
-
-func (s *source) Read(p []byte) (int, error) {
-	if s.err != nil {
-		return 0, s.err
-	}
-	n, err := s.Reader.Read(p)
-	if err != nil && err != io.EOF {
-		s.err = err
-	}
-	return n, err
+	source *source
+	depth  int
+	// checkedUpTo is the offset before which even what is skipped is checked in full.
+	checkedUpTo int64
+	// piecemealUpTo is the end of a window in which a value was found not to end.
+	piecemealUpTo int64
 }
 
 func newScanner(r io.Reader) (*scanner, error) {
-	s := &scanner{source: &source{Reader: r}, limit: fileio.MaxOutputs}
+	s := &scanner{source: &source{Reader: r}, checkedUpTo: alwaysChecked}
 	var err error
 	s.text, err = fileio.Decode(s.source)
 	if err != nil {
@@ -56,52 +40,86 @@ func newScanner(r io.Reader) (*scanner, error) {
 	if err != nil {
 		return nil, s.explain(err)
 	}
-
-	if err := refuseNonJSON(head); err != nil {
-		return nil, err
-	}
-	// Tracking every name would double the cost of skipping resources. Outputs get their own check.
-	s.decoder = jsontext.NewDecoder(s, jsontext.AllowDuplicateNames(true))
-	return s, nil
+	return s, refuseNonJSON(head)
 }
 
-// Read feeds the decoder, which asks only when the value at hand is incomplete.
-func (s *scanner) Read(p []byte) (int, error) {
+// next passes over white space, and returns the byte after it without taking it.
+func (s *scanner) next() (byte, error) {
+	for {
+		for at, c := range s.unread {
+			if c != ' ' && c != '\n' && c != '\r' && c != '\t' {
+				s.take(at)
+				return c, nil
+			}
+		}
+
+		s.take(len(s.unread))
+		if err := s.extend(1); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// peek returns the first byte of the next value. If there is none, reading that value gives the error.
+func (s *scanner) peek() byte {
+	c, _ := s.next()
+	return c
+}
+
+// expect takes one mark of punctuation.
+func (s *scanner) expect(mark byte) error {
+	c, err := s.next()
 	switch {
-	case s.delivered > fileio.MaxState.Bytes:
-		s.refusal = fileio.MaxState.Exceeded()
-	case s.delivered-s.offset() > s.limit.Bytes:
-		s.refusal = s.limit.Exceeded()
+	case err != nil:
+		return err
+	case c != mark:
+		return s.invalidAt(0)
 	}
-
-	if s.refusal != nil {
-		return 0, s.refusal
-	}
-	n, err := s.text.Read(p)
-	s.delivered += int64(n)
-	return n, err
+	s.take(1)
+	return nil
 }
-
-func (s *scanner) offset() int64 { return s.decoder.InputOffset() }
-
-func (s *scanner) peek() jsontext.Kind { return s.decoder.PeekKind() }
 
 // value returns the next value, which is valid until the scanner is next used.
 func (s *scanner) value(limit fileio.Limit) ([]byte, error) {
-	s.limit = limit
-	value, err := s.decoder.ReadValue()
-	s.limit = fileio.MaxOutputs
-	return value, err
+	if _, err := s.next(); err != nil {
+		return nil, err
+	}
+
+	for {
+		length, err := jsonvalue.CheckedLength(s.unread)
+		numberMayGoOn := length == len(s.unread) && isNumber(s.unread)
+		switch {
+		case err == nil && !numberMayGoOn:
+			return s.take(length), nil
+		case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, s.reword(err)
+		case int64(len(s.unread)) > limit.Bytes:
+			return nil, limit.Exceeded()
+		}
+
+		// Each try starts over, so doubling keeps the work linear.
+		if err := s.extend(min(2*len(s.unread), int(limit.Bytes)+1)); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // object calls member, which must consume one value, for each name.
 func (s *scanner) object(member func(name string) error) error {
 	return s.container('{', '}', func() error {
-		name, err := s.decoder.ReadToken()
+		quoted, err := s.value(fileio.MaxOutputs)
 		if err != nil {
 			return err
 		}
-		return member(name.String())
+		name, isString := jsonvalue.String(quoted)
+		if !isString {
+			return s.invalidAt(-len(quoted))
+		}
+
+		if err := s.expect(':'); err != nil {
+			return err
+		}
+		return member(name)
 	})
 }
 
@@ -109,86 +127,133 @@ func (s *scanner) object(member func(name string) error) error {
 func (s *scanner) list(element func() error) error { return s.container('[', ']', element) }
 
 // container takes null for an empty object or list, as Terraform does.
-func (s *scanner) container(open, closing jsontext.Kind, item func() error) error {
-	token, err := s.decoder.ReadToken()
-	switch {
-	case err != nil || token.Kind() == 'n':
-		return err
-	case token.Kind() != open:
-		return fmt.Errorf("damaged state: expected %v at byte %d", open, s.offset())
+func (s *scanner) container(opening, closing byte, item func() error) error {
+	if s.peek() != opening {
+		value, err := s.value(fileio.MaxOutputs)
+		if err != nil || string(value) == "null" {
+			return err
+		}
+		return fmt.Errorf("damaged state: expected %c at byte %d", opening, s.offset()-int64(len(value)))
+	}
+	if s.depth == maxDepth {
+		return tooDeepAt(s.offset())
 	}
 
-	for s.peek() != closing {
+	s.take(1)
+	s.depth++
+	for isFirst := true; s.peek() != closing; isFirst = false {
+		if !isFirst {
+			if err := s.expect(','); err != nil {
+				return err
+			}
+		}
 		if err := item(); err != nil {
 			return err
 		}
 	}
-	_, err = s.decoder.ReadToken()
-	return err
+	s.take(1)
+	s.depth--
+	return nil
 }
 
 // skip passes over the next value, and gives up if check, which it calls now and then, returns an error.
 func (s *scanner) skip(check func() error) error {
-	// Taking a value whole is quicker than token by token. If it proves large, the decoder stays where it was.
-	_, err := s.value(fileio.Limit{Bytes: maxSkippedWhole})
-	if err == nil || !errors.Is(s.refusal, fileio.ErrTooLarge) {
+	switch c := s.peek(); {
+	case c != '{' && c != '[':
+		_, err := s.value(fileio.MaxOutputs)
 		return err
+	case s.offset() < s.checkedUpTo:
+		return s.skipChecking(check)
 	}
-	s.refusal = nil
 
-	const tokensPerCheck = 1024
-	depth := s.decoder.StackDepth()
-	for count := 1; ; count++ {
-		if _, err := s.decoder.ReadToken(); err != nil {
+	var skipper jsonvalue.Skipper
+	for {
+		length, outcome := skipper.Skip(s.unread)
+		s.take(length)
+		switch outcome {
+		case jsonvalue.Finished:
+			return nil
+		case jsonvalue.Damaged:
+			return s.invalidAt(0)
+		}
+
+		if err := check(); err != nil {
 			return err
 		}
-		if s.decoder.StackDepth() == depth {
-			return nil
-		}
-
-		if count%tokensPerCheck == 0 {
-			if err := check(); err != nil {
-				return err
-			}
+		if err := s.extend(1); err != nil {
+			return err
 		}
 	}
+}
+
+// skipChecking takes a list or an object whole if it ends within the window, and otherwise a member at a time.
+func (s *scanner) skipChecking(check func() error) error {
+	// Trying again at each level of a deep value would check the rest of the window each time.
+	if s.offset() >= s.piecemealUpTo {
+		length, err := jsonvalue.CheckedLength(s.unread)
+		if !errors.Is(err, io.ErrUnexpectedEOF) {
+			s.take(length)
+			return s.reword(err)
+		}
+		s.piecemealUpTo = s.delivered
+	}
+
+	skipPart := func() error {
+		if err := s.skip(check); err != nil {
+			return err
+		}
+		return check()
+	}
+	if s.peek() == '[' {
+		return s.list(skipPart)
+	}
+	return s.object(func(string) error { return skipPart() })
 }
 
 func (s *scanner) end() error {
 	offset := s.offset()
-	_, err := s.decoder.ReadToken()
-	if err == nil {
-		return fmt.Errorf("damaged state: more data follows its end at byte %d", offset)
-	}
-	if errors.Is(err, io.EOF) && s.source.err == nil {
+	_, err := s.next()
+	switch {
+	case errors.Is(err, io.EOF) && s.source.err == nil:
 		return nil
+	case err != nil:
+		return err
+	case hasConflictMarker(s.ahead()):
+		return errConflict
 	}
-	return err
+	return fmt.Errorf("damaged state: more data follows its end at byte %d", offset)
 }
 
-// explain rewords a decoder's error, whose own text may quote the state.
-func (s *scanner) explain(err error) error {
+// reword takes the decoder's error about the unread bytes, whose own text may quote the state.
+func (s *scanner) reword(err error) error {
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case !isSyntax:
+		return err
+	// This error has no type of its own.
+	case strings.Count(string(syntax.JSONPointer), "/") >= maxDepth-1:
+		return tooDeepAt(s.offset() + syntax.ByteOffset)
+	}
+	return s.invalidAt(int(syntax.ByteOffset))
+}
+
+// invalidAt takes a distance from the first unread byte.
+func (s *scanner) invalidAt(distance int) error {
+	if hasConflictMarker(s.ahead()) {
+		return errConflict
+	}
+	return fault.Hint(fmt.Errorf("damaged state: invalid JSON at byte %d", s.offset()+int64(distance)), restoreHint)
+}
+
+func tooDeepAt(offset int64) error { return fmt.Errorf("nested too deeply at byte %d", offset) }
+
+// explain tells a failure of the input from an input that ends too soon.
+func (s *scanner) explain(err error) error {
 	switch {
 	case s.source.err != nil:
 		return s.source.err
-	case s.refusal != nil:
-		return s.refusal
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return fault.Hint(fmt.Errorf("%w after %d bytes", ErrTruncated, s.delivered), restoreHint)
-	case !isSyntax:
-		return err
 	}
-
-	ahead, _ := s.text.Peek(sniffLength)
-	if hasConflictMarker(append(bytes.Clone(s.decoder.UnreadBuffer()), ahead...)) {
-		return errConflict
-	}
-
-	// The decoder gives up at this depth, with an error that has no type of its own.
-	const decoderMaxDepth = 10_000
-	if strings.Count(string(syntax.JSONPointer), "/") >= decoderMaxDepth-1 {
-		return fmt.Errorf("nested too deeply at byte %d", syntax.ByteOffset)
-	}
-	return fault.Hint(fmt.Errorf("damaged state: invalid JSON at byte %d", syntax.ByteOffset), restoreHint)
+	return err
 }

@@ -154,7 +154,7 @@ func sourceOptions() []Option {
 		},
 		{
 			Name: "verify", Kind: Bool, Scope: everywhere,
-			Help: "Check a state in a store to its end, and not just past its outputs. A local file always is.",
+			Help: "Check all of the JSON in a state, and not just the parts that are used.",
 			read: into(func(l *Layer) *given[bool] { return &l.verify }, document.Node.Bool),
 		},
 		{

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -29,11 +30,15 @@ func Decode(r io.Reader) (*bufio.Reader, error) {
 	}
 
 	var plain io.Reader = stored
-	if isGzip(head) {
+	switch {
+	case isGzip(head):
 		plain, err = gzip.NewReader(stored)
 		if err != nil {
 			return nil, err
 		}
+	case len(head) > 0 && head[0] < utf8.RuneSelf:
+		// There is no mark, and passing a large state through the transformer would copy it twice for nothing.
+		return stored, nil
 	}
 	return bufio.NewReaderSize(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), bufferSize), nil
 }

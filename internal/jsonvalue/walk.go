@@ -22,10 +22,10 @@ var walkers = sync.Pool{New: func() any { return new(walker) }}
 // lenient is as forgiving as encoding/json. Checking names for duplicates would also double the cost.
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-func newWalker(raw []byte) *walker {
+func newWalker(raw []byte, options []jsontext.Options) *walker {
 	w := walkers.Get().(*walker)
 	w.input = *bytes.NewBuffer(raw)
-	w.Reset(&w.input, lenient...)
+	w.Reset(&w.input, options...)
 	return w
 }
 
@@ -52,7 +52,7 @@ type Literal struct {
 // Strings yields every string in a value, keys included.
 func Strings(raw []byte) iter.Seq[Literal] {
 	return func(yield func(Literal) bool) {
-		w := newWalker(raw)
+		w := newWalker(raw, lenient)
 		defer w.release()
 
 		for {
@@ -79,7 +79,7 @@ func Depth(raw []byte) (maxDepth int) {
 		return 0
 	}
 
-	w := newWalker(raw)
+	w := newWalker(raw, lenient)
 	defer w.release()
 	for {
 		if _, err := w.ReadToken(); err != nil {
@@ -91,7 +91,7 @@ func Depth(raw []byte) (maxDepth int) {
 
 // Decode returns raw as nil, bool, json.Number, string, []any or map[string]any. Unlike the rest, it checks raw.
 func Decode(raw []byte) (any, error) {
-	w := newWalker(raw)
+	w := newWalker(raw, lenient)
 	defer w.release()
 	return w.decode()
 }

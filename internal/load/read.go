@@ -209,7 +209,7 @@ func (r *reader) attempt(ctx context.Context, from target, state *estate.State) 
 func (r *reader) parse(ctx context.Context, stream io.Reader, from target, visiting visitors) (*outputs.State, error) {
 	wasEncrypted := false
 	// A store replaces whole objects, but a file can be joined to another, or damaged anywhere.
-	options := outputs.Options{Verify: from.spec.Verify || from.Source.Backend == "local"}
+	options := outputs.Options{Verify: from.spec.Verify, ToEnd: from.Source.Backend == "local"}
 	options.Decrypt = func(envelope []byte) ([]byte, error) {
 		wasEncrypted = true
 		return encryption.Decrypt(ctx, from.Config, r.loader.KeyProviders, envelope)

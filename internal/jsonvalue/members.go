@@ -105,25 +105,12 @@ func stringLength(raw []byte) int {
 
 // containerLength is 0 if the list or object does not end.
 func containerLength(raw []byte) int {
-	depth := 0
-	for at := 0; at < len(raw); at++ {
-		switch raw[at] {
-		case '"':
-			length := stringLength(raw[at:])
-			if length == 0 {
-				return 0
-			}
-			at += length - 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			depth--
-			if depth == 0 {
-				return at + 1
-			}
-		}
+	var skipper Skipper
+	length, outcome := skipper.Skip(raw)
+	if outcome != Finished {
+		return 0
 	}
-	return 0
+	return length
 }
 
 // wordLength is that of a number, true, false or null.

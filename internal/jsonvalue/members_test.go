@@ -29,8 +29,8 @@ func partsByDecoder(raw []byte) (parts []string) {
 	return parts
 }
 
-// FuzzSplit wants the decoder's answer for valid JSON, and no panic for anything else.
-func FuzzSplit(f *testing.F) {
+// FuzzMembers wants the decoder's answer for valid JSON, and no panic for anything else.
+func FuzzMembers(f *testing.F) {
 	for _, seed := range []string{
 		``, `{}`, `[]`, `null`, `"a"`, `12`, ` [ 1 ,-2.5e+3,true,null]`, "{\r\n\t\"a\" : [ ] , \"a\":{\"b\":[{}]}}",
 		`{"\"":"\\","\\\"}":["]","\\\\",{"}":"\"{"}],"\u00e9":"a,b: c"}`, `[[],[[]],""]`,

@@ -1,0 +1,93 @@
+package outputs_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/tfout/tfout/outputs"
+)
+
+// These states are larger than what is always checked in full, so that the skipper does the work.
+
+const largeResource = `{"mode":"managed","type":"t","name":"n","instances":[{"attributes":{"a":"\"}]\\","b":[1]}}]}`
+
+// largeState has one more resource, as given, after 1 MB of others.
+func largeState(last string) string {
+	return header + `"outputs":{"a":{"value":"b"}},"resources":[` + strings.Repeat(largeResource+",\n", 11_000) + last + "]}"
+}
+
+func TestDamageInWhatIsSkipped(t *testing.T) {
+	whole := largeState(largeResource)
+	for name, c := range map[string]struct{ input, want string }{
+		"cut in a string":       {whole[:len(whole)-20], "cut off"},
+		"cut before the end":    {whole[:len(whole)-1], "cut off"},
+		"joined":                {whole + "\n" + whole, "more data follows"},
+		"cut and joined":        {whole[:len(whole)-12] + whole, "invalid JSON at byte"},
+		"joined in a string":    {largeState(`{"a":"b` + "{\n" + `"c":1}`), "invalid JSON at byte"},
+		"a conflict within":     {largeState("{\n<<<<<<< HEAD\n\"a\":1\n=======\n\"a\":2\n>>>>>>> b\n}"), "merge conflict"},
+		"a conflict between":    {largeState("<<<<<<< HEAD\n{}\n=======\n{}\n>>>>>>> b\n"), "merge conflict"},
+		"a conflict at the end": {whole + "\n<<<<<<< HEAD\n", "merge conflict"},
+		"zeros":                 {largeState("{" + strings.Repeat("\x00", 4096) + "}"), "invalid JSON at byte"},
+	} {
+		for _, options := range []outputs.Options{{ToEnd: true}, {Verify: true}} {
+			_, err := outputs.Read(strings.NewReader(c.input), options)
+			// A full check may meet the damage sooner, and so give it another name.
+			if err == nil || options.ToEnd && !strings.Contains(err.Error(), c.want) {
+				t.Errorf("%s, with %+v: got %v, want %q", name, options, err, c.want)
+			}
+		}
+	}
+}
+
+func TestOnlyVerifyChecksTheGrammarOfWhatIsSkipped(t *testing.T) {
+	for _, last := range []string{`{"a":tru}`, `{"a":1 "b":2}`, `{"a":"\x"}`, `{"a":[1}]`, "{\"a\":\"\xff\"}"} {
+		if _, err := outputs.Read(strings.NewReader(largeState(last)), outputs.Options{ToEnd: true}); err != nil {
+			t.Errorf("%s: %v", last, err)
+		}
+
+		// The second is larger than the scanner's window.
+		for _, input := range []string{largeState(last), largeState(`{"l":[` + strings.Repeat("[0],", 50_000) + last + "]}")} {
+			_, err := outputs.Read(strings.NewReader(input), outputs.Options{Verify: true})
+			if err == nil || !strings.Contains(err.Error(), "invalid JSON at byte") {
+				t.Errorf("%s, verified: %v", last, err)
+			}
+		}
+	}
+}
+
+func TestWhatIsVisitedIsCheckedInFull(t *testing.T) {
+	_, err := visited([]byte(largeState(strings.Replace(largeResource, "[1]", "[01]", 1))))
+	if err == nil || !strings.Contains(err.Error(), "invalid JSON at byte") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSkippingAcrossReads(t *testing.T) {
+	input := largeState(strings.Replace(largeResource, `"n"`, `"last"`, 1))
+	var got []string
+	_, err := outputs.Read(iotest.OneByteReader(strings.NewReader(input)), outputs.Options{
+		WantName: func(_, name string) bool { return name == "last" },
+		Visit: func(resource outputs.Resource) error {
+			got = append(got, resource.Address+string(resource.Attributes))
+			return nil
+		},
+	})
+	if err != nil || strings.Join(got, " ") != `t.last{"a":"\"}]\\","b":[1]}` {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestDepthIsBounded(t *testing.T) {
+	const depth = 30_000
+	for _, input := range []string{
+		header + `"resources":[` + strings.Repeat("[", depth),
+		`{"format_version":"1.0","values":{"root_module":` + strings.Repeat(`{"child_modules":[`, depth),
+	} {
+		_, err := outputs.Read(strings.NewReader(input), outputs.Options{})
+		if err == nil || errors.Is(err, outputs.ErrTruncated) || !strings.Contains(err.Error(), "nested too deeply") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
