@@ -2,16 +2,16 @@ package format
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
 // InventoryYAML returns a static inventory, for Ansible's own yaml plugin.
@@ -20,17 +20,8 @@ func InventoryYAML(inventory ansible.Inventory) ([]byte, error) {
 		return nil, err
 	}
 
-	hosts := newYAMLMap()
-	for _, name := range slices.Sorted(maps.Keys(inventory.Hosts)) {
-		vars, err := inventory.HostJSON(name)
-		if err != nil {
-			return nil, fmt.Errorf("host %s: %w", name, err)
-		}
-		addMember(hosts, name, yamlNode(vars, unsafeKey))
-	}
-
 	// Groups go under all, where none can be taken for the key `plugin`.
-	children, allVars := newYAMLMap(), newYAMLMap()
+	children, allVars := map[string]json.RawMessage{}, []byte("{}")
 	for _, name := range slices.Sorted(maps.Keys(inventory.Groups)) {
 		group := inventory.Groups[name]
 		vars, err := group.Vars.JSON()
@@ -39,38 +30,44 @@ func InventoryYAML(inventory ansible.Inventory) ([]byte, error) {
 		}
 
 		if name == "all" {
-			allVars = yamlNode(vars, unsafeKey)
+			allVars = vars
 		} else {
-			addMember(children, name, staticGroup(group, yamlNode(vars, unsafeKey)))
+			children[name] = staticGroup(group, vars)
 		}
 	}
 
-	all, root := newYAMLMap(), newYAMLMap()
-	addMember(all, "children", children)
-	addMember(all, "hosts", hosts)
-	addMember(all, "vars", allVars)
-	addMember(root, "all", all)
-	return encodeYAML(root)
+	hosts := make(map[string]json.RawMessage, len(inventory.Hosts))
+	for _, name := range slices.Sorted(maps.Keys(inventory.Hosts)) {
+		var err error
+		hosts[name], err = inventory.HostJSON(name)
+		if err != nil {
+			return nil, fmt.Errorf("host %s: %w", name, err)
+		}
+	}
+
+	all := jsonvalue.Object(map[string]json.RawMessage{
+		"children": jsonvalue.Object(children), "hosts": jsonvalue.Object(hosts), "vars": allVars,
+	})
+	return toYAML(jsonvalue.Object(map[string]json.RawMessage{"all": all}), unsafeKey), nil
 }
 
-func staticGroup(group *ansible.Group, vars *yaml.Node) *yaml.Node {
-	static := newYAMLMap()
+func staticGroup(group *ansible.Group, vars []byte) json.RawMessage {
+	static := map[string]json.RawMessage{"hosts": namesAsKeys(group.Hosts)}
 	if len(group.Children) > 0 {
-		addMember(static, "children", namesAsKeys(group.Children))
+		static["children"] = namesAsKeys(group.Children)
 	}
-	addMember(static, "hosts", namesAsKeys(group.Hosts))
 	if len(group.Vars) > 0 {
-		addMember(static, "vars", vars)
+		static["vars"] = vars
 	}
-	return static
+	return jsonvalue.Object(static)
 }
 
-func namesAsKeys(names []string) *yaml.Node {
-	keys := newYAMLMap()
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		addMember(keys, name, newYAMLMap())
+func namesAsKeys(names []string) json.RawMessage {
+	keys, empty := make(map[string]json.RawMessage, len(names)), json.RawMessage("{}")
+	for _, name := range names {
+		keys[name] = empty
 	}
-	return keys
+	return jsonvalue.Object(keys)
 }
 
 // checkStaticNames refuses a name that a static inventory would read as HOST:PORT, or as a range such as web[1:3].

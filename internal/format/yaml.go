@@ -2,11 +2,9 @@ package format
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
+	"strconv"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/jsonvalue"
@@ -18,78 +16,106 @@ func AnsibleYAML(vars ansible.Vars) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encodeYAML(yamlNode(marked, unsafeKey))
+	return toYAML(marked, unsafeKey), nil
 }
 
 // PlainYAML returns the variables as they are, for any other reader.
-func PlainYAML(vars ansible.Vars) ([]byte, error) {
-	return encodeYAML(yamlNode(jsonvalue.Object(vars), nil))
-}
-
-func encodeYAML(root *yaml.Node) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	err := cmp.Or(encoder.Encode(root), encoder.Close())
-	return text.Bytes(), err
-}
+func PlainYAML(vars ansible.Vars) ([]byte, error) { return toYAML(jsonvalue.Object(vars), nil), nil }
 
 // unsafeKey is the only key of the object that marks a string in Ansible's JSON.
 var unsafeKey = []byte("__ansible_unsafe")
 
-// yamlNode converts JSON. An object whose key is markKey becomes a string with the tag !unsafe.
-func yamlNode(raw, markKey []byte) *yaml.Node {
-	switch raw[0] {
-	case '"':
-		return yamlString(jsonvalue.Text(raw))
-	case '[':
-		list := &yaml.Node{Kind: yaml.SequenceNode}
-		for element := range jsonvalue.Items(raw) {
-			list.Content = append(list.Content, yamlNode(element, markKey))
+// toYAML converts an object. Within it, one whose key is markKey becomes a string with the tag !unsafe.
+func toYAML(object, markKey []byte) []byte {
+	w := yamlWriter{text: make([]byte, 0, len(object)*3/2), markKey: markKey}
+	w.value(object, 0, "")
+	return w.text
+}
+
+// yamlWriter writes block style as it goes. The YAML library first builds a tree of the whole document, and then a list of
+// its events, which together take a hundred times the memory of the text.
+type yamlWriter struct {
+	text, markKey []byte
+}
+
+// value goes on from the current line. What fits there follows gap. A block has its parts at a depth, and starts on
+// the next line if there is a gap.
+func (w *yamlWriter) value(raw []byte, depth int, gap string) {
+	isFirst := true
+	startPart := func() {
+		if isFirst && gap != "" {
+			w.text = append(w.text, '\n')
 		}
-		return list
-	case '{':
-		return yamlMap(raw, markKey)
-	}
-
-	scalar := &yaml.Node{Kind: yaml.ScalarNode, Value: string(raw)}
-	// Ansible reads YAML 1.1, where 1e3 is text.
-	if raw[0] != 't' && raw[0] != 'f' && bytes.ContainsAny(raw, "eE") {
-		scalar.Tag, scalar.Style = "!!float", yaml.TaggedStyle
-	}
-	return scalar
-}
-
-func yamlMap(raw, markKey []byte) *yaml.Node {
-	mapping := newYAMLMap()
-	for name, value := range jsonvalue.Members(raw) {
-		node := yamlNode(value, markKey)
-		if markKey != nil && bytes.Equal(name, markKey) {
-			node.Tag = "!unsafe"
-			return node
+		if !isFirst || gap != "" {
+			w.indent(depth)
 		}
-		addMember(mapping, string(name), node)
+		isFirst = false
 	}
-	return mapping
+
+	for element := range jsonvalue.Items(raw) {
+		startPart()
+		w.text = append(w.text, "- "...)
+		w.value(element, depth+1, "")
+	}
+	for name, member := range jsonvalue.Members(raw) {
+		if w.markKey != nil && bytes.Equal(name, w.markKey) && member[0] == '"' {
+			w.scalar(member, gap+"!unsafe ")
+			return
+		}
+		startPart()
+		w.key(string(name), depth)
+		w.value(member, depth+1, " ")
+	}
+
+	if isFirst {
+		w.scalar(raw, gap)
+	}
 }
 
-func newYAMLMap() *yaml.Node { return &yaml.Node{Kind: yaml.MappingNode} }
-
-func addMember(mapping *yaml.Node, name string, value *yaml.Node) {
-	mapping.Content = append(mapping.Content, yamlKey(name), value)
+func (w *yamlWriter) indent(depth int) {
+	for range depth {
+		w.text = append(w.text, "  "...)
+	}
 }
 
-// yamlString always quotes, since YAML 1.1 takes no, 010 and 1:30 for other types.
-func yamlString(text string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: text}
+// scalar also takes an empty list or object. It ends the line.
+func (w *yamlWriter) scalar(raw []byte, before string) {
+	w.text = append(w.text, before...)
+	switch {
+	case raw[0] == '"':
+		w.quote(jsonvalue.Text(raw))
+	case raw[0] == '[':
+		w.text = append(w.text, "[]"...)
+	case raw[0] == '{':
+		w.text = append(w.text, "{}"...)
+	case raw[0] != 't' && raw[0] != 'f' && bytes.ContainsAny(raw, "eE"):
+		// Ansible reads YAML 1.1, where 1e3 is text.
+		w.text = append(append(w.text, "!!float "...), raw...)
+	default:
+		w.text = append(w.text, raw...)
+	}
+	w.text = append(w.text, '\n')
 }
 
-// yamlKey leaves the quotes off an ordinary name.
-func yamlKey(name string) *yaml.Node {
-	key := yamlString(name)
+// quote is for all text, since YAML 1.1 takes no, 010 and 1:30 for other types. Each of Go's escapes means the same there.
+func (w *yamlWriter) quote(text string) { w.text = strconv.AppendQuote(w.text, text) }
+
+// key leaves the quotes off an ordinary name.
+func (w *yamlWriter) key(name string, depth int) {
+	// A reader looks only 1,024 characters ahead for the colon, and one byte may take four once it is escaped.
+	const longestSimpleKey = 128
 	otherTypes := []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
-	if shellName().MatchString(name) && !slices.Contains(otherTypes, strings.ToLower(name)) {
-		key.Style = 0
+
+	switch {
+	case len(name) > longestSimpleKey:
+		w.text = append(w.text, "? "...)
+		w.quote(name)
+		w.text = append(w.text, '\n')
+		w.indent(depth)
+	case shellName().MatchString(name) && !slices.Contains(otherTypes, strings.ToLower(name)):
+		w.text = append(w.text, name...)
+	default:
+		w.quote(name)
 	}
-	return key
+	w.text = append(w.text, ':')
 }
