@@ -137,8 +137,8 @@ func TestGitLabFormat(t *testing.T) {
 	sameEnvironment(t, variables, values)
 	equal(t, len(variables), len(values))
 
-	newBox(t).piping(stateOf(object{"a": noise(5000)})).tfout("env", "--format", "gitlab", "-").ok().
-		has("gitlab takes 5120 unless")
+	newBox(t).piping(stateOf(object{"a": noise(8000)})).tfout("env", "--format", "gitlab", "-").ok().
+		has("GitLab takes 5120 unless")
 }
 
 // Azure's agent cannot run here. It ends a line at CR or LF, takes the first command in it, and undoes these escapes

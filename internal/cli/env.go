@@ -64,9 +64,10 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 		if dialect.Name == format.GitHub && env.Get("GITHUB_ACTIONS") == "true" {
 			fmt.Fprint(os.Stderr, format.GitHubMasks(variables))
 		}
-		if dialect.UsualMaxSize > 0 && len(script) > dialect.UsualMaxSize {
-			notify(fmt.Sprintf("this has %d bytes, and %s takes %d unless its limit was raised; --only selects fewer",
-				len(script), dialect.Name, dialect.UsualMaxSize))
+		if dialect.PastUsualLimit != nil {
+			if excess := dialect.PastUsualLimit(script); excess != "" {
+				notify(excess + " unless its limit was raised; --only selects fewer")
+			}
 		}
 		r.showRemarks()
 		return out.write(script, c, exported.States)

@@ -14,8 +14,8 @@ type Dialect struct {
 	Name string
 	// HasOtherReaders is true for a file that may never become a process's environment, and so has no limit on size.
 	HasOtherReaders bool
-	// UsualMaxSize, if set, is the size in bytes that the reader takes unless it was set up for more.
-	UsualMaxSize int
+	// PastUsualLimit, if set, names a limit of the reader that a script exceeds, or returns "". Such a limit can be raised.
+	PastUsualLimit func(script []byte) string
 
 	set func(name, value string) string
 	// setSecret, if set, takes the place of set for a sensitive output.

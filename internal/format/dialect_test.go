@@ -57,3 +57,9 @@ func TestWhatADialectCannotCarry(t *testing.T) {
 		})
 	}
 }
+
+func TestGitLabsLimits(t *testing.T) {
+	testkit.Equal(t, pastGitLabLimit([]byte(strings.Repeat("A="+strings.Repeat("a", 400)+"\n", 20))), "")
+	testkit.Has(t, pastGitLabLimit([]byte(strings.Repeat("A=1\n", 21))), "21 variables", "takes 20")
+	testkit.Has(t, pastGitLabLimit([]byte("A="+testkit.Noise(8000)+"\n")), "once gzipped", "takes 5120")
+}

@@ -1,6 +1,9 @@
 package format
 
 import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -10,7 +13,7 @@ import (
 // variables before a job sees it.
 func gitlab() Dialect {
 	const maxNameLength = 255
-	return Dialect{Name: "gitlab", UsualMaxSize: 5 << 10, set: assign, cannotCarry: func(variable Variable) string {
+	return Dialect{Name: "gitlab", PastUsualLimit: pastGitLabLimit, set: assign, cannotCarry: func(variable Variable) string {
 		switch value := variable.Value; {
 		case hasLineBreak(value):
 			return "a line break"
@@ -23,6 +26,24 @@ func gitlab() Dialect {
 		}
 		return ""
 	}}
+}
+
+// pastGitLabLimit has the defaults of a self-managed instance, which refuses the whole report past either.
+func pastGitLabLimit(report []byte) string {
+	const maxVariables, maxBytes = 20, 5 << 10
+	if count := bytes.Count(report, []byte("\n")); count > maxVariables {
+		return fmt.Sprintf("this has %d variables, and GitLab takes %d (50 or more on GitLab.com)", count, maxVariables)
+	}
+
+	// GitLab measures the artifact as it is stored. Writing to memory cannot fail.
+	var stored bytes.Buffer
+	packer := gzip.NewWriter(&stored)
+	_, _ = packer.Write(report)
+	_ = packer.Close()
+	if stored.Len() > maxBytes {
+		return fmt.Sprintf("this has %d bytes once gzipped, and GitLab takes %d", stored.Len(), maxBytes)
+	}
+	return ""
 }
 
 // gitlabReference matches $NAME, ${NAME}, $$ and %NAME%. It spares %C3%, since two characters are percent-encoding.
