@@ -78,10 +78,23 @@ func refuseLookalike(members map[string][]byte) error {
 		return lookalike("a file encrypted by SOPS", sopsHint)
 	case has("format_version") && (has("planned_values") || has("resource_changes") || has("configuration")):
 		return fault.Mark(ErrNotState, lookalike("a plan in JSON, not a state", planHint))
+	case has("format_version") && !has("values") && !isEmptyShownState(members):
+		return fault.Hint(fault.New(ErrNotState, "not a Terraform state: this is what another command prints with -json"),
+			acceptedInput)
 	case has("ID") && has("Operation") && has("Who"):
 		return lookalike("a state lock file, not a state", "pass the state that it locks")
 	}
 	return nil
+}
+
+// isEmptyShownState tells `show -json` of no state from `validate -json` and the rest, which have a format_version too.
+func isEmptyShownState(members map[string][]byte) bool {
+	for name := range members {
+		if !slices.Contains([]string{"format_version", "terraform_version", "checks"}, name) {
+			return false
+		}
+	}
+	return true
 }
 
 var configStarts = []string{"#!/usr/bin/env -S tfout", "plugin:", "states:", "source:", "workspace:", "hosts:"}

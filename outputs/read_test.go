@@ -151,6 +151,24 @@ func TestRefusalsNameTheCauseAndQuoteNothing(t *testing.T) {
 	}
 }
 
+func TestOtherCommandsJSONIsNoEmptyState(t *testing.T) {
+	for _, input := range []string{
+		`{"format_version":"1.0","valid":true,"error_count":0,"warning_count":0,"diagnostics":[]}`,
+		`{"format_version":"1.0","resource":{"address":"terraform_data.x","values":{"id":"1"}},"diagnostics":[]}`,
+		`{"format_version":"1.0","provider_schemas":{}}`,
+	} {
+		if _, err := outputs.Read(strings.NewReader(input), outputs.Options{}); !errors.Is(err, outputs.ErrNotState) {
+			t.Errorf("%s: got %v", input, err)
+		}
+	}
+
+	for _, input := range []string{`{"format_version":"1.0"}`, `{"format_version":"1.0","values":{},"later":1}`} {
+		if state, err := outputs.Read(strings.NewReader(input), outputs.Options{}); err != nil || len(state.Outputs) > 0 {
+			t.Errorf("%s: got %v, %v", input, state, err)
+		}
+	}
+}
+
 func TestEveryCutIsNoticed(t *testing.T) {
 	whole := bytes.TrimSpace(fixture("terraform-tainted-deposed.tfstate"))
 	failure := errors.New("the disk failed")
