@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/internal/estate"
@@ -111,23 +110,48 @@ func (s Selection) noStateNamed(name string) error {
 // addAttributes adds each state's own to its values, and each of the call's to those of the state that has it.
 func (s Selection) addAttributes(ofCall []estate.Attribute) error {
 	for siblings := range byEntry(s.States) {
+		if len(siblings[0].Attributes) == 0 {
+			continue
+		}
+
+		ownNames := namesOf(siblings, func(value *estate.Value) string { return value.OwnName })
 		for _, attribute := range siblings[0].Attributes {
-			if err := s.addOwnAttribute(siblings, attribute); err != nil {
+			if err := s.addOwnAttribute(siblings, attribute, ownNames); err != nil {
 				return err
 			}
 		}
 	}
+	if len(ofCall) == 0 {
+		return nil
+	}
 
+	groups, names := s.ByGroup(), namesOf(s.States, (*estate.Value).InGroup)
 	for _, attribute := range ofCall {
-		if err := s.addCallAttribute(attribute); err != nil {
+		if err := s.addCallAttribute(groups, attribute, names); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// takenName is one that a value of a state has.
+type takenName struct {
+	state *estate.State
+	name  string
+}
+
+func namesOf(states []*estate.State, nameOf func(*estate.Value) string) map[takenName]bool {
+	names := map[takenName]bool{}
+	for _, state := range states {
+		for _, value := range state.Values {
+			names[takenName{state, nameOf(value)}] = true
+		}
+	}
+	return names
+}
+
 // addOwnAttribute gives it to each of a pattern's matches that has it. One must.
-func (s Selection) addOwnAttribute(siblings []*estate.State, attribute estate.Attribute) error {
+func (s Selection) addOwnAttribute(siblings []*estate.State, attribute estate.Attribute, taken map[takenName]bool) error {
 	var miss error
 	isFound := false
 	for _, state := range siblings {
@@ -138,12 +162,13 @@ func (s Selection) addOwnAttribute(siblings []*estate.State, attribute estate.At
 			continue
 		case err != nil:
 			return inAttribute(attribute, err)
-		case slices.ContainsFunc(state.Values, func(v *estate.Value) bool { return v.OwnName == attribute.Name }):
+		case taken[takenName{state, attribute.Name}]:
 			return shadows(attribute, "an output of "+state.Location)
 		}
 
 		value.State, value.Name, value.OwnName = state.Name, state.Prefix+attribute.Name, attribute.Name
 		state.Values, isFound = append(state.Values, value), true
+		taken[takenName{state, attribute.Name}] = true
 	}
 
 	if !isFound && !s.isLenient {
@@ -154,10 +179,10 @@ func (s Selection) addOwnAttribute(siblings []*estate.State, attribute estate.At
 
 // addCallAttribute looks in each group of states, since an inventory keeps those apart. One must have it. It takes neither
 // its state's name nor the prefix.
-func (s Selection) addCallAttribute(attribute estate.Attribute) error {
+func (s Selection) addCallAttribute(groups []Selection, attribute estate.Attribute, taken map[takenName]bool) error {
 	var miss error
 	isFound := false
-	for _, group := range s.ByGroup() {
+	for _, group := range groups {
 		value, err := group.resolveAddress(attribute.Address, attribute.Name)
 		switch {
 		case errors.Is(err, outputs.ErrNoOutput) && !errors.Is(err, ErrNoResources):
@@ -166,11 +191,12 @@ func (s Selection) addCallAttribute(attribute estate.Attribute) error {
 		case err != nil:
 			return inAttribute(attribute, err)
 		}
-		if err := group.checkNameIsFree(attribute); err != nil {
+		if err := group.checkNameIsFree(attribute, taken); err != nil {
 			return err
 		}
 
 		value.From.Values, isFound = append(value.From.Values, value), true
+		taken[takenName{value.From, attribute.Name}] = true
 	}
 
 	if !isFound && !s.isLenient {
@@ -180,13 +206,12 @@ func (s Selection) addCallAttribute(attribute estate.Attribute) error {
 	return nil
 }
 
-func (s Selection) checkNameIsFree(attribute estate.Attribute) error {
-	isNamesake := func(value *estate.Value) bool { return value.InGroup() == attribute.Name }
+func (s Selection) checkNameIsFree(attribute estate.Attribute, taken map[takenName]bool) error {
 	for _, state := range s.States {
 		switch {
 		case state.Name == attribute.Name:
 			return shadows(attribute, "the state "+state.Location)
-		case slices.ContainsFunc(state.Values, isNamesake):
+		case taken[takenName{state, attribute.Name}]:
 			return shadows(attribute, "an output of "+state.Location)
 		}
 	}

@@ -74,6 +74,18 @@ func TestAttributesBecomeValues(t *testing.T) {
 	testkit.Equal(t, names(merged.Withheld), "ansible_password net.p_pw net.p_whole")
 }
 
+func TestReferencesThatShareAResource(t *testing.T) {
+	wanted := map[string]string{
+		`aws_subnet.zone["a"].id`: `"a"`, "aws_subnet.zone.b.id": `"b"`, "aws_subnet.zone[*].id": `["a","b"]`,
+		`aws_subnet.zone["b"]`: `{"id":"b"}`, "aws_vpc.main.tags": `{"Name":"main"}`, "aws_vpc.main.tags.Name": `"main"`,
+		"aws_vpc.main.id": `"vpc-1"`, "module.app.aws_instance.web.1.id": `"i-1"`,
+	}
+	selection := testkit.Must(selectFrom(estate.Filter{}, readFor(estate.Entry{}, network, testkit.KeysOf(wanted)...)))
+	for text, want := range wanted {
+		testkit.Equal(t, string(testkit.Must(selection.ResolveAddress(text)).JSON), want)
+	}
+}
+
 func TestAnAttributeThatCannotBeAdded(t *testing.T) {
 	const address = "aws_vpc.main.id"
 	asking := estate.Filter{Attributes: []estate.Attribute{{Name: "id", Address: address}}}

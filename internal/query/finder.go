@@ -20,55 +20,107 @@ import (
 // Finder picks values out of one state's resources as they stream past. It keeps only those values, and the
 // addresses that a miss needs for its hint.
 type Finder struct {
-	byText map[string]*search
-	// byName has the searches for each type and name, in whichever module.
-	byName map[typeAndName][]*search
-	// waiting has the resources that no instance has been found of. Until it is empty every resource is needed, since
-	// the hint for a miss is chosen among them all.
-	waiting map[string]bool
-	passed  []string
+	byText     map[string]*search
+	byResource map[string]*sought
+	// namesakes has, for each type and name that is sought, the live resources that have them in whichever module.
+	namesakes map[typeAndName][]string
+	// waiting counts the resources that no instance has been found of. Until there is none every resource is needed,
+	// since the hint for a miss is chosen among them all.
+	waiting int
+	// passed has the address of every resource.
+	passed []string
 }
 
 type typeAndName struct{ resourceType, name string }
 
+// sought is a resource that addresses lead into.
+type sought struct {
+	// byKey has the searches that mean the instance with that key, and forEvery those that mean them all.
+	byKey    map[string][]*search
+	forEvery []*search
+
+	// keys has that of each live instance.
+	keys         []string
+	hasKey       map[string]bool
+	hasDuplicate bool
+	// attributes names all those of the first match, for the hint after a typo.
+	attributes []string
+}
+
 // search is one address, and what has been found for it.
 type search struct {
 	ref.Address
-	// keys has that of each live instance of the resource.
-	keys    []string
+	*sought
+
 	matches []match
-	// attributes names all those of the first match, for the hint after a typo.
-	attributes []string
-	// namesakes are the live resources of that type and name in other modules.
-	namesakes []string
 }
 
 // match is an instance that an address means, and the path to follow in it.
 type match struct {
-	estate.Instance
+	*keptInstance
+
 	key  json.RawMessage
 	path jsonvalue.Path
 }
 
+// keptInstance is shared by the addresses that lead into the same attribute, so that it is judged once.
+type keptInstance struct {
+	estate.Instance
+
+	judged *estate.Fields
+}
+
+func (k *keptInstance) fields(judge *secrets.Judge) estate.Fields {
+	if k.judged == nil {
+		k.judged = new(judge.Instance(k.Instance))
+	}
+	return *k.judged
+}
+
 // NewFinder passes over text that is no address, which Find reports.
 func NewFinder(texts []string) *Finder {
-	f := &Finder{byText: map[string]*search{}, byName: map[typeAndName][]*search{}, waiting: map[string]bool{}}
+	f := &Finder{byText: map[string]*search{}, byResource: map[string]*sought{}, namesakes: map[typeAndName][]string{}}
 	for _, text := range texts {
 		address, err := ref.ParseAddress(text)
 		if err != nil || f.byText[text] != nil {
 			continue
 		}
 
-		name, wanted := typeAndName{address.Type, address.Name}, &search{Address: address}
-		f.byText[text], f.byName[name] = wanted, append(f.byName[name], wanted)
-		f.waiting[address.Resource()] = true
+		resource := f.byResource[address.Resource()]
+		if resource == nil {
+			resource = &sought{byKey: map[string][]*search{}, hasKey: map[string]bool{}}
+			f.byResource[address.Resource()] = resource
+			f.namesakes[typeAndName{address.Type, address.Name}] = nil
+			f.waiting++
+		}
+		f.byText[text] = &search{Address: address, sought: resource}
+		resource.add(f.byText[text])
 	}
 	return f
 }
 
+func (r *sought) add(wanted *search) {
+	var keys []string
+	switch {
+	case wanted.Key != "":
+		keys = []string{wanted.Key}
+	case len(wanted.Path) == 0 || wanted.Path[0].Each:
+		r.forEvery = append(r.forEvery, wanted)
+	default:
+		// An expression may write a key after a dot, as in aws_subnet.zone.public or aws_instance.web.0.
+		step := wanted.Path[0].Key
+		keys = []string{"", ref.StringKey(step), "[" + step + "]"}
+	}
+
+	for _, key := range keys {
+		r.byKey[key] = append(r.byKey[key], wanted)
+	}
+}
+
 // Want says whether a resource's instances should be passed to Visit.
 func (f *Finder) Want(resourceType, name string) bool {
-	return f.byName[typeAndName{resourceType, name}] != nil
+	_, isSought := f.namesakes[typeAndName{resourceType, name}]
+	return isSought
 }
 
 // Visit keeps what the addresses name in one instance.
@@ -78,37 +130,48 @@ func (f *Finder) Visit(resource outputs.Resource) error {
 	}
 
 	address := ref.NewAddress(resource.Module, resource.Data, resource.Type, resource.Name, resource.Key)
-	for _, wanted := range f.byName[typeAndName{resource.Type, resource.Name}] {
-		if address.Resource() != wanted.Resource() {
-			wanted.namesakes = append(wanted.namesakes, address.Resource())
-			continue
-		}
-
-		delete(f.waiting, wanted.Resource())
-		wanted.keys = append(wanted.keys, address.Key)
-		if path, isMeant := wanted.pathInto(address.Key); isMeant {
-			wanted.keep(resource, path)
-		}
+	found := f.byResource[address.Resource()]
+	if found == nil || len(found.keys) == 0 {
+		name := typeAndName{resource.Type, resource.Name}
+		f.namesakes[name] = append(f.namesakes[name], address.Resource())
 	}
+	if found == nil {
+		return nil
+	}
+
+	if len(found.keys) == 0 {
+		f.waiting--
+	}
+	found.visit(resource, address.Key)
 	return nil
 }
 
-func (s *search) keep(resource outputs.Resource, path jsonvalue.Path) {
-	if s.matches == nil {
-		s.attributes = jsonvalue.Names(resource.Attributes)
-	}
+func (r *sought) visit(resource outputs.Resource, key string) {
+	r.hasDuplicate = r.hasDuplicate || r.hasKey[key]
+	r.keys, r.hasKey[key] = append(r.keys, key), true
 
-	var wanted map[string]bool
-	if len(path) > 0 && !path[0].Each {
-		wanted = map[string]bool{path[0].Key: true}
+	byFirstStep := map[jsonvalue.Step]*keptInstance{}
+	for _, wanted := range slices.Concat(r.forEvery, r.byKey[key]) {
+		if r.attributes == nil {
+			r.attributes = jsonvalue.Names(resource.Attributes)
+		}
+
+		path := wanted.pathInto(key)
+		first, needed := jsonvalue.Step{Each: true}, map[string]bool(nil)
+		if len(path) > 0 && !path[0].Each {
+			first, needed = path[0], map[string]bool{path[0].Key: true}
+		}
+		if byFirstStep[first] == nil {
+			byFirstStep[first] = &keptInstance{Instance: secrets.Keep(resource, needed)}
+		}
+		wanted.matches = append(wanted.matches, match{byFirstStep[first], resource.Key, path})
 	}
-	s.matches = append(s.matches, match{secrets.Keep(resource, wanted), resource.Key, path})
 }
 
 // Passed notes a resource's end, and is true once no address needs a later one.
 func (f *Finder) Passed(resource string) bool {
 	f.passed = append(f.passed, resource)
-	return len(f.waiting) == 0
+	return f.waiting == 0
 }
 
 // takesEvery is true for an address that gives a value for each instance, and not one instance's.
@@ -118,22 +181,13 @@ func (s *search) takesEvery() bool {
 	return s.Key == "" && (isSplat || isParent)
 }
 
-// pathInto returns the path to follow inside the instance that has a key, if the address means that instance.
-func (s *search) pathInto(key string) (path jsonvalue.Path, isMeant bool) {
-	switch {
-	case s.Key != "":
-		return s.Path, s.Key == key
-	case len(s.Path) == 0:
-		return nil, true
-	case s.Path[0].Each:
-		return s.Path[1:], true
-	case key == "":
-		return s.Path, true
+// pathInto returns the path to follow inside an instance that the address means.
+func (s *search) pathInto(key string) jsonvalue.Path {
+	if s.Key != "" || len(s.Path) == 0 || key == "" && !s.Path[0].Each {
+		return s.Path
 	}
-
-	// An expression may write a key after a dot, as in aws_subnet.zone.public or aws_instance.web.0.
-	step := s.Path[0].Key
-	return s.Path[1:], key == ref.StringKey(step) || key == "["+step+"]"
+	// The first step chose the instance.
+	return s.Path[1:]
 }
 
 // Find returns the value at an address that NewFinder was given, and its marks. A miss is ErrNoOutput.
@@ -147,13 +201,13 @@ func (f *Finder) Find(text string, judge *secrets.Judge) (found json.RawMessage,
 		return nil, nil, f.missingResource(wanted)
 	case len(wanted.matches) == 0:
 		return nil, nil, wanted.missingInstance()
-	case len(slices.Compact(slices.Sorted(slices.Values(wanted.keys)))) < len(wanted.keys):
+	case wanted.hasDuplicate:
 		return nil, nil, fmt.Errorf("damaged state: an instance of %s appears twice", wanted.Resource())
 	}
 
 	values := make([]json.RawMessage, len(wanted.matches))
 	for i, instance := range wanted.matches {
-		attributes := judge.Instance(instance.Instance)
+		attributes := instance.fields(judge)
 		values[i], err = wanted.valueIn(instance, attributes)
 		if err != nil {
 			return nil, nil, err
@@ -258,9 +312,10 @@ func (f *Finder) missingResource(wanted *search) error {
 			return !strings.Contains("."+other, "."+wanted.Type+".")
 		})
 
+		namesakes := f.namesakes[typeAndName{wanted.Type, wanted.Name}]
 		switch nearest := fault.Nearest(resource, f.passed); {
-		case len(wanted.namesakes) > 0:
-			return "that type and name are at " + fault.List(wanted.namesakes)
+		case len(namesakes) > 0:
+			return "that type and name are at " + fault.List(slices.Compact(slices.Clone(namesakes)))
 		case nearest != "":
 			return "did you mean " + nearest + "?"
 		case len(ofType) > 0:
