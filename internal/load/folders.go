@@ -27,14 +27,16 @@ type folderWalk struct {
 	spec       Spec
 
 	isConsidered, isAdded map[string]bool
-	matches               []Spec
+	// configured keeps the answers of isConfigured, each of which takes a listing of the folder.
+	configured map[string]bool
+	matches    []Spec
 }
 
 func (l Loader) newWalk(ctx context.Context, spec Spec) *folderWalk {
 	query := l.query(spec)
 	return &folderWalk{
 		ctx: ctx, query: query, repository: l.units.Repository(ctx, query), spec: spec,
-		isConsidered: map[string]bool{}, isAdded: map[string]bool{},
+		isConsidered: map[string]bool{}, isAdded: map[string]bool{}, configured: map[string]bool{},
 	}
 }
 
@@ -188,16 +190,23 @@ func (w *folderWalk) children(dir string, wildcards []string) []string {
 // its folder's configuration.
 func (w *folderWalk) suitsBareWildcard(path string, remaining []string) bool {
 	dir := filepath.Dir(path)
-	isConfigured := func() bool { return w.repository.HasConfig(dir) || w.query.IsRoot(dir) }
-
 	switch {
 	case w.repository.IsDir(path):
 		return true
 	case checkReachable(path) != nil:
 		// It may stand for a folder, unless it is named like a file of the configuration around it.
-		return filepath.Ext(path) == "" || !isConfigured()
+		return filepath.Ext(path) == "" || !w.isConfigured(dir)
 	}
-	return len(remaining) == 0 && strings.HasSuffix(path, ".tfstate") && !isConfigured()
+	return len(remaining) == 0 && strings.HasSuffix(path, ".tfstate") && !w.isConfigured(dir)
+}
+
+func (w *folderWalk) isConfigured(dir string) bool {
+	answer, isKnown := w.configured[dir]
+	if !isKnown {
+		answer = w.repository.HasConfig(dir) || w.query.IsRoot(dir)
+		w.configured[dir] = answer
+	}
+	return answer
 }
 
 // considerFolder takes a folder that has a state. A stack stands for all of its units, however deep they lie.
