@@ -13,6 +13,7 @@ import (
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/ref"
 	"github.com/tfout/tfout/internal/secrets"
 )
 
@@ -47,11 +48,13 @@ type checker struct {
 	gate    secrets.Gate
 	outlook Outlook
 	notes   note.Sink
+	// decoded keeps each output, since many expectations may lead into one.
+	decoded map[*estate.Value]any
 }
 
 // Check holds each state to its own expectations, and what the states give the call to the call's.
 func Check(s query.Selection, ofCall []estate.Expectation, outlook Outlook, notes note.Sink) (Verdict, error) {
-	c := &checker{gate: s.Gate, outlook: outlook, notes: notes}
+	c := &checker{gate: s.Gate, outlook: outlook, notes: notes, decoded: map[*estate.Value]any{}}
 	for _, state := range s.States {
 		c.checkOwn(state)
 	}
@@ -111,14 +114,20 @@ func (c *checker) checkCall(given query.Selection, expectations []estate.Expecta
 		state := alone.States[0]
 		inStates = append(inStates, newCandidates(state, alone.Chosen, nameIn(state.Name)))
 	}
+	states := ref.NewIndex(inStates, func(inState candidates) ref.Ref { return inState.from.Ref() })
 	atTop := newCandidates(nil, given.Chosen, nameIn(""))
 	if len(given.States) == 1 && given.States[0].Name == "" {
 		atTop.from = given.States[0]
 	}
 
 	for _, expected := range expectations {
+		meant := inStates
+		if !expected.Name.IsInAnyState() {
+			meant = states.Leading(expected.Name)
+		}
+
 		isInState := false
-		for _, inState := range inStates {
+		for _, inState := range meant {
 			if path, isIn := expected.Name.InState(inState.from.Ref()); isIn {
 				isInState = true
 				c.check(expected, path, inState)
@@ -166,8 +175,10 @@ func (c *checker) judge(output *estate.Value, expected estate.Expectation, insid
 	name, location := output.InGroup(), output.From.Location+": "
 	planned := c.outlook[output]
 
-	value, _ := jsonvalue.Decode(output.JSON)
-	result.checkAt(place{value, planned.unknown, name, name}, inside, expected)
+	if c.decoded[output] == nil {
+		c.decoded[output], _ = jsonvalue.Decode(output.JSON)
+	}
+	result.checkAt(place{c.decoded[output], planned.unknown, name, name}, inside, expected)
 	for _, found := range result.mismatches {
 		c.Breaches = append(c.Breaches, location+found.String())
 	}

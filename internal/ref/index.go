@@ -11,6 +11,7 @@ type Index[T any] struct{ bySpelling map[string][]indexed[T] }
 
 type indexed[T any] struct {
 	item     T
+	position int
 	fit      Fit
 	hasGroup bool
 }
@@ -27,9 +28,10 @@ type Hit[T any] struct {
 func NewIndex[T any](items []T, refOf func(T) Ref) Index[T] {
 	index := Index[T]{make(map[string][]indexed[T], 2*len(items))}
 	room := make([]spelling, 0, usualSpellings)
-	for _, item := range items {
+	for position, item := range items {
 		for _, known := range refOf(item).spellings(room) {
-			index.bySpelling[known.text] = append(index.bySpelling[known.text], indexed[T]{item, known.fit, known.hasGroup})
+			entry := indexed[T]{item, position, known.fit, known.hasGroup}
+			index.bySpelling[known.text] = append(index.bySpelling[known.text], entry)
 		}
 	}
 	return index
@@ -59,4 +61,17 @@ func (x Index[T]) Find(name Name, wanted ...Fit) []Hit[T] {
 		return inGroup
 	}
 	return hits
+}
+
+// Leading takes an index of states, and returns those whose name, or group and name, the name starts with.
+func (x Index[T]) Leading(name Name) (states []T) {
+	var seen []int
+	for _, part := range name.readings() {
+		for _, found := range x.bySpelling[part.text] {
+			if found.fit == ByState && !slices.Contains(seen, found.position) {
+				states, seen = append(states, found.item), append(seen, found.position)
+			}
+		}
+	}
+	return states
 }
