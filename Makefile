@@ -24,7 +24,8 @@ bench:
 FUZZ = FuzzRead:outputs FuzzExcerpts:internal/terraform/hcleval FuzzUnit:internal/terraform/terragrunt \
 	FuzzSource:internal/config FuzzConfig:internal/config FuzzPattern:internal/load FuzzAddress:internal/ref \
 	FuzzExpect:internal/contract FuzzMembers:internal/jsonvalue FuzzSkipper:internal/jsonvalue \
-	FuzzName:internal/ref FuzzStars:internal/ref FuzzLoads:internal/format
+	FuzzName:internal/ref FuzzStars:internal/ref FuzzLoads:internal/format FuzzYAML:internal/format \
+	FuzzVariables:internal/config/document FuzzInputs:internal/terraform/hcleval FuzzStack:internal/terraform/terragrunt
 
 fuzz:
 	for target in $(FUZZ); do \

@@ -2,6 +2,7 @@ package hcleval
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
@@ -98,4 +99,30 @@ func TestEncryptionKeepsItsInputsOnceTheyAreSettled(t *testing.T) {
 			testkit.Fails(t, err, failure)
 		})
 	}
+}
+
+// FuzzInputs takes a variable's value from a flag and from a file. An error must not quote it, since it may be a passphrase.
+func FuzzInputs(f *testing.F) {
+	for _, seed := range []string{`{a = ["b"]}`, `{"a": ["\u00e9", 1e3]}`, `[`, `{a = [for b in [1] : b]}`, "<<E\nb\nE\n"} {
+		f.Add(seed)
+	}
+
+	dir := f.TempDir()
+	testkit.Write(dir+"/main.tf", `variable "v" { type = map(list(string)) }`+"\n"+withPath("var.v.a[0]"))
+	f.Fuzz(func(t *testing.T, text string) {
+		const secret = "secret7f3a"
+		text = strings.ReplaceAll(text, "b", secret)
+		testkit.Write(dir+"/given.tfvars", "v = "+text)
+
+		for _, flag := range []Flag{{"var", "v=" + text}, {"var-file", "given.tfvars"}} {
+			module, _, err := Load(dir, nil)
+			testkit.Check(err)
+			module.Flags = []Flag{flag}
+
+			_, err = module.Evaluate(testkit.Must(module.Backend()).Fields["path"])
+			if err != nil && strings.Contains(err.Error(), secret) {
+				t.Errorf("with -%s it shows: %v", flag.Name, err)
+			}
+		}
+	})
 }

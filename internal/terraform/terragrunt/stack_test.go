@@ -1,10 +1,12 @@
 package terragrunt
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tfout/tfout/internal/testkit"
 )
@@ -161,5 +163,47 @@ func TestNestedStacks(t *testing.T) {
 	t.Run("one that holds itself ends", func(t *testing.T) {
 		root := stackOf(t, `"k"`, nested("")+"stack \"a\" {\nsource = find_in_parent_folders(\"inner\")\npath = \"a\"\n}")
 		testkit.Has(t, listed(t, root+"/"+generatedUnit+"/.terragrunt-stack/a"), "has itself as its source")
+	})
+}
+
+// FuzzStack takes a stack's file, and the unit that it copies, as far as each unit's state.
+func FuzzStack(f *testing.F) {
+	const flags = `terraform {
+  source = "git::https://example.test/m.git//a?ref=v1"
+  extra_arguments "a" {
+    commands  = get_terraform_commands_that_need_input()
+    arguments = ["-backend-config=region=${dependency.net.outputs.bucket}", "-var", "a=[1]", "-backend-config", "b"]
+    env_vars  = { TF_WORKSPACE = "w", AWS_SECRET_ACCESS_KEY = dependency.net.outputs.secret }
+  }
+}
+dependency "net" { config_path = "../net" }
+`
+	f.Add(unitBlock("a", `values = { stage = "prod" }`), remoteStateWith("values.stage", ""))
+	f.Add(unitBlock("a", "no_dot_terragrunt_stack = true")+unitBlock("b", "enabled = false"), flags+remoteStateWith(`"k"`, ""))
+	f.Add(unitBlock("a", "autoinclude {\n"+remoteStateWith(`"auto"`, "")+"}"), "")
+	f.Add("stack \"s\" {\nsource = \"../live\"\npath = \"s\"\n}", remoteStateWith(`yamldecode(file("terragrunt.hcl"))[0]`, ""))
+
+	root := f.TempDir()
+	f.Fuzz(func(t *testing.T, stack, unit string) {
+		testkit.Write(root+"/live/"+stackFile, stack)
+		testkit.Write(root+"/app/"+unitFile, unit)
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+		defer cancel()
+
+		run := newRun()
+		folders := run.Repository(ctx, testQuery)
+		shown := fmt.Sprint(folders.CheckStack(root + "/live"))
+		for _, dir := range folders.Generated(root + "/live") {
+			found, err := run.Find(ctx, testQuery, dir)
+			shown += fmt.Sprint(err)
+			if err == nil {
+				shown += testQuery.Describe(found)
+			}
+		}
+
+		isInInput := func(word string) bool { return strings.Contains(stack+unit, word) }
+		if strings.Contains(shown, testkit.Canary) || strings.Contains(shown, "panic") && !isInInput("panic") {
+			t.Errorf("it shows: %s", shown)
+		}
 	})
 }
