@@ -39,6 +39,8 @@ type Function func(args []cty.Value, want Want) (cty.Value, error)
 type Evaluator struct {
 	// OnDisk, if set, returns the file to read for a path that file() and its like are given.
 	OnDisk func(path string) string
+	// DataFiles, if set, is shared with other evaluators.
+	DataFiles DataFiles
 
 	budget    budget
 	libraries map[string]map[string]function.Function
@@ -145,6 +147,15 @@ func (e *Evaluator) leafValue(tree *Tree, scope Scope, want Want) (cty.Value, er
 }
 
 func (e *Evaluator) evaluate(expression hclsyntax.Expression, scope Scope, want Want) (cty.Value, error) {
+	if e.DataFiles != nil && !e.budget.exhausted() {
+		if value, isData := e.partOfDataFile(expression, scope); isData {
+			return value, nil
+		}
+	}
+	return e.compute(expression, scope, want)
+}
+
+func (e *Evaluator) compute(expression hclsyntax.Expression, scope Scope, want Want) (cty.Value, error) {
 	// Finding what a long expression needs is work too, even if nothing comes of it.
 	at := expression.Range()
 	e.budget.spent += int64(at.End.Byte-at.Start.Byte) + valueCost

@@ -42,7 +42,11 @@ func (r Repository) newUnit(dir string) *unit {
 		configs: map[string]*config{}, missingCredentials: map[string]error{},
 	}
 	u.configPath = r.configOf(u.dir)
-	u.evaluator.OnDisk = r.onDisk
+
+	if r.run.dataFiles == nil {
+		r.run.dataFiles = hcleval.DataFiles{}
+	}
+	u.evaluator.OnDisk, u.evaluator.DataFiles = r.onDisk, r.run.dataFiles
 	return u
 }
 

@@ -32,6 +32,7 @@ type Run struct {
 
 	trees        cache[*hcleval.Tree]
 	files        cache[bool]
+	dataFiles    hcleval.DataFiles
 	commands     cache[string]
 	accounts     cache[string]
 	dependencies cache[map[string]Output]
