@@ -87,9 +87,21 @@ install_providers_tools() {
   conda_env providers opentofu=1.11.5 "${pins[@]/#/terraform-provider-}"
 }
 
+# The commit of 0.2.0, which the benchmark compares with.
+last_release=15b4a80
+
+build_last_release() {
+  local source=$root/earlier/source
+  mkdir -p "$source"
+  git archive "$last_release" | tar -x -C "$source"
+  CGO_ENABLED=0 go build -C "$source" -trimpath -ldflags='-s -w' -o "$root/earlier/tfout" ./cmd/tfout
+  rm -rf "$source"
+}
+
 install_bench_tools() {
   once tfstate-lookup v1.12.1 env GOBIN="$root/tfstate-lookup/bin" \
     go install github.com/fujiwara/tfstate-lookup/cmd/tfstate-lookup@v1.12.1
+  [ -n "${TFOUT_TEST_EARLIER:-}" ] || once earlier "$last_release" build_last_release
 }
 
 install_lint_tools() {

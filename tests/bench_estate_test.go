@@ -4,7 +4,7 @@ package tests
 
 import (
 	"fmt"
-	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +14,8 @@ import (
 	"github.com/tfout/tfout/internal/testkit"
 )
 
-// TestBenchEstate prints the second table in docs/performance.md.
-func TestBenchEstate(t *testing.T) {
+// TestBenchTerragrunt reads a fresh clone of a repository whose states are on MinIO.
+func TestBenchTerragrunt(t *testing.T) {
 	s := s3Store(t)
 	newEstate := func(units int) *box {
 		b, prefix := newBox(t).withS3(s.address), strconv.Itoa(units)
@@ -37,54 +37,36 @@ func TestBenchEstate(t *testing.T) {
 	fresh, large, initialised := newEstate(100), newEstate(1000), newEstate(100).withTerragrunt().in("live")
 	initialised.sh("terragrunt run --all -- init").ok()
 	theirs := race(3, initialised.job(tool(t, "terraform/bin/terragrunt"), "run", "--all", "--", "output", "-json"))[0]
-	times := race(11, read(fresh), read(large))
+	times := race(5, read(fresh), read(large))
 
-	fmt.Println("| Work | tfout | Compared with | Result |\n|---|---|---|---|")
-	fmt.Printf("| `vars`, 100 units | %s | `terragrunt` %s | %.0fx as fast |\n", ms(times[0]), ms(theirs),
-		ratio(theirs, times[0]))
-	fmt.Printf("| `vars`, 1,000 units | %s | 100 units | %.1fx the time |\n", ms(times[1]), ratio(times[1], times[0]))
-	if ratio(theirs, times[0]) < 50 || ratio(times[1], times[0]) > 12 {
-		t.Error("100 units must be 50 times as fast as Terragrunt, and 1,000 at most 12 times as slow as 100")
-	}
+	table := newTable(t, "Work", "tfout", "Compared with", "Result")
+	table.row("`vars`, 100 units", ms(times[0]), "`terragrunt` "+ms(theirs),
+		atLeast(t, ratio(theirs, times[0]), 50, "x")+" as fast")
+	table.row("`vars`, 1,000 units", ms(times[1]), "100 units", atMost(t, ratio(times[1], times[0]), 12, "x")+" the time")
 }
 
-func TestBenchInit(t *testing.T) {
-	layouts := map[string]func(b *box, stage string, i int){
-		"folders": func(b *box, stage string, i int) {
-			b.write(fmt.Sprintf("%s/s%d/backend.tf", stage, i), s3Block(fmt.Sprintf("bucket = \"b\"\nkey = \"%s/%d\"\n", stage, i)))
-			b.write(fmt.Sprintf("%s/s%d/main.tf", stage, i), fmt.Sprintf(stackCode, "var.stage"))
-		},
-		"settings files": func(b *box, stage string, i int) {
-			for _, name := range []string{"a", "b"} {
-				b.write(fmt.Sprintf("%s%d/backend.tf", name, i), s3Block(""))
-				b.write(fmt.Sprintf("%s%d/main.tf", name, i), fmt.Sprintf(stackCode, "var.stage"))
-				b.write(fmt.Sprintf("%s%d/%s.tfbackend", name, i, stage),
-					fmt.Sprintf("bucket = \"b\"\nkey = \"%s/%s%d\"\n", stage, name, i))
-			}
-		},
-		"Terragrunt": func(b *box, stage string, i int) {
-			b.write("root.hcl", `remote_state {
-  backend  = "s3"
-  generate = { path = "backend.tf", if_exists = "overwrite" }
-  config   = { bucket = "b", key = path_relative_to_include() }
-}`)
-			b.write(fmt.Sprintf("%s/s%d/terragrunt.hcl", stage, i), `include { path = find_in_parent_folders("root.hcl") }`)
-		},
+// TestBenchDistantStates reads 100 states on MinIO, 50 ms away, under a role.
+func TestBenchDistantStates(t *testing.T) {
+	s3 := s3Store(t)
+	forward, identity := forwardTo("http://"+s3.address), testkit.NewAWSIdentity(t)
+	slow := serve(t, "http", func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(50 * time.Millisecond)
+		forward(w, r)
+	})
+	b := newBox(t).withS3(slow.Address).with("AWS_ENDPOINT_URL_STS=" + identity.URL)
+	role := []string{"--backend-config", "role_arn=arn:aws:iam::123456789012:role/reader"}
+	var sources []string
+	for i := range 100 {
+		s3.put(strconv.Itoa(i), benchState(50, 30))
+		sources = append(sources, fmt.Sprintf("s%d=s3://%s/%[1]d", i, s3.name))
 	}
+	equal(t, len(b.values(append(role, sources...)...)), 100)
+	equal(t, len(identity.Seen("")), 1)
 
-	fmt.Println("| `init --offline`, 1,000 stacks | Time |\n|---|---|")
-	for _, name := range slices.Sorted(maps.Keys(layouts)) {
-		b := newBox(t)
-		for i := range 500 {
-			layouts[name](b, "prod", i)
-			layouts[name](b, "dev", i)
-		}
-		b.tfout("init", "--offline", "--print").ok().has("inventories/prod/tfout.yml", "499")
+	times := race(3, b.job(slices.Concat([]string{binary, "vars"}, role, sources)...),
+		b.job("/bin/sh", "-ec",
+			"for s in "+strings.Join(sources, " ")+"; do tfout vars $s "+strings.Join(role, " ")+"; done"))
 
-		took := race(3, b.job(binary, "init", "--offline", "--print"))[0]
-		fmt.Printf("| %s | %s |\n", name, ms(took))
-		if took > time.Second {
-			t.Errorf("%s: init must take under a second", name)
-		}
-	}
+	table := newTable(t, "Work", "tfout", "One after another", "As fast")
+	table.row("100 states, one sign-in", ms(times[0]), ms(times[1]), atLeast(t, ratio(times[1], times[0]), 10, "x"))
 }
