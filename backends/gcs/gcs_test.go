@@ -135,3 +135,13 @@ func TestADeniedHistoryNamesTheRight(t *testing.T) {
 	testkit.Fails(t, err, backends.ErrDenied, "storage.objects.list")
 	testkit.Refuses(t, Driver(), weak, backends.ErrDenied, "storage.objects.get")
 }
+
+// GCS may answer 403 for a lock file that is absent. The default policy reads on after a denied look.
+func TestADeniedLookAtTheLockIsADenial(t *testing.T) {
+	weak := backends.Source{Backend: "gcs", Settings: testkit.Object{
+		"bucket": "acme", "access_token": "weak", "storage_custom_endpoint": newGoogle(t).URL,
+	}}
+
+	_, err := backends.Drivers{Driver()}.Lock(t.Context(), weak)
+	testkit.Fails(t, err, backends.ErrDenied, "default.tflock")
+}
