@@ -40,6 +40,8 @@ type batch struct {
 type buffer struct {
 	waiting    []waitingMachine
 	attributes []byte
+	// keepers has one for each type. They go with the buffer, since only one worker may use each at a time.
+	keepers map[*needs]*secrets.Keeper
 }
 
 type waitingMachine struct {
@@ -55,7 +57,7 @@ type keptMachine struct {
 func newMachineKeeper() *machineKeeper {
 	buffers := make(chan *buffer, 1+min(runtime.GOMAXPROCS(0), maxWorkers))
 	for range cap(buffers) {
-		buffers <- new(buffer)
+		buffers <- &buffer{keepers: map[*needs]*secrets.Keeper{}}
 	}
 	return &machineKeeper{buffers: buffers}
 }
@@ -95,14 +97,19 @@ func (k *machineKeeper) finish() (all []keptMachine, err error) {
 
 func (k *machineKeeper) cutDown(b *batch) {
 	defer func() {
-		k.buffers <- &buffer{b.waiting[:0], b.attributes[:0]}
+		k.buffers <- &buffer{b.waiting[:0], b.attributes[:0], b.keepers}
 		b.buffer = nil
 	}()
 	defer fault.Recover(&b.panicked)
 
 	b.kept = make([]keptMachine, len(b.waiting))
 	for i, waiting := range b.waiting {
-		b.kept[i] = keptMachine{secrets.Keep(waiting.Resource, waiting.needs.attributes), waiting.needs}
+		keeper := b.keepers[waiting.needs]
+		if keeper == nil {
+			keeper = secrets.NewKeeper(waiting.Type, waiting.Data, waiting.needs.attributes)
+			b.keepers[waiting.needs] = keeper
+		}
+		b.kept[i] = keptMachine{keeper.Keep(waiting.Resource), waiting.needs}
 	}
 }
 

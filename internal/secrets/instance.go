@@ -1,50 +1,15 @@
 package secrets
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
-	"github.com/tfout/tfout/outputs"
 )
 
 // This file judges the attributes of a resource.
-
-// Keep returns what must be kept of an instance until it can be judged: the wanted attributes, and those that may be
-// secrets, whose copies the wanted ones may hold. Nil wants all.
-func Keep(resource outputs.Resource, wanted map[string]bool) estate.Instance {
-	known := schemaOf(resource.Type, resource.Data)
-	isOriginal := func(name string, raw []byte) bool {
-		switch {
-		case string(raw) == "null", string(raw) == `""`, string(raw) == "[]":
-			return false
-		case known.member(name) != nil:
-			return true
-		case slices.ContainsFunc(resource.Sensitive, func(path []string) bool { return len(path) > 0 && path[0] == name }):
-			return true
-		case raw[0] == '"':
-			return IsNamedAsSecret(name)
-		}
-		return !known.isComplete && (IsNamedAsSecret(name) || mayNameSecret(raw))
-	}
-
-	const usualSize = 512
-	kept := append(make([]byte, 0, usualSize), '{')
-	for name, raw := range jsonvalue.Members(resource.Attributes) {
-		if wanted == nil || wanted[string(name)] || isOriginal(string(name), raw) {
-			kept = append(jsonvalue.AppendQuoted(kept, string(name)), ':')
-			kept = append(append(kept, resource.ValueOf(raw)...), ',')
-		}
-	}
-
-	return estate.Instance{
-		Address: resource.Address, Module: resource.Module, Type: resource.Type, Data: resource.Data,
-		Attributes: slices.Concat(bytes.TrimSuffix(kept, []byte(",")), []byte("}")), Sensitive: resource.Sensitive,
-	}
-}
 
 // Instance decodes an instance's attributes, and judges them.
 func (j *Judge) Instance(instance estate.Instance) estate.Fields {
