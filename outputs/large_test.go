@@ -91,3 +91,22 @@ func TestDepthIsBounded(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkPass goes over resources that are not wanted, as a reference to the last one does.
+func BenchmarkPass(b *testing.B) {
+	const provider = `"provider":"provider[\"registry.terraform.io/hashicorp/aws\"]",`
+	attributes := strings.Repeat(`"some_setting":"a typical value",`, 50)
+	resource := `{"mode":"managed","type":"aws_instance","name":"web",` + provider +
+		`"instances":[{"attributes":{` + attributes + `"id":"i-1"}}]},`
+	input := header + `"outputs":{},"resources":[` + strings.Repeat(resource, 30_000) + "{}]}"
+
+	options := outputs.Options{
+		Visit:    func(outputs.Resource) error { return nil },
+		WantName: func(_, _ string) bool { return false },
+	}
+	b.SetBytes(int64(len(input)))
+	b.ReportAllocs()
+	for b.Loop() {
+		must(outputs.Read(strings.NewReader(input), options))
+	}
+}

@@ -26,6 +26,8 @@ type scanner struct {
 	checkedUpTo int64
 	// piecemealUpTo is the end of a window in which a value was found not to end.
 	piecemealUpTo int64
+	// name is a copy of the latest member's, since the window may move before its value.
+	name []byte
 }
 
 func newScanner(r io.Reader) (*scanner, error) {
@@ -106,20 +108,25 @@ func (s *scanner) value(limit fileio.Limit) ([]byte, error) {
 
 // object calls member, which must consume one value, for each name.
 func (s *scanner) object(member func(name string) error) error {
+	return s.members(func(name []byte) error { return member(string(name)) })
+}
+
+// members is object for what a state has very many of. The name is valid until the next one is read, at any depth.
+func (s *scanner) members(member func(name []byte) error) error {
 	return s.container('{', '}', func() error {
 		quoted, err := s.value(fileio.MaxOutputs)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		name, isString := jsonvalue.String(quoted)
-		if !isString {
+		case quoted[0] != '"':
 			return s.invalidAt(-len(quoted))
 		}
+		s.name = append(s.name[:0], jsonvalue.Unquote(quoted)...)
 
 		if err := s.expect(':'); err != nil {
 			return err
 		}
-		return member(name)
+		return member(s.name)
 	})
 }
 
@@ -207,7 +214,7 @@ func (s *scanner) skipChecking(check func() error) error {
 	if s.peek() == '[' {
 		return s.list(skipPart)
 	}
-	return s.object(func(string) error { return skipPart() })
+	return s.members(func([]byte) error { return skipPart() })
 }
 
 func (s *scanner) end() error {

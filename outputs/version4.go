@@ -45,7 +45,7 @@ func (d *document) readResourceV4() error {
 
 	var resource resourceV4
 	d.heldAttributes = d.heldAttributes[:0]
-	if err := d.in.object(func(name string) error { return d.readResourceMemberV4(&resource, name) }); err != nil {
+	if err := d.in.members(func(name []byte) error { return d.readResourceMemberV4(&resource, name) }); err != nil {
 		return err
 	}
 	if d.wants(resource.kind, resource.name) {
@@ -58,9 +58,9 @@ func (d *document) readResourceV4() error {
 	return d.stopIfDone()
 }
 
-func (d *document) readResourceMemberV4(resource *resourceV4, name string) error {
+func (d *document) readResourceMemberV4(resource *resourceV4, name []byte) error {
 	var field *string
-	switch name {
+	switch string(name) {
 	case "module":
 		field = &resource.module
 	case "mode":
@@ -75,7 +75,7 @@ func (d *document) readResourceMemberV4(resource *resourceV4, name string) error
 		return d.skip()
 	}
 
-	if name == "module" && resource.streamed {
+	if field == &resource.module && resource.streamed {
 		return fmt.Errorf(`resource %s.%s has "module" after its instances; sort the keys with jq -S`,
 			resource.kind, resource.name)
 	}
@@ -115,10 +115,10 @@ func (d *document) readInstanceV4() (instance instanceV4, size int64, err error)
 	const overhead = 128
 	size = overhead
 
-	err = d.in.object(func(name string) error {
+	err = d.in.members(func(name []byte) error {
 		value, err := d.in.value(fileio.MaxOutputs)
 		size += int64(len(value))
-		switch name {
+		switch string(name) {
 		case "index_key":
 			instance.index = bytes.Clone(value)
 		case "deposed":

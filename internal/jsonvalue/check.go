@@ -21,17 +21,19 @@ func CheckedLength(raw []byte) (int, error) {
 	return len(value), err
 }
 
-// plainStringLength is 0 for all but a string of printable ASCII with no escape. Most names are such, and setting up a
-// decoder for each would cost more than skipping their values.
+// plainStringLength is 0 for all but a string of printable ASCII, with no escape but that of a quote. Nearly all that
+// says whose a resource is are such, and setting up a decoder for each would cost more than skipping the rest.
 func plainStringLength(raw []byte) int {
 	if len(raw) == 0 || raw[0] != '"' {
 		return 0
 	}
 
-	for at, c := range raw[1:] {
-		switch {
+	for at := 1; at < len(raw); at++ {
+		switch c := raw[at]; {
 		case c == '"':
-			return at + len(`""`)
+			return at + 1
+		case c == '\\' && at+1 < len(raw) && raw[at+1] == '"':
+			at++
 		case c < ' ' || c == '\\' || c > '~':
 			return 0
 		}

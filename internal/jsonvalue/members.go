@@ -23,7 +23,7 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 			var name, value []byte
 			name, rest = cutValue(rest)
 			value, rest = cutValue(rest)
-			if value == nil || name[0] != '"' || !yield(unquote(name), value) {
+			if value == nil || name[0] != '"' || !yield(Unquote(name), value) {
 				return
 			}
 		}
@@ -123,8 +123,8 @@ func wordLength(raw []byte) int {
 	return len(raw)
 }
 
-// unquote copies a string only if it holds an escape.
-func unquote(quoted []byte) []byte {
+// Unquote returns the text of a string. It copies it only if it holds an escape.
+func Unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
 	}

@@ -170,6 +170,10 @@ func (r *sought) visit(resource outputs.Resource, key string) {
 
 // Passed notes a resource's end, and is true once no address needs a later one.
 func (f *Finder) Passed(resource string) bool {
+	// Doubling leaves a fifth of the garbage that append's own steps do.
+	if len(f.passed) == cap(f.passed) {
+		f.passed = slices.Grow(f.passed, len(f.passed))
+	}
 	f.passed = append(f.passed, resource)
 	return f.waiting == 0
 }
