@@ -45,9 +45,23 @@ func Quote(text string) json.RawMessage { return AppendQuoted(make([]byte, 0, le
 
 // AppendQuoted appends what Quote returns.
 func AppendQuoted(dst []byte, text string) []byte {
+	if isPlain(text) {
+		return append(append(append(dst, '"'), text...), '"')
+	}
+
 	// The only error is invalid UTF-8, for which the result holds U+FFFD.
 	dst, _ = jsontext.AppendQuote(dst, text)
 	return dst
+}
+
+// isPlain is true for ASCII that needs no escape.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return true
 }
 
 // String returns the text of raw, if it is a JSON string.

@@ -2,7 +2,9 @@ package jsonvalue
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
+	"math/bits"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -14,18 +16,27 @@ import (
 // that passing over it costs nothing.
 func Members(object []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		rest, isObject := bytes.CutPrefix(skipSeparators(object), []byte("{"))
-		if !isObject {
+		at := nextValue(object, 0)
+		if at == len(object) || object[at] != '{' {
 			return
 		}
 
-		for {
-			var name, value []byte
-			name, rest = cutValue(rest)
-			value, rest = cutValue(rest)
-			if value == nil || name[0] != '"' || !yield(Unquote(name), value) {
+		for at = nextValue(object, at+1); at < len(object) && object[at] == '"'; {
+			nameEnd, hasEscape := stringEnd(object, at)
+			start := nextValue(object, nameEnd)
+			end := valueEnd(object, start)
+			if end == start {
 				return
 			}
+
+			name := object[at+1 : nameEnd-1]
+			if hasEscape {
+				name = Unquote(object[at:nameEnd])
+			}
+			if !yield(name, object[start:end:end]) {
+				return
+			}
+			at = nextValue(object, end)
 		}
 	}
 }
@@ -33,78 +44,86 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 // Items yields each element of a list, and nothing for another kind of value.
 func Items(list []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		rest, isList := bytes.CutPrefix(skipSeparators(list), []byte("["))
-		if !isList {
+		at := nextValue(list, 0)
+		if at == len(list) || list[at] != '[' {
 			return
 		}
 
-		for {
-			var element []byte
-			element, rest = cutValue(rest)
-			if element == nil || !yield(element) {
+		for end := at + 1; ; {
+			start := nextValue(list, end)
+			end = valueEnd(list, start)
+			if end == start || !yield(list[start:end:end]) {
 				return
 			}
 		}
 	}
 }
 
-// cutValue returns the next value and what follows it. At the end of a list or an object, both are nil.
-func cutValue(raw []byte) (value, rest []byte) {
-	raw = skipSeparators(raw)
-	if len(raw) == 0 {
-		return nil, nil
+// valueEnd returns start where there is no value, as at the end of a list or an object.
+func valueEnd(raw []byte, start int) int {
+	switch {
+	case start == len(raw):
+		return start
+	case raw[start] == '"':
+		end, _ := stringEnd(raw, start)
+		return end
+	case raw[start] == '{' || raw[start] == '[':
+		return start + containerLength(raw[start:])
 	}
-
-	var length int
-	switch raw[0] {
-	case '"':
-		length = stringLength(raw)
-	case '{', '[':
-		length = containerLength(raw)
-	default:
-		length = wordLength(raw)
-	}
-
-	if length == 0 {
-		return nil, nil
-	}
-	return raw[:length:length], raw[length:]
+	return start + wordLength(raw[start:])
 }
 
 // isSeparator counts every control character as white space, since valid JSON has no others outside its strings.
 func isSeparator(c byte) bool { return c <= ' ' || c == ',' || c == ':' }
 
-func skipSeparators(raw []byte) []byte {
-	for at, c := range raw {
-		if !isSeparator(c) {
-			return raw[at:]
-		}
+// nextValue passes over white space, commas and colons.
+func nextValue(raw []byte, at int) int {
+	for at < len(raw) && isSeparator(raw[at]) {
+		at++
 	}
-	return nil
+	return at
 }
 
-// stringLength includes both quotes. It is 0 if the string does not end.
-func stringLength(raw []byte) int {
-	for length := 1; ; {
-		toQuote := bytes.IndexByte(raw[length:], '"')
-		if toQuote < 0 {
-			return 0
+// stringEnd returns the place after a string's closing quote, or the end of raw if it has none.
+func stringEnd(raw []byte, start int) (end int, hasEscape bool) {
+	for at := start + 1; ; at += len(`\n`) {
+		at = nextQuoteOrBackslash(raw, at)
+		switch {
+		case at >= len(raw):
+			return len(raw), hasEscape
+		case raw[at] == '"':
+			return at + 1, hasEscape
 		}
-		length += toQuote + 1
+		hasEscape = true
+	}
+}
 
-		// An odd number of backslashes escapes the quote.
-		isEscaped := false
-		for at := length - 2; raw[at] == '\\'; at-- {
-			isEscaped = !isEscaped
-		}
-		if !isEscaped {
-			return length
+// nextQuoteOrBackslash takes eight bytes at a time. Most strings are too short to repay a call of bytes.IndexByte.
+func nextQuoteOrBackslash(raw []byte, at int) int {
+	const inEachByte, topBits = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(raw); at += 8 {
+		word := binary.LittleEndian.Uint64(raw[at:])
+
+		// A match becomes a zero byte, and the first of those is the first whose top bit is gained by taking one away.
+		quotes, backslashes := word^'"'*inEachByte, word^'\\'*inEachByte
+		if found := ((quotes - inEachByte) | (backslashes - inEachByte)) &^ word & topBits; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
 		}
 	}
+
+	for at < len(raw) && raw[at] != '"' && raw[at] != '\\' {
+		at++
+	}
+	return at
 }
 
 // containerLength is 0 if the list or object does not end.
 func containerLength(raw []byte) int {
+	// Empty lists are a good part of any resource's attributes.
+	if bytes.HasPrefix(raw, []byte("[]")) {
+		return len("[]")
+	}
+
 	var skipper Skipper
 	length, outcome := skipper.Skip(raw)
 	if outcome != Finished {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // partsByDecoder gives an object's names and values in turn, or a list's elements.
@@ -50,6 +52,82 @@ func FuzzMembers(f *testing.F) {
 
 		if json.Valid(raw) && utf8.Valid(raw) && !slices.Equal(parts, partsByDecoder(raw)) {
 			t.Errorf("%s gives %q, and the decoder %q", raw, parts, partsByDecoder(raw))
+		}
+
+		want, _ := jsontext.AppendQuote(nil, raw)
+		if got := Quote(string(raw)); !bytes.Equal(got, want) {
+			t.Errorf("%q is quoted as %s", raw, got)
+		}
+		if length := plainStringLength(raw); length > 0 && !jsontext.Value(raw[:length]).IsValid() {
+			t.Errorf("%q passes for a string", raw[:length])
+		}
+	})
+}
+
+// machine has attributes like those of a virtual machine.
+var machine = []byte(`{"availability_zone":"eu-west-1a","id":"i-0123456789abcdef0","ipv6_addresses":[],"monitoring":false,` +
+	`"private_ip":"10.0.0.1","tags":{"Name":"web-1","Role":"web"},"user_data":null,"volumes":[]}`)
+
+// These set each shortcut beside the library's own way.
+
+func BenchmarkMembers(b *testing.B) {
+	b.Run("ours", func(b *testing.B) {
+		for b.Loop() {
+			for name := range Members(machine) {
+				_ = name
+			}
+		}
+	})
+	b.Run("decoder", func(b *testing.B) {
+		for b.Loop() {
+			w := newWalker(machine, lenient)
+			_, _ = w.ReadToken()
+			for w.next(machine) != nil {
+			}
+			w.release()
+		}
+	})
+}
+
+func BenchmarkDecodeObject(b *testing.B) {
+	b.Run("ours", func(b *testing.B) {
+		for b.Loop() {
+			DecodeObject(machine)
+		}
+	})
+	b.Run("decoder", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = Decode(machine)
+		}
+	})
+}
+
+func BenchmarkQuote(b *testing.B) {
+	room := make([]byte, 0, 64)
+	b.Run("ours", func(b *testing.B) {
+		for b.Loop() {
+			AppendQuoted(room, "tfout_private_ip")
+		}
+	})
+	b.Run("encoder", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = jsontext.AppendQuote(room, "tfout_private_ip")
+		}
+	})
+}
+
+func BenchmarkCheckName(b *testing.B) {
+	raw := []byte(`"instances":[]`)
+	b.Run("ours", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = CheckedLength(raw)
+		}
+	})
+	b.Run("decoder", func(b *testing.B) {
+		for b.Loop() {
+			w := newWalker(raw, strict)
+			w.next(raw)
+			w.release()
 		}
 	})
 }
