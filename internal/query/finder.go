@@ -45,6 +45,8 @@ type sought struct {
 	hasDuplicate bool
 	// attributes names all those of the first match, for the hint after a typo.
 	attributes []string
+	// keepers has one for the first step of each path.
+	keepers map[jsonvalue.Step]*secrets.Keeper
 }
 
 // search is one address, and what has been found for it.
@@ -88,7 +90,9 @@ func NewFinder(texts []string) *Finder {
 
 		resource := f.byResource[address.Resource()]
 		if resource == nil {
-			resource = &sought{byKey: map[string][]*search{}, hasKey: map[string]bool{}}
+			resource = &sought{
+				byKey: map[string][]*search{}, hasKey: map[string]bool{}, keepers: map[jsonvalue.Step]*secrets.Keeper{},
+			}
 			f.byResource[address.Resource()] = resource
 			f.namesakes[typeAndName{address.Type, address.Name}] = nil
 			f.waiting++
@@ -157,15 +161,27 @@ func (r *sought) visit(resource outputs.Resource, key string) {
 		}
 
 		path := wanted.pathInto(key)
-		first, needed := jsonvalue.Step{Each: true}, map[string]bool(nil)
+		first := jsonvalue.Step{Each: true}
 		if len(path) > 0 && !path[0].Each {
-			first, needed = path[0], map[string]bool{path[0].Key: true}
+			first = path[0]
 		}
 		if byFirstStep[first] == nil {
-			byFirstStep[first] = &keptInstance{Instance: secrets.Keep(resource, needed)}
+			byFirstStep[first] = &keptInstance{Instance: r.keeperFor(first, resource).Keep(resource)}
 		}
 		wanted.matches = append(wanted.matches, match{byFirstStep[first], resource.Key, path})
 	}
+}
+
+// keeperFor keeps the attribute that a step names, or all for one that takes each.
+func (r *sought) keeperFor(first jsonvalue.Step, resource outputs.Resource) *secrets.Keeper {
+	if r.keepers[first] == nil {
+		var wanted map[string]bool
+		if !first.Each {
+			wanted = map[string]bool{first.Key: true}
+		}
+		r.keepers[first] = secrets.NewKeeper(resource.Type, resource.Data, wanted)
+	}
+	return r.keepers[first]
 }
 
 // Passed notes a resource's end, and is true once no address needs a later one.

@@ -27,7 +27,6 @@ type Keeper struct {
 // attributeName is what a name alone says of an attribute.
 type attributeName struct {
 	text                                  string
-	quoted                                []byte
 	isWanted, isInSchema, isNamedAsSecret bool
 }
 
@@ -42,7 +41,7 @@ func (k *Keeper) Keep(resource outputs.Resource) estate.Instance {
 	for text, raw := range jsonvalue.Members(resource.Attributes) {
 		name := k.nameAt(place, text)
 		if name.isWanted || k.mayBeOriginal(name, raw, resource.Sensitive) {
-			kept = append(append(kept, name.quoted...), ':')
+			kept = append(jsonvalue.AppendQuoted(kept, name.text), ':')
 			kept = append(append(kept, resource.ValueOf(raw)...), ',')
 		}
 		place++
@@ -62,7 +61,7 @@ func (k *Keeper) nameAt(place int, text []byte) *attributeName {
 
 	name := string(text)
 	k.names = append(k.names[:place], attributeName{
-		text: name, quoted: jsonvalue.Quote(name), isWanted: k.wanted == nil || k.wanted[name],
+		text: name, isWanted: k.wanted == nil || k.wanted[name],
 		isInSchema: k.schema.member(name) != nil, isNamedAsSecret: IsNamedAsSecret(name),
 	})
 	return &k.names[place]

@@ -40,3 +40,13 @@ func BenchmarkKeep(b *testing.B) {
 		}
 	})
 }
+
+func BenchmarkIsNamedAsSecret(b *testing.B) {
+	for way, isNamed := range map[string]func(string) bool{"with a quick look": IsNamedAsSecret, "without": endsAsSecret} {
+		b.Run(way, func(b *testing.B) {
+			for b.Loop() {
+				isNamed("availability_zone")
+			}
+		})
+	}
+}

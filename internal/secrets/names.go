@@ -18,7 +18,28 @@ var secretEndings = []string{
 }
 
 // IsNamedAsSecret takes db_password, DB-PASSWORD and dbPassword alike.
-func IsNamedAsSecret(name string) bool {
+func IsNamedAsSecret(name string) bool { return mayEndAsSecret(name) && endsAsSecret(name) }
+
+// lastLetters has the last two of each ending.
+var lastLetters = func() (known [26][26]bool) {
+	for _, ending := range secretEndings {
+		known[ending[len(ending)-2]-'a'][ending[len(ending)-1]-'a'] = true
+	}
+	return known
+}()
+
+// mayEndAsSecret is a quick look at the last two letters, since every attribute of every host is asked about.
+func mayEndAsSecret(name string) bool {
+	if len(name) < 2 {
+		return false
+	}
+
+	const lowerCase = 'a' - 'A'
+	first, second := (name[len(name)-2]|lowerCase)-'a', (name[len(name)-1]|lowerCase)-'a'
+	return first < 26 && second < 26 && lastLetters[first][second]
+}
+
+func endsAsSecret(name string) bool {
 	name = snakeCase(name)
 	for _, ending := range secretEndings {
 		if rest, hasEnding := strings.CutSuffix(name, ending); hasEnding && (rest == "" || strings.HasSuffix(rest, "_")) {
