@@ -3,6 +3,7 @@ package jsonvalue
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"testing"
 	"unicode/utf8"
@@ -52,6 +53,13 @@ func FuzzMembers(f *testing.F) {
 
 		if json.Valid(raw) && utf8.Valid(raw) && !slices.Equal(parts, partsByDecoder(raw)) {
 			t.Errorf("%s gives %q, and the decoder %q", raw, parts, partsByDecoder(raw))
+		}
+
+		decoded, _ := Decode(raw)
+		if _, isObject := decoded.(map[string]any); isObject && json.Valid(raw) && utf8.Valid(raw) {
+			if got := DecodeObject(raw); !reflect.DeepEqual(got, decoded) {
+				t.Errorf("%s is decoded as %v", raw, got)
+			}
 		}
 
 		want, _ := jsontext.AppendQuote(nil, raw)

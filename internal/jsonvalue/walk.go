@@ -170,8 +170,17 @@ func DecodeObject(raw []byte) map[string]any {
 }
 
 func decodeValid(raw []byte) any {
-	if text, isText := String(raw); isText {
-		return text
+	switch raw[0] {
+	case '"':
+		return string(Unquote(raw))
+	case 'n':
+		return nil
+	case 't', 'f':
+		return raw[0] == 't'
+	}
+
+	if string(raw) == "[]" {
+		return []any{}
 	}
 	value, _ := Decode(raw)
 	return value
