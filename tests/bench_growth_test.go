@@ -73,6 +73,13 @@ var axes = []axis{
 	{"Terragrunt units that decode one YAML file", 100, unitsSharing("yamldecode")},
 	{"Terragrunt units that decode one JSON file", 100, unitsSharing("jsondecode")},
 	{"Units of a Terragrunt stack", 100, unitsOfStack},
+	{"Stacks, for `init`", 100, func(b *box, size int) (string, string) {
+		for i := range size {
+			stage := []string{"dev", "prod"}[i%2]
+			b.write(fmt.Sprintf("%s/s%d/main.tf", stage, i/2), s3Block(fmt.Sprintf("bucket = \"b\"\nkey = \"%d\"\n", i)))
+		}
+		return "init --offline --print", "inventories/prod/tfout.yml"
+	}},
 
 	{"`expect` entries", 1000, namedOutputs("o", "expect:\n", "  o%d: string\n")},
 	{"`only` names", 2000, namedOutputs("o", "only:\n", "  - o%d\n")},
@@ -103,6 +110,13 @@ var axes = []axis{
 	{"Marks on one instance", 2000, markedInstance},
 
 	{"Hosts", 3000, hostsAmongRules(1)},
+	{"Hosts, from an output", 3000, func(b *box, size int) (string, string) {
+		nodes := object{}
+		for i := range size {
+			nodes[fmt.Sprint("web", i)] = machineAttributes(i, 1)
+		}
+		return "inventory --hosts-from nodes " + b.write("s", stateOf(object{"nodes": nodes})), addressOf(size - 1)
+	}},
 	{"Hosts, among 30 `where` rules", 3000, hostsAmongRules(30)},
 	{"`where` rules, for 30,000 hosts", 3, func(b *box, size int) (string, string) {
 		return hostsAmongRules(size)(b, 30_000)

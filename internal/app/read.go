@@ -101,8 +101,9 @@ func (a App) loadAll(ctx context.Context, c config.Config, extra wanted) ([]*est
 }
 
 func (w wanted) withAttributes(c config.Config) wanted {
+	w.addresses = slices.Clone(w.addresses)
 	for _, attribute := range c.Filter.Attributes {
-		w.addresses = append(slices.Clip(w.addresses), attribute.Address)
+		w.addresses = append(w.addresses, attribute.Address)
 	}
 	return w
 }

@@ -242,16 +242,18 @@ func (l *Layer) readExpect(node document.Node) error {
 
 func parseAttributes(node document.Node) (attributes []estate.Attribute, err error) {
 	const example = "NAME=REFERENCE, as in cidr=aws_vpc.main.cidr_block"
+	isTaken := map[string]bool{}
 	err = eachPair(node, example, func(at document.Node, name, address string) error {
 		switch err := ref.CheckAddress(address); {
 		case !identifier().MatchString(name):
 			return at.Errorf("a name has only letters, digits, _ and -, and does not start with a digit")
-		case slices.ContainsFunc(attributes, func(earlier estate.Attribute) bool { return earlier.Name == name }):
+		case isTaken[name]:
 			return at.Errorf("%s is given twice", name)
 		case err != nil:
 			return at.Errorf("%w", err)
 		}
 
+		isTaken[name] = true
 		attributes = append(attributes, estate.Attribute{Name: name, Address: strings.TrimSpace(address)})
 		return nil
 	})
