@@ -139,7 +139,12 @@ func (i Inventory) renderGroups(appendVars func(Vars, []byte) ([]byte, error)) (
 }
 
 func appendNames(text []byte, names []string) []byte {
-	text = append(text, '[')
+	size := len("[]")
+	for _, name := range names {
+		size += len(name) + len(`"",`)
+	}
+	text = append(slices.Grow(text, size), '[')
+
 	names = slices.Clone(names)
 	slices.Sort(names)
 	for at, name := range slices.Compact(names) {

@@ -37,7 +37,7 @@ options:
     description: "Refuse a state with any other lineage."
     type: str
   verify:
-    description: "Check a state in a store to its end, and not just past its outputs. A local file always is."
+    description: "Check all of the JSON in a state, and not just the parts that are used."
     type: bool
   optional:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
@@ -154,7 +154,7 @@ options:
     description: "Refuse a state with any other lineage."
     type: str
   verify:
-    description: "Check a state in a store to its end, and not just past its outputs. A local file always is."
+    description: "Check all of the JSON in a state, and not just the parts that are used."
     type: bool
   optional:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
@@ -259,7 +259,7 @@ options:
     description: "Refuse a state with any other lineage."
     type: str
   verify:
-    description: "Check a state in a store to its end, and not just past its outputs. A local file always is."
+    description: "Check all of the JSON in a state, and not just the parts that are used."
     type: bool
   optional:
     description: "Pass over a state that does not exist. A denial or a fault is still an error."
