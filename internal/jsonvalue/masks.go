@@ -2,9 +2,6 @@ package jsonvalue
 
 import "encoding/binary"
 
-// blockSize is how many bytes the skipper takes at once: one for each bit of a mask.
-const blockSize = 64
-
 // masks say where in a block each kind of byte is. Bit 0 stands for the first byte.
 type masks struct {
 	quotes, backslashes uint64
@@ -16,9 +13,9 @@ type masks struct {
 	strays uint64
 }
 
-// classifyByWords is the portable twin of the vector kernel. It first sorts the block's bits, so that each word has the
-// same bit of all 64 bytes. A few operations on those words then compare every byte at once.
-func classifyByWords(block *[blockSize]byte, found *masks) {
+// classify first sorts the block's bits, so that each word has the same bit of all 64 bytes.
+// A few operations on those words then compare every byte at once.
+func classify(block *[blockSize]byte, found *masks) {
 	word := func(i int) uint64 { return binary.LittleEndian.Uint64(block[8*i:]) }
 
 	const ones, pairs, fours = 0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f

@@ -59,17 +59,17 @@ func checkSkipper(t *testing.T, raw []byte, pieceSize int) {
 		t.Fatalf("%q: got %d and outcome %d, and the decoder %d", raw, length, outcome, len(value))
 	}
 
-	for ; len(raw) >= blockSize; raw = raw[blockSize:] {
-		checkTwins(t, (*[blockSize]byte)(raw))
-	}
-}
-
-func checkTwins(t *testing.T, block *[blockSize]byte) {
-	var native, portable masks
-	classify(block, &native)
-	classifyByWords(block, &portable)
-	if native != portable {
-		t.Fatalf("%q: the kernel gives %x, and its twin %x", block[:], native, portable)
+	var native, portable Skipper
+	for piece := range slices.Chunk(slices.Concat(raw, bytes.Repeat([]byte(" "), blockSize)), 2*blockSize) {
+		length, outcome := skipBlocks(&native, piece)
+		twinLength, twinOutcome := skipByWords(&portable, piece)
+		if length != twinLength || outcome != twinOutcome || native != portable {
+			t.Fatalf("%q: the kernel gives %d, %d and %+v, and its twin %d, %d and %+v",
+				raw, length, outcome, native, twinLength, twinOutcome, portable)
+		}
+		if outcome != Unfinished {
+			break
+		}
 	}
 }
 
@@ -128,20 +128,8 @@ func BenchmarkSkip(b *testing.B) {
 		}
 
 		measure("skipper", func() { containerLength(raw) })
+		measure("portable twin", func() { skipByWords(new(Skipper), raw) })
 		measure("decoder", func() { _, _ = CheckedLength(raw) })
 		measure("byte by byte", func() { skipByBytes(raw) })
-	}
-}
-
-func BenchmarkClassify(b *testing.B) {
-	block := (*[blockSize]byte)(bytes.Repeat([]byte(`"a":[1],`), 8))
-	for name, kernel := range map[string]func(*[blockSize]byte, *masks){"native": classify, "portable": classifyByWords} {
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(blockSize)
-			var found masks
-			for b.Loop() {
-				kernel(block, &found)
-			}
-		})
 	}
 }

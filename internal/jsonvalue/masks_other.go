@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package jsonvalue
-
-func classify(block *[blockSize]byte, found *masks) { classifyByWords(block, found) }
