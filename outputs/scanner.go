@@ -48,14 +48,14 @@ func newScanner(r io.Reader) (*scanner, error) {
 // next passes over white space, and returns the byte after it without taking it.
 func (s *scanner) next() (byte, error) {
 	for {
-		for at, c := range s.unread {
-			if c != ' ' && c != '\n' && c != '\r' && c != '\t' {
-				s.take(at)
+		for at, c := range s.unread() {
+			if c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
+				s.start += at
 				return c, nil
 			}
 		}
 
-		s.take(len(s.unread))
+		s.start = len(s.buffer)
 		if err := s.extend(1); err != nil {
 			return 0, err
 		}
@@ -77,7 +77,7 @@ func (s *scanner) expect(mark byte) error {
 	case c != mark:
 		return s.invalidAt(0)
 	}
-	s.take(1)
+	s.start++
 	return nil
 }
 
@@ -88,19 +88,20 @@ func (s *scanner) value(limit fileio.Limit) ([]byte, error) {
 	}
 
 	for {
-		length, err := jsonvalue.CheckedLength(s.unread)
-		numberMayGoOn := length == len(s.unread) && isNumber(s.unread)
+		unread := s.unread()
+		length, err := jsonvalue.CheckedLength(unread)
+		numberMayGoOn := length == len(unread) && isNumber(unread)
 		switch {
 		case err == nil && !numberMayGoOn:
 			return s.take(length), nil
 		case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
 			return nil, s.reword(err)
-		case int64(len(s.unread)) > limit.Bytes:
+		case int64(len(unread)) > limit.Bytes:
 			return nil, limit.Exceeded()
 		}
 
 		// Each try starts over, so doubling keeps the work linear.
-		if err := s.extend(min(2*len(s.unread), int(limit.Bytes)+1)); err != nil {
+		if err := s.extend(min(2*len(unread), int(limit.Bytes)+1)); err != nil {
 			return nil, err
 		}
 	}
@@ -146,7 +147,7 @@ func (s *scanner) container(opening, closing byte, item func() error) error {
 		return tooDeepAt(s.offset())
 	}
 
-	s.take(1)
+	s.start++
 	s.depth++
 	for isFirst := true; s.peek() != closing; isFirst = false {
 		if !isFirst {
@@ -158,7 +159,7 @@ func (s *scanner) container(opening, closing byte, item func() error) error {
 			return err
 		}
 	}
-	s.take(1)
+	s.start++
 	s.depth--
 	return nil
 }
@@ -175,8 +176,8 @@ func (s *scanner) skip(check func() error) error {
 
 	var skipper jsonvalue.Skipper
 	for {
-		length, outcome := skipper.Skip(s.unread)
-		s.take(length)
+		length, outcome := skipper.Skip(s.unread())
+		s.start += length
 		switch outcome {
 		case jsonvalue.Finished:
 			return nil
@@ -197,9 +198,9 @@ func (s *scanner) skip(check func() error) error {
 func (s *scanner) skipChecking(check func() error) error {
 	// Trying again at each level of a deep value would check the rest of the window each time.
 	if s.offset() >= s.piecemealUpTo {
-		length, err := jsonvalue.CheckedLength(s.unread)
+		length, err := jsonvalue.CheckedLength(s.unread())
 		if !errors.Is(err, io.ErrUnexpectedEOF) {
-			s.take(length)
+			s.start += length
 			return s.reword(err)
 		}
 		s.piecemealUpTo = s.delivered

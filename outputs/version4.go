@@ -23,6 +23,8 @@ type resourceV4 struct {
 	streamed bool
 	// isSorted is set if the instances came before the type, which Terraform never writes.
 	isSorted bool
+	// isUnwanted is set if they were skipped.
+	isUnwanted bool
 }
 
 // instanceV4 holds the members that matter, as JSON.
@@ -48,7 +50,7 @@ func (d *document) readResourceV4() error {
 	if err := d.in.members(func(name []byte) error { return d.readResourceMemberV4(&resource, name) }); err != nil {
 		return err
 	}
-	if d.wants(resource.kind, resource.name) {
+	if !resource.isUnwanted && d.wants(resource.kind, resource.name) {
 		if err := d.visitHeldV4(&resource); err != nil {
 			return err
 		}
@@ -86,7 +88,8 @@ func (d *document) readResourceMemberV4(resource *resourceV4, name []byte) error
 
 func (d *document) readInstancesV4(resource *resourceV4) error {
 	resource.isSorted = resource.kind == ""
-	if !resource.isSorted && !d.wants(resource.kind, resource.name) {
+	resource.isUnwanted = !resource.isSorted && !d.wants(resource.kind, resource.name)
+	if resource.isUnwanted {
 		return d.skip()
 	}
 	return d.in.list(func() error { return d.holdInstanceV4(resource) })

@@ -14,21 +14,23 @@ const windowSize = 64 << 10
 // in place.
 type window struct {
 	text *bufio.Reader
-	// unread lies within buffer.
-	buffer, unread []byte
+	// buffer has been used up to start.
+	buffer []byte
+	start  int
 	// delivered counts the bytes that have come from text, and err is what came after them.
 	delivered int64
 	err       error
 }
 
+func (w *window) unread() []byte { return w.buffer[w.start:] }
+
 // offset is that of the first unread byte.
-func (w *window) offset() int64 { return w.delivered - int64(len(w.unread)) }
+func (w *window) offset() int64 { return w.delivered - int64(len(w.unread())) }
 
 // take returns the next bytes, which are valid until the window is next extended.
 func (w *window) take(length int) []byte {
-	taken := w.unread[:length:length]
-	w.unread = w.unread[length:]
-	return taken
+	w.start += length
+	return w.buffer[w.start-length : w.start : w.start]
 }
 
 // extend reads until wanted bytes are unread, or the input ends. It fails only if it has nothing to add.
@@ -37,18 +39,19 @@ func (w *window) extend(wanted int) error {
 		return fileio.MaxState.Exceeded()
 	}
 
-	if wanted > len(w.buffer) {
-		w.buffer = make([]byte, max(wanted, windowSize))
+	room := w.buffer[:cap(w.buffer)]
+	if wanted > len(room) {
+		room = make([]byte, max(wanted, windowSize))
 	}
-	kept := copy(w.buffer, w.unread)
+	kept := copy(room, w.unread())
 
 	length := kept
 	for length < wanted && w.err == nil {
 		var added int
-		added, w.err = w.text.Read(w.buffer[length:])
+		added, w.err = w.text.Read(room[length:])
 		length += added
 	}
-	w.unread, w.delivered = w.buffer[:length], w.delivered+int64(length-kept)
+	w.buffer, w.start, w.delivered = room[:length], 0, w.delivered+int64(length-kept)
 
 	if length == kept {
 		return w.err
@@ -59,7 +62,7 @@ func (w *window) extend(wanted int) error {
 // ahead returns the unread bytes, and a few that follow them.
 func (w *window) ahead() []byte {
 	next, _ := w.text.Peek(sniffLength)
-	return slices.Concat(w.unread, next)
+	return slices.Concat(w.unread(), next)
 }
 
 // source remembers the input's own failure, so that it is not taken for a fault in the state.

@@ -1,6 +1,9 @@
 package jsonvalue
 
 import (
+	"encoding/binary"
+	"math/bits"
+
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -21,22 +24,29 @@ func CheckedLength(raw []byte) (int, error) {
 	return len(value), err
 }
 
-// plainStringLength is 0 for all but a string of printable ASCII, with no escape but that of a quote. Nearly all that
-// says whose a resource is are such, and setting up a decoder for each would cost more than skipping the rest.
+// plainStringLength is 0 for all but a string of printable ASCII, with no escape but that of a quote, and may be 0 at
+// the very end of raw. A resource's names are such, and a decoder for each would cost more than skipping all the rest.
 func plainStringLength(raw []byte) int {
 	if len(raw) == 0 || raw[0] != '"' {
 		return 0
 	}
 
-	for at := 1; at < len(raw); at++ {
-		switch c := raw[at]; {
-		case c == '"':
+	for at := 1; at+wordSize < len(raw); {
+		word := binary.LittleEndian.Uint64(raw[at:])
+		controlsAndNonASCII := ((word - ' '*inEachByte) | word) & topBits
+		special := quotesAndBackslashes(word) | controlsAndNonASCII
+		if special == 0 {
+			at += wordSize
+			continue
+		}
+
+		switch at += bits.TrailingZeros64(special) / 8; {
+		case raw[at] == '"':
 			return at + 1
-		case c == '\\' && at+1 < len(raw) && raw[at+1] == '"':
-			at++
-		case c < ' ' || c == '\\' || c > '~':
+		case raw[at] != '\\' || raw[at+1] != '"':
 			return 0
 		}
+		at += len(`\"`)
 	}
 	return 0
 }

@@ -100,13 +100,8 @@ func stringEnd(raw []byte, start int) (end int, hasEscape bool) {
 
 // nextQuoteOrBackslash takes eight bytes at a time. Most strings are too short to repay a call of bytes.IndexByte.
 func nextQuoteOrBackslash(raw []byte, at int) int {
-	const inEachByte, topBits = 0x0101010101010101, 0x8080808080808080
-	for ; at+8 <= len(raw); at += 8 {
-		word := binary.LittleEndian.Uint64(raw[at:])
-
-		// A match becomes a zero byte, and the first of those is the first whose top bit is gained by taking one away.
-		quotes, backslashes := word^'"'*inEachByte, word^'\\'*inEachByte
-		if found := ((quotes - inEachByte) | (backslashes - inEachByte)) &^ word & topBits; found != 0 {
+	for ; at+wordSize <= len(raw); at += wordSize {
+		if found := quotesAndBackslashes(binary.LittleEndian.Uint64(raw[at:])); found != 0 {
 			return at + bits.TrailingZeros64(found)/8
 		}
 	}
@@ -115,6 +110,16 @@ func nextQuoteOrBackslash(raw []byte, at int) int {
 		at++
 	}
 	return at
+}
+
+// Eight bytes make a word, and multiplying a byte by inEachByte repeats it through one.
+const wordSize, inEachByte, topBits = 8, 0x0101010101010101, 0x8080808080808080
+
+// quotesAndBackslashes sets the top bit of the first such byte, and perhaps those of later bytes. A match becomes zero,
+// and only that gains its top bit by having one taken away.
+func quotesAndBackslashes(word uint64) uint64 {
+	quotes, backslashes := word^'"'*inEachByte, word^'\\'*inEachByte
+	return ((quotes - inEachByte) | (backslashes - inEachByte)) &^ word & topBits
 }
 
 // containerLength is 0 if the list or object does not end.

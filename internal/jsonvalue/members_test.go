@@ -125,7 +125,7 @@ func BenchmarkQuote(b *testing.B) {
 }
 
 func BenchmarkCheckName(b *testing.B) {
-	raw := []byte(`"instances":[]`)
+	raw := []byte(`"instances":[{"attributes":{}}]`)
 	b.Run("ours", func(b *testing.B) {
 		for b.Loop() {
 			_, _ = CheckedLength(raw)
