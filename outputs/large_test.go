@@ -1,6 +1,7 @@
 package outputs_test
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 	"testing"
@@ -92,21 +93,48 @@ func TestDepthIsBounded(t *testing.T) {
 	}
 }
 
-// BenchmarkPass goes over resources that are not wanted, as a reference to the last one does.
-func BenchmarkPass(b *testing.B) {
+func TestUncheckedAttributesAcrossReads(t *testing.T) {
+	large := `{"a":"` + strings.Repeat(`\\\"}`, 100_000) + `"}`
+	input := largeState(`{"mode":"managed","type":"t","name":"last","instances":[{"attributes":` + large + `}]}`)
+
+	var last outputs.Resource
+	options := outputs.Options{VisitChecks: true, Visit: func(resource outputs.Resource) error {
+		last = resource
+		last.Attributes = bytes.Clone(resource.Attributes)
+		return resource.Check()
+	}}
+	_, err := outputs.Read(iotest.HalfReader(strings.NewReader(input)), options)
+	if err != nil || !last.Unchecked || string(last.Attributes) != large {
+		t.Errorf("got %d bytes, %v", len(last.Attributes), err)
+	}
+
+	_, err = outputs.Read(strings.NewReader(input[:len(input)-100]), options)
+	if !errors.Is(err, outputs.ErrTruncated) {
+		t.Errorf("cut off: got %v", err)
+	}
+}
+
+func BenchmarkRead(b *testing.B) {
 	const provider = `"provider":"provider[\"registry.terraform.io/hashicorp/aws\"]",`
 	attributes := strings.Repeat(`"some_setting":"a typical value",`, 50)
 	resource := `{"mode":"managed","type":"aws_instance","name":"web",` + provider +
 		`"instances":[{"attributes":{` + attributes + `"id":"i-1"}}]},`
 	input := header + `"outputs":{},"resources":[` + strings.Repeat(resource, 30_000) + "{}]}"
 
-	options := outputs.Options{
-		Visit:    func(outputs.Resource) error { return nil },
-		WantName: func(_, _ string) bool { return false },
-	}
-	b.SetBytes(int64(len(input)))
-	b.ReportAllocs()
-	for b.Loop() {
-		must(outputs.Read(strings.NewReader(input), options))
+	visit := func(outputs.Resource) error { return nil }
+	for name, options := range map[string]outputs.Options{
+		"to the end":        {ToEnd: true},
+		"verified":          {Verify: true},
+		"none wanted":       {Visit: visit, WantName: func(_, _ string) bool { return false }},
+		"visited":           {Visit: visit},
+		"visited unchecked": {Visit: visit, VisitChecks: true},
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(input)))
+			b.ReportAllocs()
+			for b.Loop() {
+				must(outputs.Read(strings.NewReader(input), options))
+			}
+		})
 	}
 }

@@ -66,6 +66,8 @@ type Options struct {
 	// Visit, if set, is called for each resource. The input is then read to its end, unless Passed stops it. If Read
 	// fails, what was visited must be thrown away.
 	Visit func(Resource) error
+	// VisitChecks lets Visit be given a resource that is Unchecked, for a caller that needs few of the attributes.
+	VisitChecks bool
 	// WantName, if set, says which resources to visit. The instances that it turns down are not decoded.
 	WantName func(resourceType, name string) bool
 	// Passed, if set, is told of each resource after its last instance, wanted or not, by its address without a key.

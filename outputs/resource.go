@@ -3,6 +3,9 @@ package outputs
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+
+	"github.com/tfout/tfout/internal/fault"
 
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/ref"
@@ -25,8 +28,18 @@ type Resource struct {
 	Sensitive [][]string
 	// PredatesMarks is true where the state is too old to record any mark, so that Sensitive says nothing.
 	PredatesMarks bool
+	// Unchecked, which needs Options.VisitChecks, is true if only the strings and brackets of Attributes were followed.
+	Unchecked bool
 
 	wrapping jsonvalue.KeyOrder
+}
+
+// Check checks all of the attributes, if that is still to do.
+func (r Resource) Check() error {
+	if r.Unchecked && !jsonvalue.IsChecked(r.Attributes) {
+		return fault.Hint(fmt.Errorf("damaged state: invalid JSON in the attributes of %s", r.Address), restoreHint)
+	}
+	return nil
 }
 
 // neverWrapped is for input that has no wrappers around its values.

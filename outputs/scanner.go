@@ -16,7 +16,7 @@ import (
 // maxDepth is the decoder's own limit too.
 const maxDepth = 10_000
 
-// scanner walks JSON as it arrives, holding no more than the value at hand. It checks in full all that it returns.
+// scanner walks JSON as it arrives, holding no more than the value at hand.
 type scanner struct {
 	window
 
@@ -81,7 +81,7 @@ func (s *scanner) expect(mark byte) error {
 	return nil
 }
 
-// value returns the next value, which is valid until the scanner is next used.
+// value checks and returns the next value, which is valid until the scanner is next used.
 func (s *scanner) value(limit fileio.Limit) ([]byte, error) {
 	if _, err := s.next(); err != nil {
 		return nil, err
@@ -103,6 +103,32 @@ func (s *scanner) value(limit fileio.Limit) ([]byte, error) {
 		// Each try starts over, so doubling keeps the work linear.
 		if err := s.extend(min(2*len(unread), int(limit.Bytes)+1)); err != nil {
 			return nil, err
+		}
+	}
+}
+
+// uncheckedValue is value for a caller that checks what it uses of a list or an object. isChecked is true if it need not.
+func (s *scanner) uncheckedValue(limit fileio.Limit) (value []byte, isChecked bool, err error) {
+	if c := s.peek(); c != '{' && c != '[' || s.offset() < s.checkedUpTo {
+		value, err = s.value(limit)
+		return value, true, err
+	}
+
+	var skipper jsonvalue.Skipper
+	for length := 0; ; {
+		skipped, outcome := skipper.Skip(s.unread()[length:])
+		length += skipped
+		switch {
+		case outcome == jsonvalue.Finished:
+			return s.take(length), false, nil
+		case outcome == jsonvalue.Damaged:
+			return nil, false, s.invalidAt(length)
+		case int64(length) > limit.Bytes:
+			return nil, false, limit.Exceeded()
+		}
+
+		if err := s.extend(min(2*length, int(limit.Bytes)+1)); err != nil {
+			return nil, false, err
 		}
 	}
 }

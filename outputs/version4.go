@@ -30,6 +30,8 @@ type resourceV4 struct {
 // instanceV4 holds the members that matter, as JSON.
 type instanceV4 struct {
 	index, deposed, attributes, flatAttributes, sensitive []byte
+	// isUnchecked is about the attributes.
+	isUnchecked bool
 }
 
 type pathStepV4 struct {
@@ -119,7 +121,16 @@ func (d *document) readInstanceV4() (instance instanceV4, size int64, err error)
 	size = overhead
 
 	err = d.in.members(func(name []byte) error {
-		value, err := d.in.value(fileio.MaxOutputs)
+		var value []byte
+		var err error
+		if d.options.VisitChecks && string(name) == "attributes" {
+			var isChecked bool
+			value, isChecked, err = d.in.uncheckedValue(fileio.MaxOutputs)
+			instance.isUnchecked = !isChecked
+		} else {
+			value, err = d.in.value(fileio.MaxOutputs)
+		}
+
 		size += int64(len(value))
 		switch string(name) {
 		case "index_key":
@@ -166,7 +177,7 @@ func (r *resourceV4) combine(instance instanceV4) (resource Resource, err error)
 
 	deposedKey, _ := jsonvalue.String(instance.deposed)
 	resource = r.identity().withKey(instance.index)
-	resource.Deposed = deposedKey != ""
+	resource.Deposed, resource.Unchecked = deposedKey != "", instance.isUnchecked
 	resource.PredatesMarks = instance.sensitive == nil || instance.flatAttributes != nil
 	resource.wrapping = jsonvalue.ValueFirst
 	if r.isSorted {

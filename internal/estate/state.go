@@ -99,6 +99,12 @@ type Visitor interface {
 	Passed(address string) (enough bool)
 }
 
+// CheckingVisitor can be given a resource that is Unchecked, since it checks what it uses of the attributes.
+type CheckingVisitor interface {
+	Visitor
+	ChecksAttributes()
+}
+
 // VisitorOf returns the state's visitor of one type, or the zero value if it had none.
 func VisitorOf[V Visitor](state *State) (none V) {
 	for _, visitor := range state.Visitors {

@@ -32,8 +32,8 @@ type machineKeeper struct {
 type batch struct {
 	*buffer
 
-	kept     []keptMachine
-	panicked error
+	kept []keptMachine
+	err  error
 }
 
 // buffer holds a batch's input. It has a copy of the attributes, since the scanner reuses its memory.
@@ -89,7 +89,7 @@ func (k *machineKeeper) finish() (all []keptMachine, err error) {
 
 	all = make([]keptMachine, 0, len(k.batches)*batchSize)
 	for _, b := range k.batches {
-		all, err = append(all, b.kept...), cmp.Or(err, b.panicked)
+		all, err = append(all, b.kept...), cmp.Or(err, b.err)
 	}
 	k.filling, k.batches = nil, nil
 	return all, err
@@ -100,7 +100,7 @@ func (k *machineKeeper) cutDown(b *batch) {
 		k.buffers <- &buffer{b.waiting[:0], b.attributes[:0], b.keepers}
 		b.buffer = nil
 	}()
-	defer fault.Recover(&b.panicked)
+	defer fault.Recover(&b.err)
 
 	b.kept = make([]keptMachine, len(b.waiting))
 	for i, waiting := range b.waiting {
@@ -109,7 +109,9 @@ func (k *machineKeeper) cutDown(b *batch) {
 			keeper = secrets.NewKeeper(waiting.Type, waiting.Data, waiting.needs.attributes)
 			b.keepers[waiting.needs] = keeper
 		}
-		b.kept[i] = keptMachine{keeper.Keep(waiting.Resource), waiting.needs}
+
+		instance, err := keeper.KeepChecking(waiting.Resource)
+		b.kept[i], b.err = keptMachine{instance, waiting.needs}, cmp.Or(b.err, err)
 	}
 }
 

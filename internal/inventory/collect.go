@@ -179,9 +179,20 @@ func (n *needs) addMachineRule(plan Plan, rule *hostrule.Rule, resourceType stri
 	n.index.Add(rule)
 }
 
+// ChecksAttributes makes it an estate.CheckingVisitor.
+func (*Collector) ChecksAttributes() {}
+
 // Visit keeps what is needed of one resource instance.
 func (c *Collector) Visit(resource outputs.Resource) error {
 	n := c.needs[resource.Type]
+
+	// Once a type has given a machine, and is good for nothing else, only the machines' keeper looks into its attributes.
+	isOnlyForKeeper := n.attributeNames != nil && len(n.joinAttributes) == 0 && len(n.providerRules) == 0
+	if !isOnlyForKeeper {
+		if err := resource.Check(); err != nil {
+			return err
+		}
+	}
 
 	// A data source can supply an address, whether or not it is a host itself.
 	if len(n.joinAttributes) > 0 && !resource.Deposed {

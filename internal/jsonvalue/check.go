@@ -50,3 +50,12 @@ func plainStringLength(raw []byte) int {
 	}
 	return 0
 }
+
+// IsChecked is true if raw is exactly one value that passes CheckedLength.
+func IsChecked(raw []byte) bool {
+	if len(raw) >= len(`""`) && raw[0] == '"' && raw[len(raw)-1] == '"' && isPlain(raw[1:len(raw)-1]) {
+		return true
+	}
+	length, err := CheckedLength(raw)
+	return err == nil && length == len(raw)
+}

@@ -55,7 +55,7 @@ func AppendQuoted(dst []byte, text string) []byte {
 }
 
 // isPlain is true for ASCII that needs no escape.
-func isPlain(text string) bool {
+func isPlain[Text string | []byte](text Text) bool {
 	for i := range len(text) {
 		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
 			return false

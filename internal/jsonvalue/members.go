@@ -9,52 +9,58 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The functions here cut up JSON that a decoder has already checked. They only look for where each value ends, since
-// checking every attribute of every host a second time would be a fifth of an inventory's work.
+// The functions here cut up JSON in memory. They only look for where each value ends, since checking every attribute of
+// every host would be a fifth of an inventory's work.
 
 // Members yields each name and value of an object, and nothing for another kind of value. The name is bytes, so
 // that passing over it costs nothing.
 func Members(object []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(name, value []byte) bool) {
-		at := nextValue(object, 0)
-		if at == len(object) || object[at] != '{' {
-			return
+	return func(yield func(name, value []byte) bool) { EachMember(object, yield) }
+}
+
+// EachMember is Members for an object that may not have been checked. It is false if visit is, or if a name, a colon, a
+// value or a comma is not where one must be. It does not look inside them.
+func EachMember(object []byte, visit func(name, value []byte) bool) (isWhole bool) {
+	at, isObject := after(object, 0, '{')
+	if _, isEmpty := after(object, at, '}'); isEmpty || !isObject {
+		return isObject
+	}
+
+	for at < len(object) && object[at] == '"' {
+		nameEnd, hasEscape := stringEnd(object, at)
+		start, hasColon := after(object, nameEnd, ':')
+		end := valueEnd(object, start)
+		if !hasColon || end == start {
+			return false
 		}
 
-		for at = nextValue(object, at+1); at < len(object) && object[at] == '"'; {
-			nameEnd, hasEscape := stringEnd(object, at)
-			start := nextValue(object, nameEnd)
-			end := valueEnd(object, start)
-			if end == start {
-				return
-			}
+		name := object[at+1 : nameEnd-1]
+		if hasEscape {
+			name = Unquote(object[at:nameEnd])
+		}
+		if !visit(name, object[start:end:end]) {
+			return false
+		}
 
-			name := object[at+1 : nameEnd-1]
-			if hasEscape {
-				name = Unquote(object[at:nameEnd])
-			}
-			if !yield(name, object[start:end:end]) {
-				return
-			}
-			at = nextValue(object, end)
+		var hasComma bool
+		at, hasComma = after(object, end, ',')
+		if !hasComma {
+			_, isClosed := after(object, at, '}')
+			return isClosed
 		}
 	}
+	return false
 }
 
 // Items yields each element of a list, and nothing for another kind of value.
 func Items(list []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		at := nextValue(list, 0)
-		if at == len(list) || list[at] != '[' {
-			return
-		}
-
-		for end := at + 1; ; {
-			start := nextValue(list, end)
-			end = valueEnd(list, start)
+		for start, hasMore := after(list, 0, '['); hasMore; {
+			end := valueEnd(list, start)
 			if end == start || !yield(list[start:end:end]) {
 				return
 			}
+			start, hasMore = after(list, end, ',')
 		}
 	}
 }
@@ -73,15 +79,17 @@ func valueEnd(raw []byte, start int) int {
 	return start + wordLength(raw[start:])
 }
 
-// isSeparator counts every control character as white space, since valid JSON has no others outside its strings.
-func isSeparator(c byte) bool { return c <= ' ' || c == ',' || c == ':' }
-
-// nextValue passes over white space, commas and colons.
-func nextValue(raw []byte, at int) int {
-	for at < len(raw) && isSeparator(raw[at]) {
-		at++
+// after passes over a mark, if that comes next, and over the white space around it.
+func after(raw []byte, at int, mark byte) (next int, hasMark bool) {
+	for ; at < len(raw); at++ {
+		switch c := raw[at]; {
+		case c == mark && !hasMark:
+			hasMark = true
+		case c > ' ':
+			return at, hasMark
+		}
 	}
-	return at
+	return at, hasMark
 }
 
 // stringEnd returns the place after a string's closing quote, or the end of raw if it has none.
@@ -140,7 +148,7 @@ func containerLength(raw []byte) int {
 // wordLength is that of a number, true, false or null.
 func wordLength(raw []byte) int {
 	for at, c := range raw {
-		if isSeparator(c) || c == '}' || c == ']' {
+		if c <= ' ' || c == ',' || c == '}' || c == ']' || c == '"' {
 			return at
 		}
 	}

@@ -55,6 +55,19 @@ func FuzzMembers(f *testing.F) {
 			t.Errorf("%s gives %q, and the decoder %q", raw, parts, partsByDecoder(raw))
 		}
 
+		// Checking piece by piece accepts only valid values, and every valid object.
+		var rebuilt []byte
+		isWhole := EachMember(raw, func(_, value []byte) bool {
+			rebuilt = append(append(rebuilt, value...), ',')
+			return IsChecked(value)
+		})
+		if isWhole && !json.Valid(slices.Concat([]byte("["), rebuilt, []byte("0]"))) {
+			t.Errorf("the values of %q pass for JSON", raw)
+		}
+		if isObject := bytes.HasPrefix(raw, []byte("{")); isObject && !isWhole && IsChecked(raw) {
+			t.Errorf("%q does not pass for an object", raw)
+		}
+
 		decoded, _ := Decode(raw)
 		if _, isObject := decoded.(map[string]any); isObject && json.Valid(raw) && utf8.Valid(raw) {
 			if got := DecodeObject(raw); !reflect.DeepEqual(got, decoded) {

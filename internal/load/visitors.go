@@ -1,6 +1,8 @@
 package load
 
 import (
+	"slices"
+
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/outputs"
 )
@@ -40,6 +42,15 @@ func (all visitors) Passed(address string) bool {
 func (all visitors) addTo(options outputs.Options) outputs.Options {
 	if len(all) > 0 {
 		options.WantName, options.Visit, options.Passed = all.Want, all.Visit, all.Passed
+		options.VisitChecks = all.allCheck()
 	}
 	return options
+}
+
+// allCheck is true if no visitor relies on the reader to check the attributes.
+func (all visitors) allCheck() bool {
+	return !slices.ContainsFunc(all, func(visitor estate.Visitor) bool {
+		_, checks := visitor.(estate.CheckingVisitor)
+		return !checks
+	})
 }

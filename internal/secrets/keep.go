@@ -35,23 +35,45 @@ func NewKeeper(resourceType string, isData bool, wanted map[string]bool) *Keeper
 	return &Keeper{schema: schemaOf(resourceType, isData), wanted: wanted}
 }
 
-// Keep takes one instance.
+// Keep takes one instance, whose attributes have been checked.
 func (k *Keeper) Keep(resource outputs.Resource) estate.Instance {
+	instance, _ := k.keep(resource)
+	return instance
+}
+
+// KeepChecking also takes one that is Unchecked, and checks each attribute that it looks into.
+func (k *Keeper) KeepChecking(resource outputs.Resource) (estate.Instance, error) {
+	instance, isWhole := k.keep(resource)
+	if !isWhole {
+		return estate.Instance{}, resource.Check()
+	}
+	return instance, nil
+}
+
+func (k *Keeper) keep(resource outputs.Resource) (instance estate.Instance, isWhole bool) {
 	kept, place := append(k.scratch[:0], '{'), 0
-	for text, raw := range jsonvalue.Members(resource.Attributes) {
+	isWhole = jsonvalue.EachMember(resource.Attributes, func(text, raw []byte) bool {
 		name := k.nameAt(place, text)
-		if name.isWanted || k.mayBeOriginal(name, raw, resource.Sensitive) {
+		place++
+
+		isKept := name.isWanted || k.mayBeOriginal(name, raw, resource.Sensitive)
+		isSearched := !k.schema.isComplete && (raw[0] == '{' || raw[0] == '[')
+		if resource.Unchecked && (isKept || isSearched) && !jsonvalue.IsChecked(raw) {
+			return false
+		}
+
+		if isKept {
 			kept = append(jsonvalue.AppendQuoted(kept, name.text), ':')
 			kept = append(append(kept, resource.ValueOf(raw)...), ',')
 		}
-		place++
-	}
+		return true
+	})
 	k.scratch = kept
 
 	return estate.Instance{
 		Address: resource.Address, Module: resource.Module, Type: resource.Type, Data: resource.Data,
 		Attributes: slices.Concat(bytes.TrimSuffix(kept, []byte(",")), []byte("}")), Sensitive: resource.Sensitive,
-	}
+	}, isWhole
 }
 
 func (k *Keeper) nameAt(place int, text []byte) *attributeName {
