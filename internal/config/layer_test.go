@@ -52,6 +52,8 @@ func FuzzConfig(f *testing.F) {
 		"source: a\nif_locked: wait\nexpect: {a.b: 'list(any)'}\nattributes: [c=t.n.id]\nbackend_config: {k: !vault x}",
 		"states: [{source: '*', group: g, optional: yes, jump: b}]\nmachines: all\nrelease: a\nworkspace: {{ w }}",
 		"hosts: [{resources: 'module.a.*', where: {tags.A: [b, null]}, set: {c: [1]}}]",
+		"source: ${A:-a}\nvar: {a: b}\nvar_file: [c]\ngroup_by: [{path: a, prefix: '', split: ','}, resource]\n" +
+			"hosts: [{resources: t, where: {a: {not: 'b*'}}}]",
 		"a: &a [*a]", "---\n---\n", "? [a]\n: b",
 	} {
 		f.Add([]byte(seed))
