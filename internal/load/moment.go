@@ -46,6 +46,9 @@ func ParseMoment(text string) (Moment, error) {
 		return Moment{}, fault.Hint(fault.Usage("%q is not a whole time with its zone", text),
 			"write it as in "+text[:len(time.DateOnly)]+"T09:30:00Z, or with +01:00 for the Z")
 	}
+	if when.IsZero() {
+		return Moment{}, fault.Usage("%q is what a program prints for a time that was never set", text)
+	}
 	return Moment{Time: when}, nil
 }
 
