@@ -260,3 +260,24 @@ hosts:
 		}
 	})
 }
+
+func TestConstructedOptionsSeeAMachinesAttributes(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
+		b.write("s", b.read(repo+"/internal/inventory/testdata/keyed-groups-on-attributes.tfstate"))
+		b.write("outputs", stateOf(object{"public_ip": "198.51.100.1"}))
+		b.write("tfout.yml", `
+plugin: tfout.state.inventory
+states: [s, outputs]
+compose: {ansible_host: private_ip}
+keyed_groups: [{key: instance_state, prefix: state}, {key: tags, prefix: tag}]
+groups: {inside: public_ip == ""}`)
+
+		found := inventory(decodeObject(b.sh("tfout install >&2; ansible-inventory -i tfout.yml --list").ok().stdout))
+		for group, want := range map[string]string{
+			"state_running": "a", "state_stopped": "b", "tag_Name_a": "a", "tag_Name_b": "b", "inside": "b",
+		} {
+			equal(t, found.Group(group), want)
+		}
+		equal(t, []any{found.Addresses()["a"], found.Host("a")["instance_state"]}, []any{"10.0.0.1", nil})
+	})
+}

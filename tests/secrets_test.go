@@ -57,6 +57,16 @@ func commandRoutes() []route {
 		{"explain", "tfout inventory --explain --group-by tags.Own", []string{"ctagmarked"}, "is marked sensitive"},
 		{"group_by a copy", "tfout inventory --group-by tags.Copy", []string{"ctagcopy01"}, "the secret net.passwords"},
 		{
+			"group_by with a prefix and a split",
+			`echo 'group_by: {path: tags.Own, prefix: "", split: ","}' >>tfout.yml; tfout inventory`,
+			[]string{"ctagmarked"}, "is marked sensitive",
+		},
+		{
+			"a where that matches nothing",
+			"sed -i 's/vars: {script: user_data}/where: {tags.Own: other}/' tfout.yml; tfout inventory",
+			[]string{"ctagmarked"}, "meets `where`",
+		},
+		{
 			"ssh-config", "sed -i 's/script: user_data/ansible_user: tags.Own/' tfout.yml; tfout inventory --format ssh-config",
 			[]string{"ctagmarked"}, "Host web",
 		},
@@ -182,6 +192,12 @@ var ansibleRoutes = []route{
 		inOutputs[4:6], "tags.typo does not exist",
 	},
 	{"the inventory script", `ansible-inventory -i "$(command -v tfout)" --list -vvv`, everyCanary, "tfout_withheld"},
+	{
+		"expressions on attributes",
+		`{ cat tfout.yml; echo 'compose: {copied: user_data}'; echo 'keyed_groups: [{key: tags, prefix: t}]'; } >keyed.yml
+		ansible-inventory -i keyed.yml --list | grep -E '"(copied|t_[A-Za-z0-9_]*)"'`,
+		[]string{"cuserdata1", "ctagmarked", "ctagcopy01", "ckeycopy01"}, "t_Name_web",
+	},
 	{
 		"the inventory and vars plugins",
 		`mkdir -p terraform_vars; sed 's/=/=..\//' values.yml >terraform_vars/all.yml

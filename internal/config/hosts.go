@@ -78,3 +78,29 @@ func parseGroupByItem(item document.Node) (entries []hostrule.GroupBy, err error
 	}
 	return entries, err
 }
+
+// readConstructed only looks for the attributes that Ansible will need. Ansible itself checks the value.
+func (l *Layer) readConstructed(node document.Node) error {
+	l.needsPlugin = node.Errorf("only the inventory plugin can apply this key")
+
+	expressions := []document.Node{node}
+	if node.IsList() {
+		// Of an entry under keyed_groups, these two are evaluated.
+		expressions = nil
+		for _, item := range node.Items() {
+			members, _ := item.Members(nil)
+			for _, member := range members {
+				if member.Key == "key" || member.Key == "parent_group" && member.HasJinja() {
+					expressions = append(expressions, member.Node)
+				}
+			}
+		}
+	}
+
+	for _, expression := range expressions {
+		for _, text := range expression.WrittenTexts() {
+			l.inExpressions = append(l.inExpressions, hostrule.PathsIn(text)...)
+		}
+	}
+	return nil
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/load"
 	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/terraform/workdir"
@@ -56,6 +57,7 @@ type Layer struct {
 	machines              given[[]string]
 	groupBy               given[[]hostrule.GroupBy]
 	needsPlugin           error
+	inExpressions         []jsonvalue.Path
 }
 
 // written is an option that a layer has. A config file's mistake counts only if its option is used, so that a variable which

@@ -306,10 +306,7 @@ func inventoryOptions() []Option {
 	for _, name := range constructedKeys {
 		options = append(options, Option{
 			Name: name, Kind: Repeated, Scope: File, Help: "Ansible's own option; it needs the inventory plugin.",
-			read: func(l *Layer, node document.Node) error {
-				l.needsPlugin = node.Errorf("only the inventory plugin can apply this key")
-				return nil
-			},
+			read: (*Layer).readConstructed,
 		})
 	}
 

@@ -104,10 +104,11 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 		Wrapped:       call.wrapped.value,
 		Cacheable:     call.cacheable.value,
 		Hosts: hostrule.Plan{
-			Rules:    first(call.rules, file.rules).value,
-			Prefer:   first(call.address, file.address).value,
-			GroupBy:  first(call.groupBy, file.groupBy).value,
-			Machines: first(call.machines, file.machines).value,
+			Rules:         first(call.rules, file.rules).value,
+			Prefer:        first(call.address, file.address).value,
+			GroupBy:       first(call.groupBy, file.groupBy).value,
+			InExpressions: file.inExpressions,
+			Machines:      first(call.machines, file.machines).value,
 		},
 
 		Since: first(call.since, layers.Env.since, file.since).value,

@@ -46,6 +46,8 @@ type Result struct {
 	Origins []Origin
 	// Withheld has outputs, and the variables of hosts and groups, in order of name.
 	Withheld []*estate.Value
+	// Attributes has, by host, those that compose, groups and keyed_groups name.
+	Attributes map[string]ansible.Vars
 	// RenamedVariables are those that the Ansible providers' resources give a name which Ansible refuses.
 	RenamedVariables []ansible.Rename
 	// AddressLike is set when the default rules found no host. It names outputs that a rule could use.

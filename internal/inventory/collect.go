@@ -123,6 +123,7 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 	if slices.Contains(templateTypes, resourceType) {
 		n.attributes.add(templatePath)
 	}
+	n.attributes.add(c.plan.InExpressions...)
 	if c.plan.Prefer == hostrule.Name {
 		n.attributes.add(namePath)
 	}

@@ -113,6 +113,7 @@ func (t *machineTaker) take(instance keptMachine) error {
 		}
 		h.setRuleVars(s.attributes, s.rule.Vars, t.judgeVariable)
 		h.ownValues = ownGroupValues(t.plan.GroupBy, searched, t.lookups)
+		h.attributes = readNamedAttributes(t.plan.InExpressions, s.attributes)
 		h.place(t.state, s.rule.Rule, t.outcomeOf(s.rule).groups)
 		h.ruleJump = ruleJump
 

@@ -53,6 +53,8 @@ type host struct {
 	ownValues []groupValues
 	// hasTagList is true if its attribute tags is a list.
 	hasTagList bool
+	// attributes are those that Ansible's expressions name. They are not its variables.
+	attributes *namedAttributes
 	// noAddress says why it has no address, unless something else has given it one.
 	noAddress string
 	// notes are for --explain.

@@ -224,6 +224,7 @@ func mergeHosts(first, second host) (host, error) {
 
 	merged := first
 	merged.noAddress = cmp.Or(first.noAddress, second.noAddress)
+	merged.attributes = cmp.Or(first.attributes, second.attributes)
 	merged.identity = cmp.Or(first.identity, second.identity)
 	merged.vars = maps.Clone(second.vars)
 	maps.Copy(merged.vars, first.vars)

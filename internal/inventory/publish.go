@@ -81,6 +81,7 @@ func publish(in Input, found findings, hosts []host, inventory ansible.Inventory
 		Origins:    make([]Origin, len(hosts)),
 		Withheld:   sortedByName(withheld),
 		PassedOver: stillPassedOver(found),
+		Attributes: attributesByHost(in.Notes, hosts),
 		Lookalikes: mergeLookalikes(in),
 	}
 	byName := func(a, b ansible.Rename) int { return strings.Compare(a.Output, b.Output) }

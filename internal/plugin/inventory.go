@@ -50,31 +50,45 @@ func (s *Server) inventory(ctx context.Context, call ansible.Call) ([]byte, erro
 		return nil, err
 	}
 
+	attributes, err := describeVars(built.Attributes)
+	if err != nil {
+		return nil, err
+	}
+
 	record := loads.record(c, built.States, built.Chosen)
 	return jsonvalue.Object(ansible.Vars{
 		"inventory": listed, "templates": jsonvalue.Encode(built.Inventory.Templates), "for_play": forPlay,
-		"secrets":  jsonvalue.Encode(secretTexts(built.ForPlay.Secrets)),
-		"load":     jsonvalue.Encode(record),
-		"rivals":   jsonvalue.Encode(loads.rivalsOf(record)),
-		"states":   describeIdentities(built.States),
-		"warnings": jsonvalue.Encode(s.warnings()),
+		"attributes": attributes,
+		"secrets":    jsonvalue.Encode(secretTexts(built.ForPlay.Secrets)),
+		"load":       jsonvalue.Encode(record),
+		"rivals":     jsonvalue.Encode(loads.rivalsOf(record)),
+		"states":     describeIdentities(built.States),
+		"warnings":   jsonvalue.Encode(s.warnings()),
 	}), nil
 }
 
 func describeSecrets(forPlay inventory.ForPlay) (json.RawMessage, error) {
 	described := ansible.Vars{}
 	for kind, owners := range map[string]map[string]ansible.Vars{"hosts": forPlay.Hosts, "groups": forPlay.Groups} {
-		byOwner := ansible.Vars{}
-		for name, vars := range owners {
-			var err error
-			byOwner[name], err = vars.UnmarkedJSON()
-			if err != nil {
-				return nil, err
-			}
+		var err error
+		described[kind], err = describeVars(owners)
+		if err != nil {
+			return nil, err
 		}
-		described[kind] = jsonvalue.Object(byOwner)
 	}
 	return jsonvalue.Object(described), nil
+}
+
+func describeVars(owners map[string]ansible.Vars) (json.RawMessage, error) {
+	byOwner := ansible.Vars{}
+	for name, vars := range owners {
+		var err error
+		byOwner[name], err = vars.UnmarkedJSON()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return jsonvalue.Object(byOwner), nil
 }
 
 // describeIdentities says which states each value of tfout_state may mean, so that two files' hosts can be told apart.

@@ -39,6 +39,8 @@ type Plan struct {
 	// Prefer is one of Preferences, or empty.
 	Prefer  string
 	GroupBy []GroupBy
+	// InExpressions has the paths that compose, groups and keyed_groups use. Some may be machines' attributes.
+	InExpressions []jsonvalue.Path
 	// Machines has globs of the types that may be hosts without a rule that names them. Nil is every known type.
 	Machines []string
 }

@@ -19,6 +19,7 @@ description:
   - Reads tfout's config file, whose name must end in .yml or .yaml. The outputs become variables of the group all,
     or of their state's own group.
   - Plays get the secrets too. ansible-inventory, compose, groups and keyed_groups get only those that are released.
+  - compose, groups and keyed_groups can name a machine's own attributes, apart from secrets.
   - If the file cannot be read, Ansible stops.
 author: The tfout authors (@tfout)
 extends_documentation_fragment:
@@ -96,7 +97,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
                 self.inventory.hosts[host].set_variable(variable, value)
             for variable, value in template_marker.marked(templates.get(host, {})).items():
                 self.inventory.hosts[host].set_variable(variable, value)
-            self._construct(host)
+            self._construct(host, marker.marked(reply["attributes"].get(host, {})))
         self._check_namesakes(hosts.keys() & self.inventory.groups.keys() - earlier_groups)
 
     def _add_members(self, groups: dict[str, Any], names: dict[str, str]) -> None:
@@ -114,14 +115,15 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
                     " give the group another name or a prefix"
                 )
 
-    def _construct(self, host: str) -> None:
+    def _construct(self, host: str, attributes: dict[str, Any]) -> None:
         compose, groups, keyed_groups, strict = map(self.get_option, ("compose", "groups", "keyed_groups", "strict"))
         if not (compose or groups or keyed_groups):
             return
 
-        # The outputs are on the group all, or on their state's own group.
+        # The outputs are on the group all, or on their state's own group. A machine's own attribute beats them.
         member = self.inventory.hosts[host]
-        variables = {**get_group_vars({self.inventory.groups["all"], *member.get_groups()}), **member.get_vars()}
+        inherited = get_group_vars({self.inventory.groups["all"], *member.get_groups()})
+        variables = {**inherited, **attributes, **member.get_vars()}
         self._set_composite_vars(compose, variables, host, strict=strict)
         self._add_host_to_composed_groups(groups, variables, host, strict=strict)
         self._add_host_to_keyed_groups(keyed_groups, variables, host, strict=strict)
