@@ -108,6 +108,9 @@ func (a App) buildCompared(c config.Config, loaded loadedStates) (Inventory, err
 		}
 		// The other moments are as large as the inventory that is still to be built.
 		others.then, others.after, others.before = side{}, side{}, side{}
+		if others.baseline != nil {
+			*others.baseline = change.Baseline{}
+		}
 		return err
 	})
 

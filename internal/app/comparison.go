@@ -94,14 +94,20 @@ func (c *comparison) addBase(given config.Base, read func() ([]byte, error)) err
 	switch {
 	case err != nil:
 		return err
+	case change.IsBaseline(text):
+		return c.setBaseline(given, text)
 	case planfile.IsPlan(text), planfile.IsBinary(text):
 		return c.addApplied(given, text)
-	case !change.IsBaseline(text) && !isRegular(given.File):
+	case !isRegular(given.File):
 		return fault.Hint(fault.Usage("a pipe can give a baseline or a plan, and this is neither"), "save a state to a file first")
-	case !change.IsBaseline(text):
-		c.bases = append(c.bases, base{Base: given})
-		return nil
-	case given.State != "":
+	}
+
+	c.bases = append(c.bases, base{Base: given})
+	return nil
+}
+
+func (c *comparison) setBaseline(given config.Base, text []byte) error {
+	if given.State != "" {
 		return fault.Usage("a baseline covers all the states, so it takes no name")
 	}
 

@@ -43,9 +43,18 @@ func (a App) Init(ctx context.Context, c config.Config, request InitRequest) (sc
 		return scaffold.Project{}, err
 	}
 
+	// Environments that differ only in their settings files share their patterns.
+	matches := map[string]map[string]string{}
+	expand := func(pattern string) map[string]string {
+		if matches[pattern] == nil {
+			matches[pattern] = a.Expand(ctx, pattern)
+		}
+		return matches[pattern]
+	}
+
 	project, err := scaffold.Plan(scaffold.Input{
 		Root: request.Root, States: states, Environments: request.Environments, IsOffline: request.IsOffline,
-		Expand: func(pattern string) map[string]string { return a.Expand(ctx, pattern) },
+		Expand: expand,
 	})
 	if err != nil {
 		return scaffold.Project{}, err

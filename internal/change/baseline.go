@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
@@ -40,15 +41,15 @@ type stateV1 struct {
 }
 
 type hostV1 struct {
-	Name            string                     `json:"name"`
-	OwnName         string                     `json:"own_name,omitempty"`
-	Reference       string                     `json:"reference"`
-	Type            string                     `json:"type,omitempty"`
-	ID              string                     `json:"id,omitempty"`
-	ReusesID        bool                       `json:"reuses_id,omitempty"`
-	Variables       map[string]json.RawMessage `json:"variables"`
-	SecretVariables []string                   `json:"secret_variables,omitempty"`
-	Groups          []string                   `json:"groups"`
+	Name            string          `json:"name"`
+	OwnName         string          `json:"own_name,omitempty"`
+	Reference       string          `json:"reference"`
+	Type            string          `json:"type,omitempty"`
+	ID              string          `json:"id,omitempty"`
+	ReusesID        bool            `json:"reuses_id,omitempty"`
+	Variables       json.RawMessage `json:"variables"`
+	SecretVariables []string        `json:"secret_variables,omitempty"`
+	Groups          []string        `json:"groups"`
 }
 
 // Baseline is a record of some states, which holds none of their secrets.
@@ -102,7 +103,7 @@ func storeState(state *State) stateV1 {
 	for i, h := range state.Hosts {
 		stored.Hosts[i] = hostV1{
 			Name: h.Name, OwnName: h.OwnName, Reference: h.Reference, Type: h.Type, ID: h.ID, ReusesID: h.ReusesID,
-			Variables: h.Variables, SecretVariables: slices.Sorted(maps.Keys(h.Secrets)), Groups: h.Groups,
+			Variables: jsonvalue.Object(h.Variables), SecretVariables: slices.Sorted(maps.Keys(h.Secrets)), Groups: h.Groups,
 		}
 	}
 	return stored
@@ -117,26 +118,43 @@ func IsBaseline(text []byte) bool {
 
 // ParseBaseline refuses one that is damaged or newer.
 func ParseBaseline(text []byte) (Baseline, error) {
-	const hint = "save a new one; until then, `none` counts everything as new"
-	damaged := fault.Hint(errors.New("the baseline is damaged"), hint)
-
-	var file baselineV1
-	err := json.Unmarshal(text, &file)
-	if file.Version > baselineVersion {
-		return Baseline{}, fault.Hint(
-			fmt.Errorf("the baseline has version %d, and this tfout reads %d", file.Version, baselineVersion), "upgrade tfout")
+	damaged := fault.Hint(errors.New("the baseline is damaged"), "save a new one; until then, `none` counts everything as new")
+	if !jsonvalue.IsValid(text) {
+		return Baseline{}, damaged
 	}
 
-	var compact bytes.Buffer
-	if err != nil || file.Version < 1 || json.Compact(&compact, file.States) != nil || checksum(compact.Bytes()) != file.Checksum {
-		return Baseline{}, damaged
+	file := membersOf(bytes.TrimSpace(text))
+	version, _ := strconv.Atoi(string(file[baselineKey]))
+	if version > baselineVersion {
+		return Baseline{}, fault.Hint(
+			fmt.Errorf("the baseline has version %d, and this tfout reads %d", version, baselineVersion), "upgrade tfout")
+	}
+
+	states, wanted := file["states"], jsonvalue.Text(file["checksum"])
+	isIntact := checksum(states) == wanted
+	if !isIntact {
+		// An editor or a formatter may have laid it out.
+		var compact bytes.Buffer
+		isIntact = json.Compact(&compact, states) == nil && checksum(compact.Bytes()) == wanted
+		states = compact.Bytes()
 	}
 
 	var baseline Baseline
-	if json.Unmarshal(compact.Bytes(), &baseline.states) != nil {
+	if version < 1 || !isIntact || json.Unmarshal(states, &baseline.states) != nil {
 		return Baseline{}, damaged
 	}
 	return baseline, nil
+}
+
+// membersOf takes valid JSON, and has none for anything but an object. It is several times as fast as decoding into a map.
+func membersOf(object []byte) map[string]json.RawMessage {
+	members := map[string]json.RawMessage{}
+	if bytes.HasPrefix(object, []byte("{")) {
+		for name, value := range jsonvalue.Members(object) {
+			members[string(name)] = value
+		}
+	}
+	return members
 }
 
 // Pairs returns one for each of the states, in their order, and then one for each that only the baseline has.
@@ -217,7 +235,7 @@ func (s *stateV1) restore() *State {
 	for i, h := range s.Hosts {
 		state.Hosts[i] = Host{
 			Name: h.Name, OwnName: h.OwnName, Reference: h.Reference, Type: h.Type, ID: h.ID, ReusesID: h.ReusesID,
-			Variables: h.Variables, Groups: h.Groups,
+			Variables: membersOf(h.Variables), Groups: h.Groups,
 		}
 		if len(h.SecretVariables) > 0 {
 			state.Hosts[i].Secrets = map[string]json.RawMessage{}

@@ -18,11 +18,15 @@ import (
 
 const (
 	bufferSize = 32 << 10
-	gzipMagic  = "\x1f\x8b"
+	// A repository has thousands of small files, and a large buffer for each costs more than reading it.
+	smallBufferSize = 512
+	gzipMagic       = "\x1f\x8b"
 )
 
 // Decode returns r's text as UTF-8, unzipped if need be. A byte-order mark may name UTF-16.
-func Decode(r io.Reader) (*bufio.Reader, error) {
+func Decode(r io.Reader) (*bufio.Reader, error) { return decode(r, bufferSize) }
+
+func decode(r io.Reader, bufferSize int) (*bufio.Reader, error) {
 	stored := bufio.NewReaderSize(r, bufferSize)
 	head, err := Peek(stored, len(gzipMagic))
 	if err != nil {
@@ -77,7 +81,8 @@ func read(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := Decode(file)
+
+	text, err := decode(file, smallBufferSize)
 	if err != nil {
 		return nil, err
 	}

@@ -159,7 +159,9 @@ func (r *reader) serialOf(ctx context.Context, from target, version backends.Ver
 		return *version.Serial, nil
 	}
 
-	state := r.withVisitors(nil).readVersion(ctx, from, version.ID)
+	start := r.withVisitors(nil)
+	start.stopsEarly = true
+	state := start.readVersion(ctx, from, version.ID)
 	switch {
 	case state.Err != nil:
 		return 0, fmt.Errorf("version %s: %w", version.ID, state.Err)

@@ -116,9 +116,7 @@ func (l Loader) findAll(ctx context.Context, request Request) ([]target, error) 
 			spec.Optional = false
 			targets = append(targets, target{spec: spec, err: err})
 		}
-		for _, match := range matches {
-			targets = append(targets, l.findAndTell(ctx, match))
-		}
+		targets = append(targets, l.findEach(ctx, matches)...)
 	}
 	if request.Purpose == Survey || request.Purpose == SurveyOffline {
 		targets = withoutRepeats(l.withWorkspaces(ctx, request, targets))
@@ -151,6 +149,27 @@ func (l Loader) expandFor(ctx context.Context, spec Spec, purpose Purpose) (matc
 		return nil, err
 	}
 	return matches, nil
+}
+
+// findEach takes Terragrunt's units one at a time, since they share their files and the results of their commands.
+func (l Loader) findEach(ctx context.Context, specs []Spec) []target {
+	targets := make([]target, len(specs))
+	onEachCore(len(specs), func(start, end int) {
+		own := l
+		own.units = new(terragrunt.Run)
+		for i := start; i < end; i++ {
+			if specs[i].isPlain {
+				targets[i] = own.findAndTell(ctx, specs[i])
+			}
+		}
+	})
+
+	for i, spec := range specs {
+		if !spec.isPlain {
+			targets[i] = l.findAndTell(ctx, spec)
+		}
+	}
+	return targets
 }
 
 func (l Loader) findAndTell(ctx context.Context, spec Spec) target {
@@ -194,20 +213,6 @@ func (l Loader) readAll(ctx context.Context, request Request, targets []target, 
 		}
 	}
 	return slices.DeleteFunc(read, func(found target) bool { return found.err != nil })
-}
-
-// inParallel does a job for each number below count, and waits for them all.
-func inParallel(count int, job func(i int)) {
-	slots := make(chan struct{}, maxConcurrentReads)
-	var jobs sync.WaitGroup
-	for i := range count {
-		slots <- struct{}{}
-		jobs.Go(func() {
-			defer func() { <-slots }()
-			job(i)
-		})
-	}
-	jobs.Wait()
 }
 
 // dependencyOutputs reads a Terragrunt dependency as its own files say. The call's settings are not for it.

@@ -14,6 +14,7 @@ import (
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/ref"
 	"github.com/tfout/tfout/outputs"
 )
 
@@ -97,7 +98,7 @@ func (r *reader) differ(ctx context.Context, from target, run backends.Run, befo
 		return len(old) != len(current), nil
 	}
 
-	again := r.withVisitors(func() estate.Visitor { return &fingerprint{digests: map[string]uint64{}, only: rewritten} })
+	again := r.withVisitors(func() estate.Visitor { return newCloseFingerprint(rewritten) })
 	before, after = again.readVersion(ctx, from, run.Before.ID), again.readVersion(ctx, from, run.After.ID)
 	if err := cmp.Or(before.Err, after.Err); err != nil {
 		return false, err
@@ -110,11 +111,26 @@ type fingerprint struct {
 	digests map[string]uint64
 	// only, if set, has the instances to digest. That is then of their meaning, which takes longer than that of their bytes.
 	only map[string]bool
+	// names has the type and the name of each of those.
+	names map[[2]string]bool
 }
 
 var fingerprintSeed = maphash.MakeSeed()
 
 func newFingerprint() estate.Visitor { return &fingerprint{digests: map[string]uint64{}} }
+
+func newCloseFingerprint(addresses map[string]bool) *fingerprint {
+	f := &fingerprint{digests: map[string]uint64{}, only: addresses, names: map[[2]string]bool{}}
+	for text := range addresses {
+		address, err := ref.ParseAddress(text)
+		if err != nil {
+			f.names = nil
+			break
+		}
+		f.names[[2]string{address.Type, address.Name}] = true
+	}
+	return f
+}
 
 // withFingerprint returns a reader that takes one, beside what it keeps anyway.
 func (r *reader) withFingerprint() *reader {
@@ -128,7 +144,9 @@ func (r *reader) withFingerprint() *reader {
 	return other
 }
 
-func (*fingerprint) Want(_, _ string) bool { return true }
+func (f *fingerprint) Want(resourceType, name string) bool {
+	return f.names == nil || f.names[[2]string{resourceType, name}]
+}
 
 func (*fingerprint) Passed(string) bool { return false }
 

@@ -31,6 +31,8 @@ type reader struct {
 	newVisitors func(estate.Entry) []estate.Visitor
 	// onlyFiles is true when the call has no source that could take backend settings.
 	onlyFiles bool
+	// stopsEarly is for a read that gives no value, and so need not check a local file to its end.
+	stopsEarly bool
 	// listsVersions asks for the state's history, up to maxVersions if that is set, in place of the state.
 	listsVersions bool
 	maxVersions   int
@@ -209,7 +211,7 @@ func (r *reader) attempt(ctx context.Context, from target, state *estate.State) 
 func (r *reader) parse(ctx context.Context, stream io.Reader, from target, visiting visitors) (*outputs.State, error) {
 	wasEncrypted := false
 	// A store replaces whole objects, but a file can be joined to another, or damaged anywhere.
-	options := outputs.Options{Verify: from.spec.Verify, ToEnd: from.Source.Backend == "local"}
+	options := outputs.Options{Verify: from.spec.Verify, ToEnd: from.Source.Backend == "local" && !r.stopsEarly}
 	options.Decrypt = func(envelope []byte) ([]byte, error) {
 		wasEncrypted = true
 		return encryption.Decrypt(ctx, from.Config, r.loader.KeyProviders, envelope)

@@ -45,7 +45,9 @@ type Spec struct {
 	failure error
 	// isSurveyed widens a pattern to the folders that show no state yet. stack is set for each that a survey found.
 	isSurveyed bool
-	stack      *estate.Stack
+	// isPlain is true for such a folder that is no Terragrunt unit.
+	isPlain bool
+	stack   *estate.Stack
 }
 
 // Workspace says which of a backend's states is meant.

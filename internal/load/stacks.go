@@ -30,17 +30,11 @@ func (l Loader) expandStacks(ctx context.Context, source Spec, root string, matc
 		}
 		matches[i].stack = &estate.Stack{Dir: match.Source}
 		if !repository.HasConfig(match.Source) {
-			plain = append(plain, match.Source)
+			plain, matches[i].isPlain = append(plain, match.Source), true
 		}
 	}
 
-	variants := map[string][]variant.Variant{}
-	finder := variant.NewFinder(query, root, plain)
-	for _, dir := range plain {
-		if ctx.Err() == nil {
-			variants[dir] = finder.Find(dir)
-		}
-	}
+	variants := findVariants(ctx, query, root, plain)
 	isModule, sharers := l.findModules(root, variants), findSharers(variants)
 
 	var specs []Spec
@@ -55,6 +49,22 @@ func (l Loader) expandStacks(ctx context.Context, source Spec, root string, matc
 		}
 	}
 	return specs
+}
+
+func findVariants(ctx context.Context, query workdir.Query, root string, dirs []string) map[string][]variant.Variant {
+	found := make([][]variant.Variant, len(dirs))
+	onEachCore(len(dirs), func(start, end int) {
+		finder := variant.NewFinder(query, root, dirs)
+		for i := start; i < end && ctx.Err() == nil; i++ {
+			found[i] = finder.Find(dirs[i])
+		}
+	})
+
+	byDir := map[string][]variant.Variant{}
+	for i, dir := range dirs {
+		byDir[dir] = found[i]
+	}
+	return byDir
 }
 
 // hasOwnSettings is true if the call says which file is meant. A single setting, such as a profile, goes with any file.

@@ -58,7 +58,7 @@ func resolve(declared []Setting, given map[string]any, env environ.Env, parent s
 		if setting.Ignored {
 			continue
 		}
-		value, origin := given[setting.Name], fmt.Sprintf("setting %q", parent+setting.Name)
+		value, origin := given[setting.Name], `setting "`+parent+setting.Name+`"`
 		config.given[setting.Name] = value != nil
 		for _, variable := range setting.Env {
 			if text := env.Get(variable); text != "" && (value == nil || value == "") {

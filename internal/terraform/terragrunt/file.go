@@ -38,7 +38,7 @@ type unit struct {
 
 func (r Repository) newUnit(dir string) *unit {
 	u := &unit{
-		Repository: r, dir: absolute(dir), shownDir: dir,
+		Repository: r, dir: r.absolute(dir), shownDir: dir,
 		configs: map[string]*config{}, missingCredentials: map[string]error{},
 	}
 	u.configPath = r.configOf(u.dir)

@@ -37,7 +37,7 @@ func (r Repository) Ingredients(paths []string) map[string]bool {
 func (r Repository) catalogs(paths []string) []string {
 	isSource, isSeen := map[string]bool{}, map[*stack]bool{nil: true}
 	for _, path := range paths {
-		for dir := range upwardsFrom(absolute(path)) {
+		for dir := range upwardsFrom(r.absolute(path)) {
 			if s := r.stackIn(dir); !isSeen[s] {
 				isSeen[s] = true
 				s.addCatalog(isSource)
@@ -46,7 +46,7 @@ func (r Repository) catalogs(paths []string) []string {
 	}
 
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		isInSource := slices.ContainsFunc(slices.Collect(upwardsFrom(absolute(path))), func(dir string) bool {
+		isInSource := slices.ContainsFunc(slices.Collect(upwardsFrom(r.absolute(path))), func(dir string) bool {
 			return isSource[dir]
 		})
 		return !isInSource || len(r.newUnit(path).findWorkingDirs()) > 0
@@ -118,7 +118,7 @@ func (r Repository) modules(dirs []string, units []*unit) []string {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
-		return !isSource[absolute(dir)] || r.namesAState(dir)
+		return !isSource[r.absolute(dir)] || r.namesAState(dir)
 	})
 }
 

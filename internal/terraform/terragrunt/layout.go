@@ -44,7 +44,7 @@ func (r Repository) configOf(dir string) string {
 
 // HasConfig is true for a folder whose state, if it has one, is for Run.Find to find.
 func (r Repository) HasConfig(dir string) bool {
-	dir = absolute(dir)
+	dir = r.absolute(dir)
 	if listed := r.componentAt(dir); listed != nil && listed.kind == unitKind && listed.err != nil {
 		return true
 	}
@@ -53,13 +53,13 @@ func (r Repository) HasConfig(dir string) bool {
 
 // IsStack is true for a folder that has a stack's file, or leads to the units of one.
 func (r Repository) IsStack(dir string) bool {
-	dir = absolute(dir)
+	dir = r.absolute(dir)
 	return r.stackIn(dir) != nil || len(r.generatedIn(dir)) > 0
 }
 
 // CheckStack fails for a stack whose units cannot all be listed.
 func (r Repository) CheckStack(dir string) error {
-	dir = absolute(dir)
+	dir = r.absolute(dir)
 	if filepath.Base(dir) == stackDir {
 		dir = filepath.Dir(dir)
 	}

@@ -30,8 +30,15 @@ func (r *Run) Repository(ctx context.Context, query workdir.Query) Repository {
 }
 
 // absolute keeps symbolic links, as Terragrunt does, unless a .. behind one would make the path wrong.
-func absolute(path string) string {
-	kept, _ := filepath.Abs(path)
+func (r Repository) absolute(path string) string {
+	if r.run.workingDir == "" {
+		r.run.workingDir, _ = os.Getwd()
+	}
+
+	kept := filepath.Clean(path)
+	if !filepath.IsAbs(path) {
+		kept = filepath.Join(r.run.workingDir, path)
+	}
 	if strings.Contains(path, "..") && fileio.Absolute(kept) != fileio.Absolute(path) {
 		return fileio.Absolute(path)
 	}
@@ -110,13 +117,13 @@ func (r Repository) IsDir(path string) bool {
 		return info.IsDir()
 	}
 
-	path = absolute(path)
+	path = r.absolute(path)
 	return r.componentAt(path) != nil || len(r.generatedIn(path)) > 0 || fileio.IsDir(r.onDisk(path))
 }
 
 // Names lists what is in a folder, in order. It leaves out what only Generated knows.
 func (r Repository) Names(dir string) ([]string, error) {
-	dir = absolute(dir)
+	dir = r.absolute(dir)
 	names := map[string]bool{}
 	for _, folder := range []string{dir, r.ownerOf(dir).original(dir)} {
 		entries, err := os.ReadDir(folder)
@@ -133,9 +140,9 @@ func (r Repository) Names(dir string) ([]string, error) {
 // Generated returns the folders in dir that are, or lead to, the units of a stack. What is in a stack's
 // .terragrunt-stack counts as being in the stack's own folder.
 func (r Repository) Generated(dir string) (paths []string) {
-	for _, name := range r.generatedIn(absolute(dir)) {
+	for _, name := range r.generatedIn(r.absolute(dir)) {
 		path := fileio.Join(dir, name)
-		if name == stackDir && r.componentAt(absolute(path)) == nil {
+		if name == stackDir && r.componentAt(r.absolute(path)) == nil {
 			paths = append(paths, r.Generated(path)...)
 		} else {
 			paths = append(paths, path)

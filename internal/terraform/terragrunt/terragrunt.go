@@ -30,6 +30,7 @@ type Run struct {
 	// Outputs reads the state of a dependency.
 	Outputs func(ctx context.Context, dir string) (map[string]Output, error)
 
+	workingDir   string
 	trees        cache[*hcleval.Tree]
 	files        cache[bool]
 	dataFiles    hcleval.DataFiles
