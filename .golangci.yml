@@ -161,7 +161,7 @@ linters:
           deny:
             - pkg: github.com/tfout/tfout
         features:
-          files: ["**/internal/{config,inventory,format,install,sshagent,scaffold}/**", "!$test"]
+          files: ["**/internal/{config,inventory,reach,format,install,sshagent,scaffold}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/tfout/tfout$
@@ -175,7 +175,7 @@ linters:
             - pkg: github.com/tfout/tfout/internal/install
             - pkg: github.com/tfout/tfout/internal/sshagent
         features-apart-from-config:
-          files: ["**/internal/{inventory,format,install,sshagent,scaffold}/**", "!$test"]
+          files: ["**/internal/{inventory,reach,format,install,sshagent,scaffold}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/tfout/tfout/internal/config$

@@ -21,6 +21,8 @@ type Inventory struct {
 	// Templates holds, by host, further variables that Ansible is to evaluate. They must have no text from a state in
 	// them, nor the name of one of the host's own variables. UnmarkedJSON leaves them out.
 	Templates map[string]Vars
+	// GroupTemplates is the same by group.
+	GroupTemplates map[string]Vars
 }
 
 // Group is one group of an inventory.
@@ -35,7 +37,7 @@ func (i Inventory) JSON() ([]byte, error) { return i.render(Vars.appendMarked) }
 
 // UnmarkedJSON is JSON for a plugin, which marks the variables' keys and strings itself.
 func (i Inventory) UnmarkedJSON() ([]byte, error) {
-	i.Templates = nil
+	i.Templates, i.GroupTemplates = nil, nil
 	return i.render(Vars.appendUnmarked)
 }
 
@@ -46,6 +48,42 @@ func (i Inventory) HostJSON(name string) ([]byte, error) {
 		return nil, err
 	}
 	return escapeLineBreaks(withTemplates(text, i.Templates[name])), nil
+}
+
+// GroupJSON is HostJSON for a group's variables.
+func (i Inventory) GroupJSON(name string) ([]byte, error) {
+	text, err := i.Groups[name].Vars.appendMarked(nil)
+	if err != nil {
+		return nil, err
+	}
+	return escapeLineBreaks(withTemplates(text, i.GroupTemplates[name])), nil
+}
+
+// Members returns a group's hosts, with those of its descendants.
+func (i Inventory) Members(group string) map[string]bool {
+	members, visited := map[string]bool{}, map[string]bool{}
+	var visit func(name string)
+	visit = func(name string) {
+		if i.Groups[name] == nil || visited[name] {
+			return
+		}
+
+		visited[name] = true
+		for _, member := range i.Groups[name].Hosts {
+			members[member] = true
+		}
+		for _, child := range i.Groups[name].Children {
+			visit(child)
+		}
+	}
+
+	visit(group)
+	if group == "all" {
+		for name := range i.Hosts {
+			members[name] = true
+		}
+	}
+	return members
 }
 
 // withTemplates adds members to the object that text ends with.
@@ -127,11 +165,12 @@ func (i Inventory) renderGroups(appendVars func(Vars, []byte) ([]byte, error)) (
 			text = appendNames(append(text, `,"children":`...), group.Children)
 		}
 
-		if len(group.Vars) > 0 || name == "all" {
+		if len(group.Vars)+len(i.GroupTemplates[name]) > 0 || name == "all" {
 			text, err = appendVars(group.Vars, append(text, `,"vars":`...))
 			if err != nil {
 				return nil, err
 			}
+			text = withTemplates(text, i.GroupTemplates[name])
 		}
 		text = append(text, '}')
 	}

@@ -70,6 +70,17 @@ func commandRoutes() []route {
 			"ssh-config", "sed -i 's/script: user_data/ansible_user: tags.Own/' tfout.yml; tfout inventory --format ssh-config",
 			[]string{"ctagmarked"}, "Host web",
 		},
+		{
+			"a tunnel", `sed -i 's/vars: {script: user_data}/id: tags.Tunnel, via: ssm/' tfout.yml
+			sed -i 's/"Name": "web",/& "Tunnel": "i-ctagcopy01",/' app.tfstate; tfout inventory --format ssh-config`,
+			[]string{"ctagcopy01"}, "the id of aws_instance.web",
+		},
+		{
+			"a host key", `ssh-keygen -q -t ed25519 -N '' -C ctagcopy01 -f key
+			sed -i 's/vars: {script: user_data}/host_key: tags.Key/' tfout.yml
+			sed -i "s|\"Name\": \"web\",|& \"Key\": \"$(cat key.pub)\",|" app.tfstate; tfout --host web`,
+			[]string{"KnownHostsCommand", "ctagcopy01"}, "the host_key of aws_instance.web",
+		},
 		{"a secret as an address", "tfout inventory --hosts-from app.twin", []string{"ctwin"}, "--release app.twin"},
 
 		{"a typo in an output", "tfout get net.keys.typo; tfout get app.by_key.typo", inOutputs[4:6], "does not exist"},

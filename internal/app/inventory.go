@@ -11,7 +11,6 @@ import (
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
-	"github.com/tfout/tfout/internal/format"
 	"github.com/tfout/tfout/internal/inventory"
 	"github.com/tfout/tfout/internal/query"
 	"github.com/tfout/tfout/internal/secrets"
@@ -149,14 +148,9 @@ func (l loadedStates) describeNow(d describer) (side, error) {
 
 // SSHConfig returns the hosts as a file for `ssh -F`.
 func (i Inventory) SSHConfig() ([]byte, error) {
-	connections, err := i.Connections()
-	if err == nil && len(connections) == 0 && i.Empty == nil {
+	file, err := i.Result.SSHConfig()
+	if err == nil && len(file) == 0 && i.Empty == nil {
 		err = fault.WithAdvice(fault.New(outputs.ErrNoOutput, "no host is reached over SSH"), i.MissedAdvice())
 	}
-
-	hosts := make([]format.SSHHost, len(connections))
-	for at, connection := range connections {
-		hosts[at] = format.SSHHost(connection)
-	}
-	return format.SSHConfig(hosts), err
+	return file, err
 }

@@ -113,7 +113,7 @@ func (w wanted) newVisitors(entry estate.Entry) (visitors []estate.Visitor) {
 		visitors = append(visitors, finder)
 	}
 	if w.hosts != nil {
-		visitors = append(visitors, w.hosts.NewCollector(entry.Name))
+		visitors = append(visitors, w.hosts.NewCollector(entry))
 	}
 	if w.everyAddress {
 		visitors = append(visitors, new(query.Lister))

@@ -76,9 +76,9 @@ func hostRows(built app.Inventory) [][]string {
 
 func jumpRows(built app.Inventory) [][]string {
 	rows := [][]string{{"HOST", "REACHED THROUGH"}}
-	for _, name := range slices.Sorted(maps.Keys(built.Inventory.Templates)) {
-		if jump := built.Inventory.Hosts[name]["tfout_jump"]; jump != nil {
-			rows = append(rows, []string{name, jsonvalue.Text(jump)})
+	for _, name := range slices.Sorted(maps.Keys(built.Routes)) {
+		if through := built.Routes[name].Through; through != "" {
+			rows = append(rows, []string{name, through})
 		}
 	}
 	return rows

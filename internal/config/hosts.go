@@ -5,6 +5,7 @@ import (
 
 	"github.com/tfout/tfout/internal/config/document"
 	"github.com/tfout/tfout/internal/config/hostrule"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 )
 
@@ -104,3 +105,17 @@ func (l *Layer) readConstructed(node document.Node) error {
 	}
 	return nil
 }
+
+// parseVia takes the last of a flag that was given several times.
+func parseVia(node document.Node) (estate.Via, error) {
+	if items := node.Items(); len(items) > 0 {
+		node = items[len(items)-1]
+	}
+	return hostrule.ParseVia(node)
+}
+
+const keysByMachine = "by_machine"
+
+var hostKeyChoices = []string{"by_address", keysByMachine}
+
+func parseHostKeys(node document.Node) (string, error) { return parseChoice(node, hostKeyChoices) }

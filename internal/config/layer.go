@@ -56,6 +56,8 @@ type Layer struct {
 	rules                 given[[]*hostrule.Rule]
 	machines              given[[]string]
 	groupBy               given[[]hostrule.GroupBy]
+	via                   given[estate.Via]
+	hostKeys              given[string]
 	needsPlugin           error
 	inExpressions         []jsonvalue.Path
 }

@@ -286,8 +286,22 @@ func inventoryOptions() []Option {
 		},
 		{
 			Name: "jump", Kind: Text, Scope: InventoryFlag | File | Entry, Value: "HOST",
-			Help: "Reach the other hosts through this host of the inventory. In a config file, null turns that off.",
+			Help: "Reach the hosts through this host of the inventory, or through USER@HOST:PORT. " +
+				"In a config file, null turns that off.",
 			read: into(func(l *Layer) *given[string] { return &l.jump }, hostrule.ParseJump),
+		},
+		{
+			Name: "via", Kind: Repeated, Scope: InventoryFlag | File | Entry, Value: "TUNNEL",
+			Help: "Reach the hosts through a cloud's tunnel: ssm, instance-connect or iap. " +
+				"In a config file it may be a map of type, profile, region and project, or null.",
+			read: into(func(l *Layer) *given[estate.Via] { return &l.via }, parseVia),
+		},
+		{
+			Name: "host_keys", Kind: Text, Scope: InventoryFlag | File, Value: "HOW",
+			Help: "With by_machine, keep each host key under its machine's identity, so that a replacement is a new " +
+				"host to ssh. The default is by_address.",
+			Choices: hostKeyChoices,
+			read:    into(func(l *Layer) *given[string] { return &l.hostKeys }, parseHostKeys),
 		},
 		{
 			Name: "address", Kind: Text, Scope: InventoryFlag | File, Value: "KIND",

@@ -108,6 +108,7 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 			Prefer:        first(call.address, file.address).value,
 			GroupBy:       first(call.groupBy, file.groupBy).value,
 			InExpressions: file.inExpressions,
+			KeysByMachine: first(call.hostKeys, file.hostKeys).value == keysByMachine,
 			Machines:      first(call.machines, file.machines).value,
 		},
 

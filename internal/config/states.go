@@ -114,6 +114,11 @@ func (ls *Layers) spec(entry *Layer) (spec load.Spec, err error) {
 		Name: entry.name, Group: entry.group.value, Policy: ls.policy(entry),
 		Optional: first(entry.optional, call.optional, file.optional).value,
 		Jump:     first(entry.jump, call.jump, file.jump).value,
+		Via:      first(entry.via, call.via, file.via).value,
+	}
+	if entry.via.value.Type != "" && !entry.jump.isGiven {
+		// The entry's own way in beats a jump host that is for all the states.
+		spec.Jump = ""
 	}
 	spec.Origin, spec.Dir, spec.Timeout = entry.position, entry.dir(), entry.timeout.value
 	spec.Overrides = ls.overrides(entry)

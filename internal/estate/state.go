@@ -25,9 +25,14 @@ type Entry struct {
 	Optional bool
 	// Jump is the host that the state's hosts are behind, or empty.
 	Jump string
+	// Via is the tunnel to those of its hosts that are behind no jump host.
+	Via Via
 
 	Policy
 }
+
+// Via is a kind of tunnel, and what no state says about it. The zero value is none.
+type Via struct{ Type, Profile, Region, Project string }
 
 // Ref is the state's name, behind its group's.
 func (e Entry) Ref() ref.Ref { return ref.Ref{Group: e.Group, State: e.Name} }

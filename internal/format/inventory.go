@@ -24,7 +24,7 @@ func InventoryYAML(inventory ansible.Inventory) ([]byte, error) {
 	children, allVars := map[string]json.RawMessage{}, []byte("{}")
 	for _, name := range slices.Sorted(maps.Keys(inventory.Groups)) {
 		group := inventory.Groups[name]
-		vars, err := group.Vars.JSON()
+		vars, err := inventory.GroupJSON(name)
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +56,7 @@ func staticGroup(group *ansible.Group, vars []byte) json.RawMessage {
 	if len(group.Children) > 0 {
 		static["children"] = namesAsKeys(group.Children)
 	}
-	if len(group.Vars) > 0 {
+	if string(vars) != "{}" {
 		static["vars"] = vars
 	}
 	return jsonvalue.Object(static)

@@ -65,6 +65,8 @@ func valueSchema(option config.Option) object {
 		return oneOrMany(anyOf(scalar, definition("state")))
 	case option.Name == "group_by":
 		return oneOrMany(anyOf(scalar, keysSchema(hostrule.GroupByKeys)))
+	case option.Name == "via":
+		return anyOf(scalar, keysSchema(hostrule.ViaKeys))
 	case option.Name == "hosts":
 		return object{"type": "array", "items": definition("rule")}
 	}
@@ -82,6 +84,8 @@ func keysSchema(keys []string) object {
 			properties[key] = oneOrMany(definition("join"))
 		case key == "shape":
 			properties[key] = object{"enum": []string{hostrule.ShapeHost, hostrule.ShapeTable}}
+		case key == "via":
+			properties[key] = anyOf(scalar, keysSchema(hostrule.ViaKeys))
 		case key == "vars":
 			properties[key] = anyOf(anyMap, texts)
 		case slices.Contains([]string{"optional", "prefer", "any_state"}, key):

@@ -15,6 +15,7 @@ import (
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/query"
+	"github.com/tfout/tfout/internal/reach"
 )
 
 // Input is what an inventory is built from. A state whose resources were read has a Collector among its visitors.
@@ -57,7 +58,14 @@ type Result struct {
 	Variables []Variable
 	// Empty is the error for a state that gave nothing. The inventory is then only for explaining.
 	Empty error
+
+	// Routes are in Inventory as variables, and direct is the inventory without those.
+	Routes reach.Routes
+	direct ansible.Inventory
 }
+
+// SSHConfig returns the hosts as a file for `ssh -F`. It is empty if none is reached over SSH.
+func (r Result) SSHConfig() ([]byte, error) { return r.Routes.SSHConfig(r.direct) }
 
 // Origin is where a host is from: a resource's address or a place in an output, and the state that has that.
 type Origin struct {
@@ -157,15 +165,18 @@ func Build(in Input) (Result, error) {
 
 	warnOfRenames(in.Notes, hosts)
 	markUnreachable(in.Notes, hosts)
-	inventory, err := connect(newInventory(hosts, groups), hosts)
+	direct := newInventory(hosts, groups)
+	routes, err := findRoutes(in, direct, hosts)
 	if err != nil {
 		return Result{}, err
 	}
+	inventory := routes.AddTo(direct)
 
 	result := publish(in, found, hosts, inventory, slices.Concat(in.Withheld, withheldOnGroups, withheldOnHosts))
 	if in.VarsForPlay != nil {
 		result.ForPlay = forPlay(in, inventory, withheldOnGroups, withheldOnHosts)
 	}
+	result.Routes, result.direct = routes, direct
 	found.unseen.warn(in.Notes)
 	result.Variables, result.Empty = explained.explain(result), checkEmpty(in, found, result)
 	return result, cmp.Or(checkNamesakes(inventory, hosts), checkEnvironments(in, inventory, hosts))

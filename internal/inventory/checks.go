@@ -195,7 +195,7 @@ func checkNamesakes(inventory ansible.Inventory, hosts []host) error {
 			continue
 		}
 
-		if members := membersOf(inventory, h.name); len(members) != 1 || !members[h.name] {
+		if members := inventory.Members(h.name); len(members) != 1 || !members[h.name] {
 			return fault.Hint(
 				fmt.Errorf("host %q, from %s, has the name of a group, so `hosts: %[1]s` would select it and "+
 					"not the group", h.name, h),
@@ -203,29 +203,4 @@ func checkNamesakes(inventory ansible.Inventory, hosts []host) error {
 		}
 	}
 	return nil
-}
-
-// membersOf returns a group's hosts, with those of its descendants.
-func membersOf(inventory ansible.Inventory, group string) map[string]bool {
-	if group == groupAll {
-		group = groupEveryHost
-	}
-	members := map[string]bool{}
-	addMembers(inventory, group, members, map[string]bool{})
-	return members
-}
-
-func addMembers(inventory ansible.Inventory, name string, members, visited map[string]bool) {
-	group := inventory.Groups[name]
-	if group == nil || visited[name] {
-		return
-	}
-
-	visited[name] = true
-	for _, member := range group.Hosts {
-		members[member] = true
-	}
-	for _, child := range group.Children {
-		addMembers(inventory, child, members, visited)
-	}
 }

@@ -17,8 +17,9 @@ import (
 type Collector struct {
 	plan Plan
 	// rules are those of the plan that apply to this state.
-	rules []*hostrule.Rule
-	needs map[string]*needs
+	rules     []*hostrule.Rule
+	needs     map[string]*needs
+	mayTunnel bool
 
 	// types lists every type that the state has, needed or not.
 	types     []string
@@ -84,12 +85,13 @@ func (s attributeSet) addType(kind *machineType) {
 	}
 }
 
-// NewCollector returns a collector for the state of this name, which may be empty.
-func (p Plan) NewCollector(stateName string) *Collector {
+// NewCollector returns a collector for one state.
+func (p Plan) NewCollector(entry estate.Entry) *Collector {
 	c := &Collector{plan: p, needs: map[string]*needs{}, machines: newMachineKeeper()}
 	for _, rule := range p.Rules {
-		if rule.Resources != "" && (rule.State == "" || rule.State == stateName) {
+		if rule.Resources != "" && (rule.State == "" || rule.State == entry.Name) {
 			c.rules = append(c.rules, rule)
+			c.mayTunnel = c.mayTunnel || rule.Via != nil || entry.Via.Type != ""
 		}
 	}
 	return c
@@ -124,6 +126,9 @@ func (c *Collector) findNeeds(resourceType string) *needs {
 		n.attributes.add(templatePath)
 	}
 	n.attributes.add(c.plan.InExpressions...)
+	if c.mayTunnel {
+		n.attributes.add(targetPaths...)
+	}
 	if c.plan.Prefer == hostrule.Name {
 		n.attributes.add(namePath)
 	}

@@ -87,7 +87,7 @@ func checkEnvironments(in Input, inventory ansible.Inventory, hosts []host) erro
 	members := map[string]map[string]bool{}
 	for group := range in.Vars {
 		if group != "" && !byRule[group] && len(in.Vars) > 1 {
-			members[group] = membersOf(inventory, group)
+			members[group] = inventory.Members(group)
 		}
 	}
 

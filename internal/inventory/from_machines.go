@@ -99,10 +99,10 @@ func (t *machineTaker) take(instance keptMachine) error {
 	searched := searchedIn{t.judge(instance.Instance), instance.needs.attributeNames, instance.Address}
 	selected := t.selectRules(instance, searched)
 
-	// The jump that holds in the end decides the address under every rule.
-	var ruleJump *string
+	// The way that holds in the end decides the address under every rule.
+	var lastWay way
 	for _, s := range selected {
-		ruleJump = cmp.Or(s.rule.Jump, ruleJump)
+		lastWay = lastWay.then(wayOf(s.rule.Rule))
 	}
 
 	for i, s := range selected {
@@ -115,7 +115,7 @@ func (t *machineTaker) take(instance keptMachine) error {
 		h.ownValues = ownGroupValues(t.plan.GroupBy, searched, t.lookups)
 		h.attributes = readNamedAttributes(t.plan.InExpressions, s.attributes)
 		h.place(t.state, s.rule.Rule, t.outcomeOf(s.rule).groups)
-		h.ruleJump = ruleJump
+		h.way = lastWay
 
 		if err := t.addHost(h, s); err != nil {
 			return err
@@ -175,6 +175,9 @@ func (t *machineTaker) addHost(h host, s selection) error {
 	case s.nameMarks != nil && s.rule.Fields[hostrule.Name] != nil:
 		return needsSecret("the name of "+h.String(), s.nameMarks)
 	default:
+		if err := h.readAccess(s.attributes, s.kind.fields); err != nil {
+			return err
+		}
 		t.found.hosts = append(t.found.hosts, h)
 		t.outcomeOf(s.rule).hasMatched = true
 	}

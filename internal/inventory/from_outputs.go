@@ -210,6 +210,9 @@ func fromEntries(plan Plan, rule *hostrule.Rule, source hostSource, entries []en
 
 		h.name = cmp.Or(h.name, nameOfAddress(address))
 		h.place(state, rule, groups)
+		if err := h.readAccess(fields, reader.fields); err != nil {
+			return findings{}, err
+		}
 		found.hosts = append(found.hosts, h)
 	}
 

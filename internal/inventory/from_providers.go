@@ -188,6 +188,9 @@ func fromDeclarations(plan Plan, state *estate.State, resources resources) (find
 			placed := h
 			placed.groups = slices.Clip(h.groups)
 			placed.place(state, rule, originGroups(state, rule, d.hostType))
+			if err := placed.readDeclaredAccess(d, rule); err != nil {
+				return findings{}, err
+			}
 			found.hosts = append(found.hosts, placed)
 		}
 		found.matched = append(found.matched, d.rules...)

@@ -13,6 +13,7 @@ import (
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/reach"
 	"github.com/tfout/tfout/internal/ref"
 )
 
@@ -64,9 +65,12 @@ type host struct {
 
 	// constants are the rule's `set`. They go over vars once definitions are merged, so that those cannot clash.
 	constants map[string]hostrule.Constant
-	// ownName is the name before any renaming, and ruleJump is its rule's `jump`.
-	ownName  string
-	ruleJump *string
+	// ownName is the name before any renaming.
+	ownName string
+	way     way
+	// target is where its tunnel leads, and hostKey the key that its rule pins.
+	target  *reach.Target
+	hostKey string
 }
 
 func (h host) String() string { return h.origin + " in " + h.state.Location }
@@ -198,7 +202,7 @@ func hostVariableName(name string) string {
 
 // place sets the variables and groups that say where a host is from, and what its rule says of all its hosts.
 func (h *host) place(state *estate.State, rule *hostrule.Rule, groups []string) {
-	h.state, h.rule, h.constants, h.ruleJump = state, rule, rule.Set, rule.Jump
+	h.state, h.rule, h.constants, h.way = state, rule, rule.Set, wayOf(rule)
 	h.set(varResource, h.origin)
 	h.set(varState, state.Label())
 	if h.groups == nil {

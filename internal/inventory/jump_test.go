@@ -48,7 +48,7 @@ states: [{source: prod, name: a, group: prod}, {source: test, name: a, group: te
 		for name := range strings.FieldsSeq(found.Group(group)) {
 			if jump, isBehind := found.Host(name)["tfout_jump"].(string); isBehind {
 				jumps[group] = found.Addresses()[jump]
-				controlPaths[found.Host(name)["ansible_control_path"].(string)] = true
+				controlPaths[found.Host(name)["tfout_route_id"].(string)] = true
 			}
 		}
 	}
@@ -81,7 +81,7 @@ func TestAHostsOwnSSHArgumentsAreKept(t *testing.T) {
 	app := declaredPair(t, nil, own).list("source: s\njump: bastion").Host("app")
 
 	equal(t, []any{app["ansible_ssh_common_args"], app["tfout_own_ssh_extra_args"]}, []any{"-o A=1", "-o B=2"})
-	testkit.Has(t, app["ansible_ssh_extra_args"].(string), "{{ tfout_own_ssh_extra_args }} ")
+	testkit.Has(t, app["ansible_ssh_extra_args"].(string), "{{ tfout_own_ssh_extra_args ")
 }
 
 func TestSSHConfig(t *testing.T) {

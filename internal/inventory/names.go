@@ -212,9 +212,10 @@ func mergeHosts(first, second host) (host, error) {
 				variable = cmp.Or(variable, name)
 			}
 		}
-		if first.ruleJump != nil && second.ruleJump != nil && *first.ruleJump != *second.ruleJump {
-			variable = "jump"
-		}
+		variable = cmp.Or(variable, first.way.differsFrom(second.way))
+	}
+	if first.hostKey != "" && second.hostKey != "" && first.hostKey != second.hostKey {
+		variable = hostrule.HostKey
 	}
 	if variable != "" {
 		return first, fault.Hint(
@@ -231,7 +232,8 @@ func mergeHosts(first, second host) (host, error) {
 	merged.constants = map[string]hostrule.Constant{}
 	maps.Copy(merged.constants, first.constants)
 	maps.Copy(merged.constants, second.constants)
-	merged.ruleJump = cmp.Or(second.ruleJump, first.ruleJump)
+	merged.way, merged.target = first.way.then(second.way), cmp.Or(second.target, first.target)
+	merged.hostKey = cmp.Or(first.hostKey, second.hostKey)
 	merged.groups = slices.Concat(first.groups, second.groups)
 
 	// What one definition has as a secret is one, though the other has it in clear.

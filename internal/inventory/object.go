@@ -60,7 +60,7 @@ func newObjectReader(plan Plan, rule *hostrule.Rule, source hostSource) objectRe
 
 // read returns an entry's host, still without its address.
 func (r objectReader) read(e entry, fields estate.Fields) (host, error) {
-	h := host{name: e.name, origin: e.origin, vars: ansible.Vars{}, state: r.source.state, ruleJump: r.rule.Jump}
+	h := host{name: e.name, origin: e.origin, vars: ansible.Vars{}, state: r.source.state, way: wayOf(r.rule)}
 	switch e.value.(type) {
 	case nil:
 		return h, nil
@@ -80,7 +80,8 @@ func (r objectReader) read(e entry, fields estate.Fields) (host, error) {
 func (r objectReader) readObject(h host, e entry, object estate.Fields) (host, error) {
 	searched := searchedInObject(object)
 	r.lookups.noteRule(r.rule, searched)
-	if len(object.Whole().Find(keyPaths(addressKeys()...)...)) == 0 && !r.rule.HasAddress() {
+	_, via := h.wanted()
+	if len(object.Whole().Find(keyPaths(addressKeys()...)...)) == 0 && !r.rule.HasAddress() && via.Type == "" {
 		keys := strings.Join(slices.Sorted(maps.Keys(object.Object())), ", ")
 		return h, fault.Hint(fmt.Errorf("%s has no field that looks like an address", h.origin),
 			"name one with `address:` in the config file's rule; it has "+keys)

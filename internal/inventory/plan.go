@@ -82,7 +82,7 @@ func checkType(rule *hostrule.Rule) error {
 	if slices.ContainsFunc(declaringTypes, rule.NamesType) {
 		if rule.ReadsAttributes() {
 			return fault.Usage("%s: %s resources say all of that themselves, so the rule takes only group, state, "+
-				"set, jump and optional", rule.Position, rule.Resources)
+				"set, jump, via, host_key and optional", rule.Position, rule.Resources)
 		}
 		return nil
 	}

@@ -35,6 +35,10 @@ func markUnreachable(notes note.Sink, hosts []host) {
 
 		h.vars = maps.Clone(h.vars)
 		h.set(varAddress, strings.Trim(ref.HostName(h.name), ".-")+noAddressSuffix)
+		if _, via := h.wanted(); via.Type != "" {
+			// A tunnel needs none.
+			continue
+		}
 		h.note("no address: %s", h.noAddress)
 		byReason[h.noAddress] = append(byReason[h.noAddress], h.name)
 	}

@@ -58,12 +58,12 @@ func (s *Server) inventory(ctx context.Context, call ansible.Call) ([]byte, erro
 	record := loads.record(c, built.States, built.Chosen)
 	return jsonvalue.Object(ansible.Vars{
 		"inventory": listed, "templates": jsonvalue.Encode(built.Inventory.Templates), "for_play": forPlay,
-		"attributes": attributes,
-		"secrets":    jsonvalue.Encode(secretTexts(built.ForPlay.Secrets)),
-		"load":       jsonvalue.Encode(record),
-		"rivals":     jsonvalue.Encode(loads.rivalsOf(record)),
-		"states":     describeIdentities(built.States),
-		"warnings":   jsonvalue.Encode(s.warnings()),
+		"attributes": attributes, "group_templates": jsonvalue.Encode(built.Inventory.GroupTemplates),
+		"secrets":  jsonvalue.Encode(secretTexts(built.ForPlay.Secrets)),
+		"load":     jsonvalue.Encode(record),
+		"rivals":   jsonvalue.Encode(loads.rivalsOf(record)),
+		"states":   describeIdentities(built.States),
+		"warnings": jsonvalue.Encode(s.warnings()),
 	}), nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tfout/tfout/internal/config/document"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/ref"
@@ -15,7 +16,7 @@ import (
 var (
 	RuleKeys = []string{
 		"output", "resources", "state", "group", "optional", "vars", "joins", "shape", "zip", "where", "set", "jump",
-		Name, Address, PublicIP, PrivateIP, IPv6, Tags, Zone, User, ID,
+		"via", Name, Address, PublicIP, PrivateIP, IPv6, Tags, Zone, User, ID, HostKey,
 	}
 	JoinKeys = []string{
 		"resources", "key", "equals", "each", "where", "prefer", "any_state", "joins", PublicIP, PrivateIP, IPv6, Tags,
@@ -123,6 +124,9 @@ func (r *Rule) set(member document.Member) (err error) {
 	case "jump":
 		r.Jump = new("")
 		*r.Jump, err = ParseJump(member.Node)
+	case "via":
+		r.Via = &estate.Via{}
+		*r.Via, err = ParseVia(member.Node)
 	default:
 		r.Fields[member.Key], err = parsePaths(member.Node)
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/ref"
 )
@@ -21,6 +22,7 @@ const (
 	Zone      = "zone"
 	User      = "user"
 	ID        = "id"
+	HostKey   = "host_key"
 )
 
 // The ways to read a map of strings: as one host's fields, or as names and addresses.
@@ -41,6 +43,8 @@ type Plan struct {
 	GroupBy []GroupBy
 	// InExpressions has the paths that compose, groups and keyed_groups use. Some may be machines' attributes.
 	InExpressions []jsonvalue.Path
+	// KeysByMachine keeps the entries of known_hosts under each machine's identity.
+	KeysByMachine bool
 	// Machines has globs of the types that may be hosts without a rule that names them. Nil is every known type.
 	Machines []string
 }
@@ -71,6 +75,8 @@ type Rule struct {
 	Where []Condition
 	// Jump is nil if the rule leaves that to the state, and empty if it turns it off.
 	Jump *string
+	// Via is the same for a tunnel.
+	Via *estate.Via
 
 	// Output is a path into the outputs. Zip pairs it by index with other lists, by field.
 	Output string
@@ -139,7 +145,8 @@ func (r *Rule) HasAddress() bool {
 
 // ReadsAttributes is true if the rule has a key that only a machine or an object in an output can answer.
 func (r *Rule) ReadsAttributes() bool {
-	return len(r.Fields) > 0 || r.Vars != nil || r.Joins != nil || r.Where != nil
+	hasOnlyKey := len(r.Fields) == 1 && r.Fields[HostKey] != nil
+	return len(r.Fields) > 0 && !hasOnlyKey || r.Vars != nil || r.Joins != nil || r.Where != nil
 }
 
 // Flatten returns joins and all those within them.

@@ -91,6 +91,10 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
         )
         files.add(file, reply["rivals"])
 
+        for name, own in (reply["group_templates"] or {}).items():
+            for variable, value in template_marker.marked(own).items():
+                self.inventory.groups[names[name]].set_variable(variable, value)
+
         earlier_groups = set(self.inventory.groups)
         for host, variables in hosts.items():
             for variable, value in marker.marked(variables).items():

@@ -1,4 +1,4 @@
-package inventory
+package reach
 
 import (
 	"cmp"
@@ -28,7 +28,7 @@ type settings struct {
 func newSettings(inventory ansible.Inventory) settings {
 	depths := groupDepths(inventory)
 	priority := func(name string) int {
-		given, err := strconv.Atoi(jsonvalue.Text(inventory.Groups[name].Vars[varPriority]))
+		given, err := strconv.Atoi(jsonvalue.Text(inventory.Groups[name].Vars["ansible_group_priority"]))
 		if err != nil {
 			return 1
 		}
@@ -41,12 +41,12 @@ func newSettings(inventory ansible.Inventory) settings {
 	s := settings{inventory, map[string]ansible.Vars{}}
 	for _, name := range names {
 		vars := maps.Clone(inventory.Groups[name].Vars)
-		maps.DeleteFunc(vars, func(variable string, _ json.RawMessage) bool { return !isAnsibleSetting(variable) })
+		maps.DeleteFunc(vars, func(variable string, _ json.RawMessage) bool { return !strings.HasPrefix(variable, "ansible_") })
 		if len(vars) == 0 {
 			continue
 		}
 
-		for member := range membersOf(inventory, name) {
+		for member := range inventory.Members(name) {
 			if s.inherited[member] == nil {
 				s.inherited[member] = ansible.Vars{}
 			}
@@ -56,12 +56,12 @@ func newSettings(inventory ansible.Inventory) settings {
 	return s
 }
 
-// groupDepths relies on checkCycles.
+// groupDepths relies on there being no cycle.
 func groupDepths(inventory ansible.Inventory) map[string]int {
 	depths := map[string]int{}
 	var descend func(name string, depth int)
 	descend = func(name string, depth int) {
-		if name != groupAll && depth > depths[name] {
+		if name != "all" && depth > depths[name] {
 			depths[name] = depth
 			for _, child := range inventory.Groups[name].Children {
 				descend(child, depth+1)
@@ -75,9 +75,17 @@ func groupDepths(inventory ansible.Inventory) map[string]int {
 	return depths
 }
 
+// isTemplate is true if the user's own Jinja gives the host one of the variables, so that only Ansible knows its value.
+func (s settings) isTemplate(host string, variables ...string) bool {
+	return slices.ContainsFunc(variables, func(variable string) bool { return s.inventory.Templates[host][variable] != nil })
+}
+
 // of returns the first of the variables that the host has, or nil.
 func (s settings) of(host string, variables ...string) json.RawMessage {
 	for _, variable := range variables {
+		if s.isTemplate(host, variable) {
+			return nil
+		}
 		for _, vars := range []ansible.Vars{s.inventory.Hosts[host], s.inherited[host]} {
 			if value := vars[variable]; value != nil && string(value) != "null" {
 				return value
@@ -91,13 +99,25 @@ func (s settings) text(host string, variables ...string) string {
 	return jsonvalue.Text(s.of(host, variables...))
 }
 
-// Connection is how ssh reaches a host. Name, Address, User and Port are safe as words in a command or a config file.
-type Connection struct {
-	Name, Address, User, Port string
-	KeyFile                   string
-	// Jump is the Name of the host that it is behind. RouteID then tells its network from others.
-	Jump, RouteID string
+// plugin is the name of the host's connection plugin, without its collection.
+func (s settings) plugin(host string) string {
+	name := s.text(host, "ansible_connection")
+	if name == "" || name == "smart" {
+		return "ssh"
+	}
+	return name[strings.LastIndex(name, ".")+1:]
 }
+
+// login is where ssh goes. Address, user and port are safe as words in a command or a config file.
+type login struct{ address, user, port, keyFile string }
+
+// The variables that say so, the strongest first.
+var (
+	addressVariables = []string{"ansible_ssh_host", "ansible_host"}
+	userVariables    = []string{"ansible_ssh_user", "ansible_user"}
+	portVariables    = []string{"ansible_ssh_port", "ansible_port"}
+	keyFileVariables = []string{"ansible_ssh_private_key_file", "ansible_private_key_file"}
+)
 
 var (
 	sshHost = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\d_][\pL\d_.:-]*$`) })
@@ -110,61 +130,28 @@ func isSSHHost(text string) bool {
 }
 
 func (s settings) address(host string) (string, error) {
-	address := cmp.Or(s.text(host, "ansible_ssh_host", varAddress), host)
+	address := cmp.Or(s.text(host, addressVariables...), host)
 	if !isSSHHost(address) {
 		return "", unsafeForSSH(host, "address")
 	}
 	return address, nil
 }
 
-func (s settings) connection(host string) (Connection, error) {
+func (s settings) login(host string) (login, error) {
 	address, err := s.address(host)
-	c := Connection{
-		Name: host, Address: address,
-		User: s.text(host, "ansible_ssh_user", "ansible_user"), Port: s.text(host, "ansible_ssh_port", "ansible_port"),
-		KeyFile: s.text(host, "ansible_ssh_private_key_file", "ansible_private_key_file"), Jump: s.text(host, varJump),
-	}
+	l := login{address, s.text(host, userVariables...), s.text(host, portVariables...), s.text(host, keyFileVariables...)}
 
-	_, portErr := strconv.ParseUint(c.Port, 10, 16)
+	_, portErr := strconv.ParseUint(l.port, 10, 16)
 	switch {
-	case c.User != "" && !sshUser().MatchString(c.User):
-		return c, unsafeForSSH(host, "user")
-	case c.Port != "" && portErr != nil:
-		return c, unsafeForSSH(host, "port")
+	case l.user != "" && !sshUser().MatchString(l.user):
+		return l, unsafeForSSH(host, "user")
+	case l.port != "" && portErr != nil:
+		return l, unsafeForSSH(host, "port")
 	}
-	return c, err
+	return l, err
 }
 
 func unsafeForSSH(host, what string) error {
 	return fault.Hint(fmt.Errorf("the %s of host %q has characters that ssh or a shell could take for more", what, host),
 		"correct it in Terraform, or give another under `set` in the config file's rule")
-}
-
-// Connections lists the hosts that Ansible would reach over SSH.
-func (r Result) Connections() (connections []Connection, err error) {
-	s := newSettings(r.Inventory)
-	for _, name := range slices.Sorted(maps.Keys(r.Inventory.Hosts)) {
-		plugin := s.text(name, "ansible_connection")
-		if plugin != "" && plugin != "smart" && !strings.Contains(plugin, "ssh") && !strings.Contains(plugin, "paramiko") {
-			continue
-		}
-
-		c, err := s.connection(name)
-		switch {
-		case err != nil:
-			return nil, err
-		case !isSSHHost(name):
-			return nil, unsafeForSSH(name, "name")
-		case c.Jump != "" && (!isSSHHost(c.Jump) || strings.Contains(c.Jump, ":")):
-			return nil, unsafeForSSH(c.Jump, "name")
-		case strings.ContainsAny(c.KeyFile, "\"\\$\r\n\x00"):
-			return nil, unsafeForSSH(name, "key file")
-		}
-
-		if c.Jump != "" {
-			c.RouteID = routeID(s.text(name, varControlPath) + name)
-		}
-		connections = append(connections, c)
-	}
-	return connections, nil
 }
