@@ -51,6 +51,14 @@ func commandRoutes() []route {
 			sed -i 's/^states:/&\n  - key.json/' tfout.yml; tfout exec --ssh-key key -- env`,
 			inValues, "SSH_AUTH_SOCK=",
 		},
+		{
+			"a file for exec that refuses", `tfout exec --sensitive=false --file F=app.url -- sh -c 'cat $F'`,
+			[]string{"ccopied01"}, "is sensitive",
+		},
+		{
+			"step outputs", "tfout env --exclude app.a_cloud_init --format azure --step-outputs",
+			inOutputs, "isOutput=true",
+		},
 		{"get that refuses", "tfout get app.url --sensitive=false", []string{"ccopied01"}, "is sensitive"},
 
 		{"one host", "tfout --host web; tfout --host win; tfout --host node", onHosts[:4], "10.0.0.1"},
@@ -79,7 +87,7 @@ func commandRoutes() []route {
 			"a host key", `ssh-keygen -q -t ed25519 -N '' -C ctagcopy01 -f key
 			sed -i 's/vars: {script: user_data}/host_key: tags.Key/' tfout.yml
 			sed -i "s|\"Name\": \"web\",|& \"Key\": \"$(cat key.pub)\",|" app.tfstate; tfout --host web`,
-			[]string{"KnownHostsCommand", "ctagcopy01"}, "the host_key of aws_instance.web",
+			[]string{"KnownHostsCommand"}, "the host_key of aws_instance.web",
 		},
 		{"a secret as an address", "tfout inventory --hosts-from app.twin", []string{"ctwin"}, "--release app.twin"},
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/environ"
+	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/format"
 )
 
@@ -28,6 +29,8 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 	names := format.DialectNames()
 	name := command.Flags().String("format", names[0], "the `DIALECT`: "+strings.Join(names, ", "))
 	complete(command, "format", format.DialectNames)
+	stepOutputs := command.Flags().Bool("step-outputs", false,
+		"with --format azure, make the variables outputs of the step, which later jobs can see")
 	out := newDestination(command)
 	r := newReader(command, env, config.Flag)
 
@@ -35,6 +38,12 @@ On failure a shell format prints one failing statement, so that eval fails too.`
 		dialect, err := format.FindDialect(*name)
 		if err != nil {
 			return err
+		}
+		if *stepOutputs {
+			if dialect.Name != format.AzureStepOutputs().Name {
+				return fault.Usage("--step-outputs goes with --format azure")
+			}
+			dialect = format.AzureStepOutputs()
 		}
 		if out.hasSuffix(".tfvars") {
 			return out.notTfvars("in the " + dialect.Name + " format")

@@ -37,11 +37,14 @@ Sensitive outputs are included; with --ssh-key, only those that are released.
 The command's signals and exit status pass through.`,
 		Example: `  tfout exec infra -- ./deploy.sh
   tfout exec --prefix TF_VAR_ ../network -- tofu apply
+  tfout exec infra --file KUBECONFIG=kubeconfig -- kubectl get nodes
   tfout exec infra --ssh-key ssh_key -- ansible-playbook -i tfout.yml site.yml`,
 	}
 
 	keyPaths := command.Flags().StringArray("ssh-key", nil,
 		"serve the private key in `OUTPUT` from an SSH agent, and not in a variable; it can be repeated")
+	files := command.Flags().StringArray("file", nil,
+		"as `NAME=OUTPUT`, set NAME to the path of a private file that holds the output; it can be repeated")
 	r := newReader(command, env, config.Flag)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		dash := command.ArgsLenAtDash()
@@ -53,21 +56,25 @@ The command's signals and exit status pass through.`,
 			return cannotRun(args[dash], errors.Unwrap(err))
 		}
 
+		fileNames, filePaths, err := parseFiles(*files)
+		if err != nil {
+			return err
+		}
 		a, c, err := r.configure(args[:dash], delivering)
 		if err != nil {
 			return err
 		}
-		exported, keys, err := a.EnvironmentAndKeys(command.Context(), c, *keyPaths)
+		given, err := a.Exec(command.Context(), c, *keyPaths, filePaths)
 		if err != nil {
 			return err
 		}
-		variables := a.AfterEarlierLoads(exported, c, maxRecordSize())
+		variables := a.AfterEarlierLoads(given.Environment, c, maxRecordSize())
 		r.showRemarks()
 
-		if len(keys) == 0 {
+		if len(given.Keys)+len(given.Files) == 0 {
 			err = replaceProcess(program, args[dash:], format.Apply(variables, env).Entries())
 		} else {
-			err = runWithAgent(program, args[dash:], format.Apply(variables, env), keys)
+			err = runAsParent(program, args[dash:], format.Apply(variables, env), given, fileNames)
 		}
 		if _, finished := errors.AsType[exitError](err); finished || err == nil {
 			return err

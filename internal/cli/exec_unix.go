@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/environ"
 	"github.com/tfout/tfout/internal/sshagent"
 )
@@ -21,23 +22,23 @@ func replaceProcess(program string, args, environment []string) error {
 	return syscall.Exec(program, args, environment) //nolint:gosec // Running the user's command is the point.
 }
 
-// runWithAgent stays as the command's parent, since the agent is in this process, and ends as the command did.
-func runWithAgent(program string, args []string, env environ.Env, keys []sshagent.Key) error {
-	// From here a signal is the command's, so none can end tfout before the socket is removed.
+// runAsParent stays as the command's parent, since the agent is in this process and the files must be removed. It ends as
+// the command did.
+func runAsParent(program string, args []string, env environ.Env, given app.ForCommand, fileNames []string) error {
+	// From here a signal is the command's, so none can end tfout before the socket and the files are removed.
 	signals := catchSignals()
 	childRunning.Store(true)
 
-	agent, err := sshagent.Start(keys, env.Get(sshagent.SocketVariable))
+	release, err := provide(env, given, fileNames)
 	if err != nil {
+		release()
 		return exitError{err, statusFailure}
 	}
-	env[sshagent.SocketVariable] = agent.Socket
-
 	ended, err := runAsChild(&exec.Cmd{
 		Path: program, Args: args, Env: env.Entries(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		SysProcAttr: endsWithParent(),
 	}, signals)
-	agent.Close()
+	release()
 
 	switch {
 	case err != nil:
@@ -48,6 +49,40 @@ func runWithAgent(program string, args []string, env environ.Env, keys []sshagen
 		return exitError{status: ended.ExitStatus()}
 	}
 	return nil
+}
+
+// provide writes the files and starts the agent, and names them in env. The caller must call release, even after an error.
+func provide(env environ.Env, given app.ForCommand, fileNames []string) (release func(), err error) {
+	removeFiles, err := writeFiles(env, fileNames, given.Files)
+	if err != nil || len(given.Keys) == 0 {
+		return removeFiles, err
+	}
+
+	agent, err := sshagent.Start(given.Keys, env.Get(sshagent.SocketVariable))
+	if err != nil {
+		return removeFiles, err
+	}
+	env[sshagent.SocketVariable] = agent.Socket
+	return func() {
+		agent.Close()
+		removeFiles()
+	}, nil
+}
+
+// removeIfKilled starts a shell that outlives tfout just long enough to remove a folder, since tfout cannot catch SIGKILL.
+func removeIfKilled(folder string) (dismiss func()) {
+	//nolint:gosec // The folder is an argument, and not part of the script.
+	watcher := exec.Command("/bin/sh", "-c", `read -r _; rm -rf -- "$0"`, folder)
+	watcher.Env, watcher.SysProcAttr = []string{}, &syscall.SysProcAttr{Setsid: true}
+	alive, err := watcher.StdinPipe()
+	if err != nil || watcher.Start() != nil {
+		return func() {}
+	}
+
+	return func() {
+		_ = alive.Close()
+		_ = watcher.Wait()
+	}
 }
 
 // catchSignals leaves alone those that were ignored, so that the command inherits that.

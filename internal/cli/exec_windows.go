@@ -5,8 +5,8 @@ import (
 	"os"
 	"os/exec"
 
+	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/environ"
-	"github.com/tfout/tfout/internal/sshagent"
 )
 
 // replaceProcess waits for the command, since Windows cannot replace a process. The console sends it Ctrl-C directly.
@@ -21,6 +21,19 @@ func replaceProcess(program string, args, environment []string) error {
 	return err
 }
 
-func runWithAgent(string, []string, environ.Env, []sshagent.Key) error {
-	return exitError{errors.New("--ssh-key needs a Unix socket, which ssh on Windows cannot use"), statusUsage}
+func runAsParent(program string, args []string, env environ.Env, given app.ForCommand, fileNames []string) error {
+	if len(given.Keys) > 0 {
+		return exitError{errors.New("--ssh-key needs a Unix socket, which ssh on Windows cannot use"), statusUsage}
+	}
+
+	childRunning.Store(true)
+	remove, err := writeFiles(env, fileNames, given.Files)
+	defer remove()
+	if err != nil {
+		return exitError{err, statusFailure}
+	}
+	return replaceProcess(program, args, env.Entries())
 }
+
+// removeIfKilled has no way to here.
+func removeIfKilled(string) (dismiss func()) { return func() {} }

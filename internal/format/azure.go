@@ -7,10 +7,15 @@ import (
 
 // azure is Azure Pipelines' logging commands. The agent takes one command from each line, so a value that stays on
 // its line cannot start another.
-func azure() Dialect {
+func azure() Dialect { return azureWith("") }
+
+// AzureStepOutputs is the dialect azure, with variables that later jobs can see.
+func AzureStepOutputs() Dialect { return azureWith(";isOutput=true") }
+
+func azureWith(further string) Dialect {
 	escape := strings.NewReplacer("%", "%AZP25", "\r", "%0D", "\n", "%0A")
 	command := func(properties, value string) string {
-		return "##vso[task.setvariable variable=" + properties + "]" + escape.Replace(value)
+		return "##vso[task.setvariable variable=" + properties + further + "]" + escape.Replace(value)
 	}
 
 	setSecret := func(variable Variable) string {
