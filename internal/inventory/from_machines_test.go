@@ -155,6 +155,10 @@ func TestMistakesAboutMachines(t *testing.T) {
 	t.Run("a mistyped tag", func(t *testing.T) {
 		oneState(t, webServer("10.0.0.1")).refuses("source: s\ngroup_by: tags.Nmae", nil, `did you mean "Name"`)
 	})
+	t.Run("a constant in place of a path", func(t *testing.T) {
+		oneState(t, webServer("10.0.0.1")).
+			refuses("source: s\nhosts: [{resources: aws_instance, user: root}]", nil, "set: {ansible_user: root}")
+	})
 	t.Run("a mistyped attribute", func(t *testing.T) {
 		oneState(t, webServer("10.0.0.1")).refuses("source: s\ngroup_by: instance_typ", nil, `did you mean "instance_type"`)
 	})

@@ -181,6 +181,22 @@ func (l pathLookups) check() error {
 	}
 
 	use := slices.MinFunc(misspelt, func(a, b pathUse) int { return cmp.Compare(a.String(), b.String()) })
-	return fault.Hint(fmt.Errorf("%s: no host has %s", use, l[use].path),
-		fault.Suggest(l[use].missedKey, slices.Collect(maps.Keys(l[use].keysInstead))))
+	known := slices.Collect(maps.Keys(l[use].keysInstead))
+	hint := fault.Suggest(l[use].missedKey, known)
+	if constant := use.constantHint(l[use].path); constant != "" && fault.Nearest(l[use].missedKey, known) == "" {
+		hint = constant
+	}
+	return fault.Hint(fmt.Errorf("%s: no host has %s", use, l[use].path), hint)
+}
+
+// constantHint is for a path that may have been meant as the value itself, as in `user: root`.
+func (u pathUse) constantHint(path jsonvalue.Path) string {
+	variable := u.variable
+	if u.field == hostrule.User {
+		variable = commonVariables[hostrule.User]
+	}
+	if !isAnsibleSetting(variable) || len(path) > 1 {
+		return ""
+	}
+	return fmt.Sprintf("that key takes the path of an attribute; for a constant, write `set: {%s: %s}`", variable, path)
 }
