@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 
@@ -59,6 +60,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 			return fault.Usage("--format is for the whole inventory, and not for --host or --explain")
 		}
 
+		sources = r.takeConfigFile(sources)
 		a, c, err := r.configure(sources, inventoryDefaults(chosen.name))
 		if err != nil {
 			return err
@@ -67,6 +69,9 @@ hosts come from ansible_host resources, or else from the known machine types.
 			return writeBaseline(command.Context(), a, c, out)
 		}
 		if c.NeedsPlugin != nil && !*explain && chosen.name != "ssh-config" {
+			if oneHost {
+				return fault.Hint(c.NeedsPlugin, "`ansible-inventory -i "+c.File+" --host NAME` shows that host")
+			}
 			return refuseAsScript(c)
 		}
 		if *explain {
@@ -201,4 +206,18 @@ func noHostAdvice(built app.Inventory) []string {
 		"no hosts were found, but these outputs look like addresses: " + fault.List(built.AddressLike),
 		fmt.Sprintf("pass --hosts-from %s, or add to the config file: hosts: [{output: %[1]s}]", built.AddressLike[0]),
 	}
+}
+
+// takeConfigFile takes a lone YAML file for --config, since no state is YAML, and that is what Ansible's -i gets.
+func (r *reader) takeConfigFile(sources []string) (left []string) {
+	if len(sources) != 1 || r.command.Flags().Changed("config") {
+		return sources
+	}
+
+	info, err := os.Stat(sources[0])
+	if err != nil || info.IsDir() || !slices.Contains([]string{".yml", ".yaml"}, filepath.Ext(sources[0])) {
+		return sources
+	}
+	_ = r.command.Flags().Set("config", sources[0])
+	return nil
 }

@@ -307,7 +307,12 @@ func (s *search) describeKeys() string {
 	if slices.Equal(s.keys, []string{""}) {
 		return "it has neither count nor for_each, so it takes no key"
 	}
-	return "the keys are " + fault.List(s.keys)
+
+	keyed := slices.DeleteFunc(slices.Clone(s.keys), func(key string) bool { return key == "" })
+	if len(keyed) < len(s.keys) {
+		return "one instance has no key, and the others have " + fault.List(keyed)
+	}
+	return "the keys are " + fault.List(keyed)
 }
 
 func (s *search) missingInstance() error {
