@@ -319,8 +319,15 @@ options:
     type: list
     elements: str
   jump:
-    description: "Reach the other hosts through this host of the inventory. In a config file, null turns that off."
+    description: "Reach the hosts through this host of the inventory, or through USER@HOST:PORT. In a config file, null turns that off."
     type: str
+  via:
+    description: "Reach the hosts through a cloud's tunnel: ssm, instance-connect or iap. In a config file it may be a map of type, profile, region and project, or null."
+    type: raw
+  host_keys:
+    description: "With by_machine, keep each host key under its machine's identity, so that a replacement is a new host to ssh. The default is by_address."
+    type: str
+    choices: [by_address, by_machine]
   address:
     description: "The kind of address to prefer: public (the default), private, ipv6, or name for the machine's name in DNS."
     type: str
