@@ -154,3 +154,22 @@ func TestHostKeys(t *testing.T) {
 			"-o UserKnownHostsFile=/dev/null -o ControlPath=none blue echo in").has("not the key that the state has")
 	})
 }
+
+func TestAJumpHostsOwnKeyIsPinned(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
+		n := b.withTwoNetworks().withSSHArguments("-o StrictHostKeyChecking=no")
+		n.write("tfout.yml", "plugin: tfout.state.inventory\nsource: s\njump: gate\nhosts: [{output: nodes, host_key: key}]")
+		pinning := func(network string) *box {
+			n.write("s", stateOf(object{"nodes": object{
+				"gate": object{
+					"ip": "127.0.0.1:" + n.gates["blue"], "ansible_user": "gate", "key": n.read(network + "/gate.hostkey.pub"),
+				},
+				"inner": object{"ip": innerAddress + ":" + innerPort, "ansible_user": "app", "key": n.hostKeys["blue"]},
+			}}))
+			return n.box
+		}
+
+		pinning("blue").sh(whereAmI + " -l inner").ok().has("inner is in blue")
+		pinning("green").sh(whereAmI+" -l inner").has("UNREACHABLE", "not the key that the state has")
+	})
+}

@@ -131,7 +131,8 @@ func TestAKeyOfTheAgentIsInNoVariable(t *testing.T) {
 	a, c := configured(t, "source: s\nrelease: [secret_released, secret_key]")
 	notes := withNotes(&a)
 
-	exported, keys, err := a.EnvironmentAndKeys(t.Context(), c, []string{"secret_key"})
+	given, err := a.Exec(t.Context(), c, []string{"secret_key"}, nil)
+	exported, keys := given.Environment, given.Keys
 	testkit.Check(err)
 	equal(t, len(keys), 1)
 	equal(t, format.Apply(exported.Variables, environ.Env{}), environ.Env{"TF_OUT_PLAIN": "p", "TF_OUT_SECRET_RELEASED": "r"})

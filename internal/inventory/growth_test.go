@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tfout/tfout/internal/format"
 	"github.com/tfout/tfout/internal/testkit"
 )
 
@@ -23,10 +24,10 @@ func counted(t *testing.T, count, roles int) estate {
 	})
 }
 
-func rules(count int, format string) string {
+func rules(count int, rule string) string {
 	var text strings.Builder
 	for i := range count {
-		fmt.Fprintf(&text, "\n  - "+format, i)
+		fmt.Fprintf(&text, "\n  - "+rule, i)
 	}
 	return "hosts:" + text.String()
 }
@@ -70,5 +71,21 @@ func TestARuleForEachHostCostsLinearly(t *testing.T) {
 				t.Errorf("ten times the hosts cost %.1f times as much", ratio)
 			}
 		})
+	}
+}
+
+func TestRoutesAreWrittenInLinearMemory(t *testing.T) {
+	cost := func(hosts int) float64 {
+		built := testkit.Must(counted(t, hosts, 1).build("source: s\njump: n0"))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		testkit.Must(format.InventoryYAML(built.Inventory))
+		testkit.Must(built.SSHConfig())
+		runtime.ReadMemStats(&after)
+		return float64(after.TotalAlloc-before.TotalAlloc) / float64(hosts)
+	}
+
+	if few, many := cost(200), cost(2000); many > 1.5*few || many > 20_000 {
+		t.Errorf("a host takes %.0f bytes among 200, and %.0f among 2,000", few, many)
 	}
 }
