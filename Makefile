@@ -1,5 +1,6 @@
 VERSION := $(shell sed -n 's/^const Number = "\(.*\)"/\1/p' internal/version/version.go)
 FUZZTIME ?= 5m
+BENCH ?=
 
 .PHONY: build test lint generate providers bench fuzz dist
 
@@ -19,13 +20,14 @@ providers:
 	scripts/providers.sh
 
 bench:
-	TFOUT_TEST_TOOLS=$$(scripts/tools.sh test bench) go test -tags bench -count=1 -timeout 60m -run '^TestBench' -v ./tests
+	TFOUT_TEST_TOOLS=$$(scripts/tools.sh test bench) go test -tags bench -count=1 -timeout 60m -run '^TestBench$(BENCH)' -v ./tests
 
 FUZZ = FuzzRead:outputs FuzzExcerpts:internal/terraform/hcleval FuzzUnit:internal/terraform/terragrunt \
 	FuzzSource:internal/config FuzzConfig:internal/config FuzzPattern:internal/load FuzzAddress:internal/ref \
 	FuzzExpect:internal/contract FuzzMembers:internal/jsonvalue FuzzSkipper:internal/jsonvalue \
 	FuzzName:internal/ref FuzzStars:internal/ref FuzzLoads:internal/format FuzzYAML:internal/format \
-	FuzzVariables:internal/config/document FuzzInputs:internal/terraform/hcleval FuzzStack:internal/terraform/terragrunt
+	FuzzVariables:internal/config/document FuzzInputs:internal/terraform/hcleval FuzzStack:internal/terraform/terragrunt \
+	FuzzMoment:internal/load FuzzBaseline:internal/change FuzzPlan:internal/planfile
 
 fuzz:
 	for target in $(FUZZ); do \
