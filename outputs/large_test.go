@@ -16,7 +16,8 @@ const largeResource = `{"mode":"managed","type":"t","name":"n","instances":[{"at
 
 // largeState has one more resource, as given, after 1 MB of others.
 func largeState(last string) string {
-	return header + `"outputs":{"a":{"value":"b"}},"resources":[` + strings.Repeat(largeResource+",\n", 11_000) + last + "]}"
+	others := strings.Repeat(largeResource+",\n", 11_000)
+	return header + `"outputs":{"a":{"value":"b"}},"resources":[` + others + last + "]}"
 }
 
 func TestDamageInWhatIsSkipped(t *testing.T) {
@@ -48,8 +49,8 @@ func TestOnlyVerifyChecksTheGrammarOfWhatIsSkipped(t *testing.T) {
 			t.Errorf("%s: %v", last, err)
 		}
 
-		// The second is larger than the scanner's window.
-		for _, input := range []string{largeState(last), largeState(`{"l":[` + strings.Repeat("[0],", 50_000) + last + "]}")} {
+		largerThanTheWindow := `{"l":[` + strings.Repeat("[0],", 50_000) + last + "]}"
+		for _, input := range []string{largeState(last), largeState(largerThanTheWindow)} {
 			_, err := outputs.Read(strings.NewReader(input), outputs.Options{Verify: true})
 			if err == nil || !strings.Contains(err.Error(), "invalid JSON at byte") {
 				t.Errorf("%s, verified: %v", last, err)

@@ -107,7 +107,7 @@ func (s *scanner) value(limit fileio.Limit) ([]byte, error) {
 	}
 }
 
-// uncheckedValue is value for a caller that checks what it uses of a list or an object. isChecked is true if it need not.
+// uncheckedValue is value for a caller that checks what it uses of a list or an object. It need not if isChecked.
 func (s *scanner) uncheckedValue(limit fileio.Limit) (value []byte, isChecked bool, err error) {
 	if c := s.peek(); c != '{' && c != '[' || s.offset() < s.checkedUpTo {
 		value, err = s.value(limit)

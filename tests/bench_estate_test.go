@@ -41,7 +41,7 @@ func TestBenchTerragrunt(t *testing.T) {
 
 	table := newTable(t, "Work", "tfout", "Compared with", "Result")
 	table.row("`vars`, 100 units", ms(times[0]), "`terragrunt` "+ms(theirs),
-		atLeast(t, ratio(theirs, times[0]), 50, "x")+" as fast")
+		atLeast(t, ratio(theirs, times[0]), 50)+" as fast")
 	table.row("`vars`, 1,000 units", ms(times[1]), "100 units", atMost(t, ratio(times[1], times[0]), 12, "x")+" the time")
 }
 
@@ -68,5 +68,5 @@ func TestBenchDistantStates(t *testing.T) {
 			"for s in "+strings.Join(sources, " ")+"; do tfout vars $s "+strings.Join(role, " ")+"; done"))
 
 	table := newTable(t, "Work", "tfout", "One after another", "As fast")
-	table.row("100 states, one sign-in", ms(times[0]), ms(times[1]), atLeast(t, ratio(times[1], times[0]), 10, "x"))
+	table.row("100 states, one sign-in", ms(times[0]), ms(times[1]), atLeast(t, ratio(times[1], times[0]), 10))
 }

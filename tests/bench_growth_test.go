@@ -261,7 +261,8 @@ func markedInstance(b *box, size int) (string, string) {
 func hostsAmongRules(rules int) func(*box, int) (string, string) {
 	return func(b *box, size int) (string, string) {
 		b.write("s", stateOf(object{}, counted(size, rules)...))
-		b.write("tfout.yml", "source: s\nhosts:\n"+repeated(rules, "", "  - {resources: aws_instance, where: {tags.Role: r%d}}\n"))
+		const rule = "  - {resources: aws_instance, where: {tags.Role: r%d}}\n"
+		b.write("tfout.yml", "source: s\nhosts:\n"+repeated(rules, "", rule))
 		return "inventory", addressOf(size - 1)
 	}
 }

@@ -12,7 +12,8 @@ import (
 func TestBenchInit(t *testing.T) {
 	layouts := map[string]func(b *box, stage string, i int){
 		"folders": func(b *box, stage string, i int) {
-			b.write(fmt.Sprintf("%s/s%d/backend.tf", stage, i), s3Block(fmt.Sprintf("bucket = \"b\"\nkey = \"%s/%d\"\n", stage, i)))
+			b.write(fmt.Sprintf("%s/s%d/backend.tf", stage, i),
+				s3Block(fmt.Sprintf("bucket = \"b\"\nkey = \"%s/%d\"\n", stage, i)))
 			b.write(fmt.Sprintf("%s/s%d/main.tf", stage, i), fmt.Sprintf(stackCode, "var.stage"))
 		},
 		"settings files": func(b *box, stage string, i int) {

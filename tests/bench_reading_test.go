@@ -35,7 +35,7 @@ func TestBenchLargeStates(t *testing.T) {
 			}
 			table.row(work, l.name+", "+sizeOf(l.state), ms(times[ours]),
 				"`"+filepath.Base(jobs[theirs].args[0])+"` "+ms(times[theirs]),
-				atLeast(t, ratio(times[theirs], times[ours]), speed, "x"), atMost(t, jobs[ours].cost().megabytes, megabytes, " MB"))
+				atLeast(t, ratio(times[theirs], times[ours]), speed), atMost(t, jobs[ours].cost().megabytes, megabytes, " MB"))
 		}
 
 		row("The last attribute", 0, 4, 25, 30)
@@ -57,7 +57,7 @@ func TestBenchOutputs(t *testing.T) {
 	row := func(work string, b *box, rounds int, goal float64) {
 		equal(t, b.values(), valuesOf(b.run(tofu, "output", "-json").ok().stdout))
 		times := race(rounds, b.job(binary, "vars"), b.job(tofu, "output", "-json"))
-		table.row(work, ms(times[0]), ms(times[1]), atLeast(t, ratio(times[1], times[0]), goal, "x"))
+		table.row(work, ms(times[0]), ms(times[1]), atLeast(t, ratio(times[1], times[0]), goal))
 	}
 	stored := func(state string) *box {
 		b, key := newBox(t), unique()

@@ -76,7 +76,8 @@ var largeStates = sync.OnceValue(func() []layout {
 	const policy = `"{\"Statement\":[{\"Effect\":\"Allow\",\"Action\":[\"s3:Get*\"]}]}"`
 	escaped := strings.NewReplacer(`"some-typical-value"`, policy, `"arn:aws:ec2:eu-west-1:123456789012:x"`, policy)
 	return []layout{
-		{"indented", indented, true}, {"compact", compact.String(), true}, {"escaped", escaped.Replace(compact.String()), false},
+		{"indented", indented, true}, {"compact", compact.String(), true},
+		{"escaped", escaped.Replace(compact.String()), false},
 	}
 })
 

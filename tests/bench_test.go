@@ -60,11 +60,12 @@ const costOutput = "output"
 // of this large process would inherit its high-water mark.
 func (j job) cost() cost {
 	script := `ulimit -v 2900000 && ulimit -t 30 && exec "$0" -f %M -o peak "$@" >` + costOutput
+	args := slices.Concat([]string{"-c", script, tool(j.t, "/usr/bin/time")}, j.args)
 
 	var times []time.Duration
 	var peaks []float64
 	for range 3 {
-		command := j.command(context.Background(), "/bin/sh", slices.Concat([]string{"-c", script, tool(j.t, "/usr/bin/time")}, j.args)...)
+		command := j.command(context.Background(), "/bin/sh", args...)
 		if output, err := command.CombinedOutput(); err != nil {
 			j.t.Fatalf("%.200s: %v: %.500s", strings.Join(j.args, " "), err, output)
 		}
@@ -91,10 +92,10 @@ func newTable(t *testing.T, headings ...string) *table {
 
 func (t *table) row(cells ...string) { t.lines = append(t.lines, "| "+strings.Join(cells, " | ")+" |") }
 
-// atLeast gives a figure with its goal, which 0 stands for the lack of, and fails the test if that is missed.
-func atLeast(t *testing.T, figure, goal float64, unit string) string {
+// atLeast gives a ratio with its goal, and fails the test if that is missed. A goal of 0 is none.
+func atLeast(t *testing.T, figure, goal float64) string {
 	t.Helper()
-	return withGoal(t, figure, goal, unit, figure >= goal)
+	return withGoal(t, figure, goal, "x", figure >= goal)
 }
 
 func atMost(t *testing.T, figure, goal float64, unit string) string {

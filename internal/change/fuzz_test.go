@@ -18,7 +18,8 @@ func FuzzBaseline(f *testing.F) {
 	}
 	seed, _ := marshal([]stateV1{storeState(now)})
 	f.Add(seed)
-	f.Add([]byte(`[{"secret_outputs":["a"],"hosts":[{"name":"web","secret_variables":["v"]}],"secrets":{"iterations":1}},null]`))
+	f.Add([]byte(`[{"secret_outputs":["a"],"hosts":[{"name":"web","secret_variables":["v"]}],` +
+		`"secrets":{"iterations":1}},null]`))
 
 	f.Fuzz(func(t *testing.T, states []byte) {
 		var compact bytes.Buffer

@@ -14,7 +14,7 @@ type Dialect struct {
 	Name string
 	// HasOtherReaders is true for a file that may never become a process's environment, and so has no limit on size.
 	HasOtherReaders bool
-	// PastUsualLimit, if set, names a limit of the reader that a script exceeds, or returns "". Such a limit can be raised.
+	// PastUsualLimit, if set, names a limit of the reader that a script exceeds, or returns "".
 	PastUsualLimit func(script []byte) string
 
 	set func(name, value string) string

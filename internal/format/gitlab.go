@@ -13,7 +13,7 @@ import (
 // variables before a job sees it.
 func gitlab() Dialect {
 	const maxNameLength = 255
-	return Dialect{Name: "gitlab", PastUsualLimit: pastGitLabLimit, set: assign, cannotCarry: func(variable Variable) string {
+	cannotCarry := func(variable Variable) string {
 		switch value := variable.Value; {
 		case hasLineBreak(value):
 			return "a line break"
@@ -25,7 +25,8 @@ func gitlab() Dialect {
 			return "a name of over 255 characters"
 		}
 		return ""
-	}}
+	}
+	return Dialect{Name: "gitlab", PastUsualLimit: pastGitLabLimit, set: assign, cannotCarry: cannotCarry}
 }
 
 // pastGitLabLimit has the defaults of a self-managed instance, which refuses the whole report past either.

@@ -32,8 +32,8 @@ func toYAML(object, markKey []byte) []byte {
 	return w.text
 }
 
-// yamlWriter writes block style as it goes. The YAML library first builds a tree of the whole document, and then a list of
-// its events, which together take a hundred times the memory of the text.
+// yamlWriter writes block style as it goes. The YAML library first builds a tree of the whole document, and then
+// a list of its events, which together take a hundred times the memory of the text.
 type yamlWriter struct {
 	text, markKey []byte
 }
@@ -97,7 +97,7 @@ func (w *yamlWriter) scalar(raw []byte, before string) {
 	w.text = append(w.text, '\n')
 }
 
-// quote is for all text, since YAML 1.1 takes no, 010 and 1:30 for other types. Each of Go's escapes means the same there.
+// quote is for all text, since YAML 1.1 takes no, 010 and 1:30 for other types. Go's escapes mean the same there.
 func (w *yamlWriter) quote(text string) { w.text = strconv.AppendQuote(w.text, text) }
 
 // key leaves the quotes off an ordinary name.

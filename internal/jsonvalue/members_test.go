@@ -86,8 +86,8 @@ func FuzzMembers(f *testing.F) {
 }
 
 // machine has attributes like those of a virtual machine.
-var machine = []byte(`{"availability_zone":"eu-west-1a","id":"i-0123456789abcdef0","ipv6_addresses":[],"monitoring":false,` +
-	`"private_ip":"10.0.0.1","tags":{"Name":"web-1","Role":"web"},"user_data":null,"volumes":[]}`)
+var machine = []byte(`{"availability_zone":"eu-west-1a","id":"i-0123456789abcdef0","ipv6_addresses":[],` +
+	`"monitoring":false,"private_ip":"10.0.0.1","tags":{"Name":"web-1","Role":"web"},"user_data":null,"volumes":[]}`)
 
 // These set each shortcut beside the library's own way.
 
@@ -103,7 +103,8 @@ func BenchmarkMembers(b *testing.B) {
 		for b.Loop() {
 			w := newWalker(machine, lenient)
 			_, _ = w.ReadToken()
-			for w.next(machine) != nil {
+			for w.PeekKind() != '}' {
+				w.next(machine)
 			}
 			w.release()
 		}

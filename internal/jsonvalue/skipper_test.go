@@ -51,7 +51,7 @@ func skipInPieces(raw []byte, size int) (length int, outcome Outcome) {
 func checkSkipper(t *testing.T, raw []byte, pieceSize int) {
 	length, outcome := skipInPieces(raw, pieceSize)
 	if wantLength, want := skipByBytes(raw); length != wantLength || outcome != want {
-		t.Fatalf("%q in pieces of %d: got %d and outcome %d, want %d and %d", raw, pieceSize, length, outcome, wantLength, want)
+		t.Fatalf("%q in pieces of %d: got %d and %d, want %d and %d", raw, pieceSize, length, outcome, wantLength, want)
 	}
 
 	value, err := jsontext.NewDecoder(bytes.NewReader(raw), lenient...).ReadValue()

@@ -11,8 +11,8 @@ import (
 // FuzzMoment holds that no text is taken for now, and that a moment is read back as it is printed.
 func FuzzMoment(f *testing.F) {
 	for _, seed := range []string{
-		"previous", "007", "1700000000000000", "2026-01-02T03:04:05.1234567Z", "2026-01-02 03:04:05+01:00", "2026-01-02", "v.1",
-		"0001-01-01T00:00:00Z",
+		"previous", "007", "1700000000000000", "2026-01-02T03:04:05.1234567Z", "2026-01-02 03:04:05+01:00", "2026-01-02",
+		"v.1", "0001-01-01T00:00:00Z",
 	} {
 		f.Add(seed)
 	}

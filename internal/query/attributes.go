@@ -134,14 +134,16 @@ func (s Selection) addAttributes(ofCall []estate.Attribute) error {
 	return nil
 }
 
+type takenNames map[takenName]bool
+
 // takenName is one that a value of a state has.
 type takenName struct {
 	state *estate.State
 	name  string
 }
 
-func namesOf(states []*estate.State, nameOf func(*estate.Value) string) map[takenName]bool {
-	names := map[takenName]bool{}
+func namesOf(states []*estate.State, nameOf func(*estate.Value) string) takenNames {
+	names := takenNames{}
 	for _, state := range states {
 		for _, value := range state.Values {
 			names[takenName{state, nameOf(value)}] = true
@@ -151,7 +153,7 @@ func namesOf(states []*estate.State, nameOf func(*estate.Value) string) map[take
 }
 
 // addOwnAttribute gives it to each of a pattern's matches that has it. One must.
-func (s Selection) addOwnAttribute(siblings []*estate.State, attribute estate.Attribute, taken map[takenName]bool) error {
+func (s Selection) addOwnAttribute(siblings []*estate.State, attribute estate.Attribute, taken takenNames) error {
 	var miss error
 	isFound := false
 	for _, state := range siblings {
@@ -179,7 +181,7 @@ func (s Selection) addOwnAttribute(siblings []*estate.State, attribute estate.At
 
 // addCallAttribute looks in each group of states, since an inventory keeps those apart. One must have it. It takes neither
 // its state's name nor the prefix.
-func (s Selection) addCallAttribute(groups []Selection, attribute estate.Attribute, taken map[takenName]bool) error {
+func (s Selection) addCallAttribute(groups []Selection, attribute estate.Attribute, taken takenNames) error {
 	var miss error
 	isFound := false
 	for _, group := range groups {
@@ -206,7 +208,7 @@ func (s Selection) addCallAttribute(groups []Selection, attribute estate.Attribu
 	return nil
 }
 
-func (s Selection) checkNameIsFree(attribute estate.Attribute, taken map[takenName]bool) error {
+func (s Selection) checkNameIsFree(attribute estate.Attribute, taken takenNames) error {
 	for _, state := range s.States {
 		switch {
 		case state.Name == attribute.Name:

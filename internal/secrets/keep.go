@@ -19,7 +19,7 @@ func Keep(resource outputs.Resource, wanted map[string]bool) estate.Instance {
 type Keeper struct {
 	schema *schema
 	wanted map[string]bool
-	// names has what was found out about the last instance's attributes, in order. The next one nearly always has the same.
+	// names has what was found out about the last instance's attributes, in order. The next nearly always has the same.
 	names   []attributeName
 	scratch []byte
 }

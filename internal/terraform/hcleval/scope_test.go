@@ -101,9 +101,11 @@ func TestEncryptionKeepsItsInputsOnceTheyAreSettled(t *testing.T) {
 	}
 }
 
-// FuzzInputs takes a variable's value from a flag and from a file. An error must not quote it, since it may be a passphrase.
+// FuzzInputs takes a variable's value from a flag and from a file. It may be a passphrase, so no error may quote it.
 func FuzzInputs(f *testing.F) {
-	for _, seed := range []string{`{a = ["b"]}`, `{"a": ["\u00e9", 1e3]}`, `[`, `{a = [for b in [1] : b]}`, "<<E\nb\nE\n"} {
+	for _, seed := range []string{
+		`{a = ["b"]}`, `{"a": ["\u00e9", 1e3]}`, `[`, `{a = [for b in [1] : b]}`, "<<E\nb\nE\n",
+	} {
 		f.Add(seed)
 	}
 

@@ -179,9 +179,11 @@ func FuzzStack(f *testing.F) {
 dependency "net" { config_path = "../net" }
 `
 	f.Add(unitBlock("a", `values = { stage = "prod" }`), remoteStateWith("values.stage", ""))
-	f.Add(unitBlock("a", "no_dot_terragrunt_stack = true")+unitBlock("b", "enabled = false"), flags+remoteStateWith(`"k"`, ""))
+	f.Add(unitBlock("a", "no_dot_terragrunt_stack = true")+unitBlock("b", "enabled = false"),
+		flags+remoteStateWith(`"k"`, ""))
 	f.Add(unitBlock("a", "autoinclude {\n"+remoteStateWith(`"auto"`, "")+"}"), "")
-	f.Add("stack \"s\" {\nsource = \"../live\"\npath = \"s\"\n}", remoteStateWith(`yamldecode(file("terragrunt.hcl"))[0]`, ""))
+	f.Add("stack \"s\" {\nsource = \"../live\"\npath = \"s\"\n}",
+		remoteStateWith(`yamldecode(file("terragrunt.hcl"))[0]`, ""))
 
 	root := f.TempDir()
 	f.Fuzz(func(t *testing.T, stack, unit string) {
