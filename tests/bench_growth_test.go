@@ -136,6 +136,12 @@ var axes = []axis{
 	}},
 	{"Hosts behind a jump host, as YAML", 4000, behindJump("inventory --format yaml")},
 	{"Hosts behind a jump host, for SSH", 4000, behindJump("inventory --format ssh-config")},
+
+	{"Hosts, searched by `find`", 3000, func(b *box, size int) (string, string) {
+		return "find r0 " + b.write("s", stateOf(object{}, counted(size, 1)...)), fmt.Sprintf("web[%d]", size-1)
+	}},
+	{"Hosts that have changed since a state", 3000, changedHosts("diff --since then")},
+	{"Hosts that have changed since a baseline", 3000, changedHosts("inventory --since baseline")},
 }
 
 // repeated fills in a format with each number below a count.
@@ -272,5 +278,14 @@ func behindJump(args string) func(*box, int) (string, string) {
 		b.write("s", stateOf(object{}, counted(size, 1)...))
 		b.write("tfout.yml", "source: s\njump: web0\n")
 		return args, addressOf(size - 1)
+	}
+}
+
+// changedHosts gives nearly every host another role than it had.
+func changedHosts(args string) func(*box, int) (string, string) {
+	return func(b *box, size int) (string, string) {
+		b.write("then", stateOf(object{}, counted(size, 1)...))
+		b.tfout("inventory", "then", "--format", "baseline", "-o", "baseline").ok()
+		return args + " " + b.write("now", stateOf(object{}, counted(size, size)...)), fmt.Sprint("web", size-1)
 	}
 }

@@ -54,6 +54,8 @@ func FuzzConfig(f *testing.F) {
 		"hosts: [{resources: 'module.a.*', where: {tags.A: [b, null]}, set: {c: [1]}}]",
 		"source: ${A:-a}\nvar: {a: b}\nvar_file: [c]\ngroup_by: [{path: a, prefix: '', split: ','}, resource]\n" +
 			"hosts: [{resources: t, where: {a: {not: 'b*'}}}]",
+		"source: a\ncompose: {a: \"b.c | default('d')\"}\ngroups: {g: e}\nkeyed_groups: [{key: 'f[0]'}]\n" +
+			"hosts: [{resources: t, set: {a: '{{ b }}${C:-c}'}}]",
 		"a: &a [*a]", "---\n---\n", "? [a]\n: b",
 	} {
 		f.Add([]byte(seed))
