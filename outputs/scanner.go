@@ -47,12 +47,18 @@ func newScanner(r io.Reader) (*scanner, error) {
 
 // next passes over white space, and returns the byte after it without taking it.
 func (s *scanner) next() (byte, error) {
-	for {
+	for passed := int64(0); ; {
 		for at, c := range s.unread() {
 			if c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
 				s.start += at
 				return c, nil
 			}
+		}
+
+		// The window keeps this error for the next call, since peek drops it.
+		passed += int64(len(s.unread()))
+		if passed > fileio.MaxOutputs.Bytes {
+			s.err = fileio.MaxOutputs.Exceeded()
 		}
 
 		s.start = len(s.buffer)
