@@ -26,7 +26,7 @@ var reserved = []string{
 	// Words that Jinja never reads as a variable.
 	"False", "None", "True", "false", "none", "not", "self", "true",
 	// tfout's own.
-	"tfout_id", "tfout_ipv6", "tfout_loads", "tfout_passed_over", "tfout_private_ip", "tfout_public_ip",
+	"tfout_id", "tfout_ipv6", "tfout_changes", "tfout_loads", "tfout_passed_over", "tfout_private_ip", "tfout_public_ip",
 	"tfout_resource", "tfout_state", "tfout_tags", "tfout_withheld", "tfout_zone",
 }
 

@@ -173,3 +173,19 @@ func TestAListingShowsALockThatHasNoStateYet(t *testing.T) {
 		})
 	})
 }
+
+func TestAStalledListingNamesItsPattern(t *testing.T) {
+	t.Parallel()
+	newBox(t).withS3(serve(t, "http", hang).Address).tfout("vars", "s3://acme/prod/*", "--timeout", "1s").
+		fails(1, "listing s3://acme/prod/*: timed out").lacks("pipe")
+}
+
+func TestAStateInABucketIsNamedWithoutWhatEveryKeyHas(t *testing.T) {
+	t.Parallel()
+	s := s3Store(t)
+	for _, key := range []string{"env:/prod/monitoring.tfstate", "live/app/terraform.tfstate"} {
+		s.put(key, stateOf(object{"a": 1}))
+	}
+	newBox(t).withS3(s.address).tfout("states", "s3://"+s.name, "--json").ok().
+		has(`"name": "prod_monitoring"`, `"name": "live_app"`)
+}

@@ -1,7 +1,7 @@
 ---
 namespace: tfout
 name: state
-version: 0.2.0
+version: 0.3.0
 readme: README.md
 description: Terraform and OpenTofu outputs as Ansible variables and inventory, through the tfout binary.
 authors: [The tfout authors]

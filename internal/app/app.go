@@ -61,8 +61,8 @@ func (a App) Configure(ctx context.Context, call config.Layer, defaults config.D
 	}
 	choice, err := config.ChooseFile(call, env, defaults, func(name string) bool {
 		// A link that leads nowhere counts, so that it is an error and not passed over.
-		_, err := os.Lstat(name)
-		return err == nil
+		info, err := os.Lstat(name)
+		return err == nil && (info.Size() > 0 || !defaults.AddsToFile)
 	})
 	if err != nil {
 		return config.Config{}, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tfout/tfout/internal/config"
 	"github.com/tfout/tfout/internal/estate"
@@ -38,21 +39,38 @@ var ErrLooksLikeAddress = errors.New("looks like a reference to a resource")
 // Lookup returns the value at each path, with one read for all.
 func (a App) Lookup(ctx context.Context, c config.Config, terms Terms) (Found, error) {
 	selection, err := a.Read(ctx, c)
-	if errors.Is(err, outputs.ErrNoOutput) && slices.ContainsFunc(terms.Texts, ref.LooksLikeAddress) {
-		err = fault.Mark(ErrLooksLikeAddress, err)
-	}
-	if err != nil {
+	switch inModule := slices.IndexFunc(terms.Texts, isModuleOutput); {
+	case errors.Is(err, outputs.ErrNoOutput) && inModule >= 0:
+		return Found{}, inChildModule(err, terms.Texts[inModule])
+	case errors.Is(err, outputs.ErrNoOutput) && slices.ContainsFunc(terms.Texts, ref.LooksLikeAddress):
+		return Found{}, fault.Mark(ErrLooksLikeAddress, err)
+	case err != nil:
 		return Found{}, err
 	}
 
 	resolver := selection.Resolver(selection.Chosen, secrets.Used)
 	return terms.find(selection, func(path string) (*estate.Value, error) {
 		found, err := resolver.Resolve(path)
-		if errors.Is(err, query.ErrNoSuchName) && ref.LooksLikeAddress(path) {
+		switch {
+		case !errors.Is(err, query.ErrNoSuchName):
+		case isModuleOutput(path):
+			err = inChildModule(err, path)
+		case ref.LooksLikeAddress(path):
 			err = fault.Mark(ErrLooksLikeAddress, err)
 		}
 		return found, err
 	})
+}
+
+// isModuleOutput is true for module.NAME.OUTPUT, which is too short to name a resource.
+func isModuleOutput(text string) bool {
+	address, err := ref.ParseAddress(text)
+	return strings.HasPrefix(text, "module.") && (err != nil || address.Type == "module")
+}
+
+func inChildModule(err error, text string) error {
+	return fault.Hint(fault.Reword(err, fmt.Sprintf("%q is a child module's output, and no state holds those", text)),
+		"pass it on with an `output` block in the root module, and apply")
 }
 
 // LookupResources returns the value at each address, with one read for all. The states need have no outputs.

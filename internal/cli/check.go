@@ -27,7 +27,10 @@ that the plan would leave.`,
 	prints := command.Flags().Bool("print", false, "write an expect block for today's outputs")
 	r := newReader(command, env, config.Flag, "prefix", "sensitive")
 	command.RunE = func(command *cobra.Command, sources []string) error {
-		a, c, err := r.configure(sources, withholding)
+		defaults := withholding
+		defaults.AddsToFile = *prints
+		a, c, err := r.configure(sources, defaults)
+
 		var file config.PlanFile
 		file.State, file.Path = config.SplitForState(*plan)
 		switch {

@@ -118,16 +118,25 @@ func statusOf(err error) int {
 	return statusFailure
 }
 
+// The jobs that --help groups the commands by.
+const (
+	forAnsible = "Set up Ansible"
+	forShells  = "Give outputs to a shell"
+	forLooking = "Look into states"
+	forChanges = "See what changed"
+)
+
 // commands lists what builds each command, in the order of --help.
 var commands = []struct {
-	name  string
-	build func(environ.Env) *cobra.Command
+	name, job string
+	build     func(environ.Env) *cobra.Command
 }{
-	{"init", initCommand},
-	{"list", listCommand}, {"get", getCommand}, {"vars", varsCommand}, {"env", envCommand}, {"exec", execCommand},
-	{"inventory", inventoryCommand}, {"states", statesCommand}, {"check", checkCommand},
-	{"diff", diffCommand}, {"history", historyCommand}, {"find", findCommand},
-	{"install", installCommand}, {"plugin", pluginCommand},
+	{"init", forAnsible, initCommand}, {"install", forAnsible, installCommand},
+	{"inventory", forAnsible, inventoryCommand}, {"vars", forAnsible, varsCommand},
+	{"env", forShells, envCommand}, {"exec", forShells, execCommand}, {"get", forShells, getCommand},
+	{"list", forLooking, listCommand}, {"states", forLooking, statesCommand}, {"find", forLooking, findCommand},
+	{"diff", forChanges, diffCommand}, {"history", forChanges, historyCommand}, {"check", forChanges, checkCommand},
+	{"plugin", "", pluginCommand},
 }
 
 // NewRoot returns the tree of commands. If args start with one's name it has only that one, which is quicker to build.
@@ -137,7 +146,8 @@ func NewRoot(env environ.Env, args ...string) *cobra.Command {
 		Use:   "tfout",
 		Short: "Hand Terraform and OpenTofu outputs to Ansible and to shells",
 		Long: `tfout reads Terraform or OpenTofu state where it lives, and hands its outputs to
-Ansible and to shells. It needs no terraform and no init, and it never writes.
+Ansible and to shells. It never writes to a state. To start, run
+"tfout init REPOSITORY" in the folder of your playbooks.
 
 A SOURCE is a Terraform directory, a Terragrunt unit, a state file, - for
 standard input, or a URL:
@@ -166,7 +176,9 @@ Exit status: 1 failure, 2 usage, 3 not found, 4 access denied,
 		}
 	}
 	for _, command := range commands {
-		root.AddCommand(command.build(env))
+		built := command.build(env)
+		built.Annotations = map[string]string{topicKey: command.job}
+		root.AddCommand(built)
 	}
 	return root
 }

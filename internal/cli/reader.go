@@ -59,6 +59,7 @@ func newReader(command *cobra.Command, env environ.Env, scope config.Scope, with
 		} else {
 			flags.Var(flag, declared.Flag(), help)
 		}
+		_ = flags.SetAnnotation(declared.Flag(), topicKey, []string{declared.Topic})
 		if declared.Choices != nil {
 			complete(command, declared.Flag(), func() []string { return declared.Choices })
 		}

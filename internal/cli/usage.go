@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,6 +54,9 @@ func printUsage(command *cobra.Command) error {
 	return err
 }
 
+// topicKey is the annotation that has a flag's heading.
+const topicKey = "topic"
+
 // Usage returns a command's synopsis, examples, subcommands and flags.
 func Usage(command *cobra.Command, width int) string {
 	var text strings.Builder
@@ -65,17 +70,47 @@ func Usage(command *cobra.Command, width int) string {
 		text.WriteString("\nExamples:\n" + command.Example + "\n")
 	}
 
-	if command.HasAvailableSubCommands() {
-		text.WriteString("\nCommands:\n")
-		for _, sub := range command.Commands() {
-			if sub.IsAvailableCommand() {
-				fmt.Fprintf(&text, "  %-11s %s\n", sub.Name(), sub.Short)
-			}
+	heading := ""
+	for _, sub := range command.Commands() {
+		if !sub.IsAvailableCommand() {
+			continue
 		}
+		if job := cmp.Or(sub.Annotations[topicKey], "Other commands"); job != heading {
+			heading = job
+			text.WriteString("\n" + heading + ":\n")
+		}
+		fmt.Fprintf(&text, "  %-11s %s\n", sub.Name(), sub.Short)
+	}
+	return text.String() + flagsByTopic(command, width)
+}
+
+// flagsByTopic puts the common flags first. A command with few has no other heading.
+func flagsByTopic(command *cobra.Command, width int) (text string) {
+	const few = 10
+
+	var all []*pflag.Flag
+	command.Flags().VisitAll(func(flag *pflag.Flag) { all = append(all, flag) })
+
+	topics, sets := []string{"Flags"}, map[string]*pflag.FlagSet{}
+	for _, flag := range all {
+		topic := strings.Join(flag.Annotations[topicKey], "")
+		if topic == "" || len(all) <= few {
+			topic = topics[0]
+		}
+		if !slices.Contains(topics, topic) {
+			topics = append(topics, topic)
+		}
+
+		if sets[topic] == nil {
+			sets[topic] = &pflag.FlagSet{SortFlags: false}
+		}
+		sets[topic].AddFlag(flag)
 	}
 
-	if flags := command.Flags().FlagUsagesWrapped(width); flags != "" {
-		text.WriteString("\nFlags:\n" + flags)
+	for _, topic := range topics {
+		if sets[topic] != nil && sets[topic].HasAvailableFlags() {
+			text += "\n" + topic + ":\n" + sets[topic].FlagUsagesWrapped(width)
+		}
 	}
-	return text.String()
+	return text
 }

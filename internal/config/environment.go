@@ -27,6 +27,8 @@ type Defaults struct {
 	Use secrets.Use
 	// Compares is for an inventory or a diff, which heed TFOUT_SINCE and TFOUT_PLAN.
 	Compares bool
+	// AddsToFile is for a command whose output is appended to ./tfout.yml, which the shell may just have made.
+	AddsToFile bool
 	// ForGroup is for a config file that gives one group its variables, and no hosts.
 	ForGroup bool
 }

@@ -58,6 +58,8 @@ type Option struct {
 	// Value names the flag's value in --help.
 	Value string
 	Help  string
+	// Topic is the heading that it stands under in --help. It is empty for one that most people need.
+	Topic string
 	// Choices, if set, are the only values.
 	Choices []string
 	read    reader
@@ -80,8 +82,19 @@ func (o Option) Flag() string { return strings.ReplaceAll(cmp.Or(o.FlagName, o.N
 
 // In returns the options that can be written in any of the given places.
 func In(scope Scope) []Option {
-	all := slices.Concat(sourceOptions(), selectionOptions(), inventoryOptions(), objectOptions())
+	all := slices.Concat(
+		under("Finding the state", sourceOptions()), under("Reading it", readingOptions()),
+		under("Choosing outputs", selectionOptions()), under("Hosts and groups", inventoryOptions()), objectOptions())
 	return slices.DeleteFunc(all, func(o Option) bool { return o.Scope&scope == 0 })
+}
+
+func under(topic string, options []Option) []Option {
+	for i, option := range options {
+		if option.Name != "config" && option.Name != "workspace" && !option.compares {
+			options[i].Topic = topic
+		}
+	}
+	return options
 }
 
 func sourceOptions() []Option {
@@ -146,6 +159,11 @@ func sourceOptions() []Option {
 			Help:           "Read an earlier version: a serial, a time, a version's ID, or previous for the one before the last apply.",
 			read:           readAt,
 		},
+	}
+}
+
+func readingOptions() []Option {
+	return []Option{
 		{
 			Name: "lineage", Kind: Text, Scope: everywhere, Value: "ID",
 			describesState: true,

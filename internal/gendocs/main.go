@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/backends/all"
@@ -47,52 +49,68 @@ func files() map[string]string {
 }
 
 func reference() string {
-	var page strings.Builder
-	page.WriteString("<!-- " + notice + " -->\n# Reference\n\n## Commands\n")
-	root := cli.NewRoot(nil)
-	shared := map[string]bool{"verbose": true}
-	for _, declared := range config.In(config.Flag) {
-		shared[declared.Flag()] = true
-	}
+	return "<!-- " + notice + " -->\n# Reference\n" + commandsSection() + optionsSection() +
+		"\n## Reserved names\n\nAn output with one of these names, or one that starts with `ansible_` or " +
+		"`_ansible_`, arrives in Ansible as `tf_NAME`:\n\n" + code(slices.Sorted(slices.Values(ansible.ReservedNames()))) + "\n"
+}
 
-	for _, command := range root.Commands() {
+// commandsSection has each command's own flags. Its examples are left to --help and the man pages.
+func commandsSection() string {
+	var page strings.Builder
+	page.WriteString("\n## Commands\n\n`tfout COMMAND --help` adds examples, and the [options](#options) that it takes. " +
+		"`tfout completion SHELL` prints a\ncompletion script.\n")
+	for _, command := range cli.NewRoot(nil).Commands() {
 		if !command.IsAvailableCommand() {
 			continue
 		}
-		for name := range shared {
-			_ = command.Flags().MarkHidden(name)
-		}
-		fmt.Fprintf(&page, "\n### %s\n\n```text\n%s\n\n%s```\n", command.Name(), command.Long, cli.Usage(command, 100))
-	}
 
-	page.WriteString(
-		"\n`tfout completion bash|zsh|fish|powershell` prints a completion script, and `tfout --version` the version.\n" +
-			"\n## Options\n\nA flag is written with dashes, as in `--backend-config`. Every command that reads state also " +
-			"takes `--verbose`, which\n" +
-			"says what chose each state, and which kind of credential read it. *State* is one entry under `states`.\n\n" +
-			"| Option | Where | Meaning |\n|---|---|---|\n")
+		fmt.Fprintf(&page, "\n### `tfout %s`\n\n%s.\n\n", command.Use, command.Short)
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			_, isShared := flag.Annotations["topic"]
+			if value, help := pflag.UnquoteUsage(flag); !isShared && flag.Name != "verbose" {
+				fmt.Fprintf(&page, "- `%s`: %s\n", strings.TrimSpace("--"+flag.Name+" "+value), help)
+			}
+		})
+	}
+	return page.String()
+}
+
+func optionsSection() string {
+	var page strings.Builder
+	page.WriteString("\n## Options\n\nAs a flag, an option has dashes, as in `--backend-config`. " +
+		"`--verbose` says what chose each state, and which kind of\ncredential read it. " +
+		"*State* is one entry under `states`, and *all* is every place.\n\n| Option | Where | Meaning |\n|---|---|---|\n")
+
+	options := config.In(^0)
+	for i := 0; i < len(options); {
+		declared := options[i]
+		var names []string
+		for ; i < len(options) && options[i].Help == declared.Help; i++ {
+			names = append(names, strings.Fields(options[i].Name+" "+options[i].Alias)...)
+		}
+		fmt.Fprintf(&page, "| %s | %s | %s |\n", code(names), placesOf(declared.Scope), declared.Help)
+	}
+	return page.String()
+}
+
+func placesOf(scope config.Scope) string {
+	const task = config.Module | config.Action
 	places := []struct {
 		scope config.Scope
 		name  string
 	}{
+		{config.Flag | task | config.Lookup | config.File | config.Entry, "all"},
 		{config.Flag, "flag"}, {config.VarsFlag, "`vars` and `inventory` flag"}, {config.InventoryFlag, "`inventory` flag"},
-		{config.Module, "module"},
-		{config.Action, "action"}, {config.Lookup, "lookup"}, {config.File, "config"}, {config.Entry, "state"},
+		{task, "task"}, {config.Action, "action plugin"}, {config.Lookup, "lookup"}, {config.File, "config"}, {config.Entry, "state"},
 	}
 
-	for _, declared := range config.In(^0) {
-		var where []string
-		for _, place := range places {
-			if declared.Scope&place.scope != 0 {
-				where = append(where, place.name)
-			}
+	var names []string
+	for _, place := range places {
+		if scope&place.scope == place.scope {
+			names, scope = append(names, place.name), scope&^place.scope
 		}
-		fmt.Fprintf(&page, "| %s | %s | %s |\n", code(strings.Fields(declared.Name+" "+declared.Alias)),
-			strings.Join(where, ", "), declared.Help)
 	}
-	page.WriteString("\n## Reserved names\n\nAn output with one of these names, or one that starts with `ansible_` or " +
-		"`_ansible_`, arrives in Ansible as `tf_NAME`:\n\n")
-	return page.String() + code(slices.Sorted(slices.Values(ansible.ReservedNames()))) + "\n"
+	return strings.Join(names, ", ")
 }
 
 func code(names []string) string {
@@ -105,10 +123,10 @@ func code(names []string) string {
 func settings() string {
 	var page strings.Builder
 	page.WriteString("<!-- " + notice +
-		" -->\n# Backend settings\n\nA setting beats its variables, and the first variable that is set wins. " +
+		" -->\n# Backend settings\n\nEach is a string unless it says otherwise. It beats its variables, of which the first that is set wins.\n" +
 		"[Backends](backends.md) explains the credentials.\n")
 	for _, driver := range all.Drivers() {
-		fmt.Fprintf(&page, "\n## %s\n\n| Setting | Type | Variables | Meaning |\n|---|---|---|---|\n", driver.Name)
+		fmt.Fprintf(&page, "\n## %s\n\n", driver.Name)
 		if ignored := settingRows(&page, "", driver.Settings); len(ignored) > 0 {
 			fmt.Fprintf(&page, "\nAccepted and ignored: %s.\n", code(ignored))
 		}
@@ -122,11 +140,23 @@ func settingRows(page *strings.Builder, parent string, declared []backends.Setti
 			ignored = append(ignored, parent+setting.Name)
 			continue
 		}
-		kind := setting.Type.String()
-		if setting.Required {
-			kind += ", required"
+
+		var notes []string
+		if kind := setting.Type.String(); kind != "string" {
+			notes = append(notes, kind)
 		}
-		fmt.Fprintf(page, "| `%s%s` | %s | %s | %s |\n", parent, setting.Name, kind, code(setting.Env), setting.Help)
+		if setting.Required {
+			notes = append(notes, "required")
+		}
+		if len(setting.Env) > 0 {
+			notes = append(notes, code(setting.Env))
+		}
+
+		name := "`" + parent + setting.Name + "`"
+		if len(notes) > 0 {
+			name += " (" + strings.Join(notes, "; ") + ")"
+		}
+		fmt.Fprintf(page, "- %s: %s\n", name, setting.Help)
 		ignored = append(ignored, settingRows(page, parent+setting.Name+".", setting.Fields)...)
 	}
 	return ignored

@@ -9,6 +9,7 @@ import (
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/fileio"
+	"github.com/tfout/tfout/internal/ref"
 )
 
 // ErrOffline is what an offline survey could not do.
@@ -37,7 +38,19 @@ func (l Loader) expandBelow(ctx context.Context, spec Spec, purpose Purpose) ([]
 	case writtenErr == nil && (purpose == SurveyOffline || spec.Workspace.Asked != "" || l.exists(ctx, written)):
 		return []Spec{spec}, nil
 	}
-	return l.expand(ctx, below)
+
+	matches, err := l.expand(ctx, below)
+	for i := range matches {
+		matches[i].Name = nameBelow(spec.Name, strings.TrimPrefix(matches[i].Source, strings.TrimSuffix(whole.location, "**")))
+	}
+	return matches, err
+}
+
+// nameBelow leaves out what every state's key has: env:/prod/app.tfstate is prod_app.
+func nameBelow(prefix, key string) string {
+	key = strings.NewReplacer("env:/", "", ".tfstateenv:", "/").Replace(key)
+	short := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(key, "/terraform.tfstate"), "/default.tfstate"), ".tfstate")
+	return ref.StateName(prefix, cmp.Or(short, key))
 }
 
 func (l Loader) expandBelowPath(ctx context.Context, spec Spec) ([]Spec, error) {

@@ -92,8 +92,12 @@ func (l Loader) canList(found target) bool {
 }
 
 func (l Loader) list(ctx context.Context, whole target) ([]backends.Listed, error) {
+	l.progress.listing.Store(&whole.location)
 	pauses := backoff{loader: l, location: whole.location}
 	objects, err := retry(ctx, pauses, func() ([]backends.Listed, error) { return l.Drivers.List(ctx, whole.Source) })
+	if ctx.Err() == nil {
+		l.progress.listing.Store(nil)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", whole.location, err)
 	}

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/estate"
@@ -33,6 +35,11 @@ type target struct {
 func (t target) row() *estate.State {
 	return &estate.State{Entry: t.spec.Entry, Location: t.location, Identity: t.identity, Stack: t.spec.stack, Err: t.err}
 }
+
+// namesVersion matches the ways in which the clouds' own tools write one.
+var namesVersion = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(s3|gs|azurerm)://.*\?(versionid|generation|snapshot)=|^gs://.*#\d{16}$`)
+})
 
 func isURL(source string) bool {
 	const schemeCharacters = "abcdefghijklmnopqrstuvwxyz0123456789+.-"
@@ -66,6 +73,9 @@ func (l Loader) find(ctx context.Context, spec Spec) (target, error) {
 		return l.findBySettings(spec, backends.Source{
 			Backend: spec.Backend, Settings: spec.Settings, Exact: spec.Settings != nil,
 		})
+	case strings.ContainsAny(spec.Source, "?#") && namesVersion().MatchString(spec.Source):
+		return target{}, fault.HintWith(fault.Usage("a version cannot be part of a source, where it would count as part of the name"),
+			"give its ID with %s", fault.Named("at"))
 	case isURL(spec.Source):
 		source, err := l.Drivers.ParseURL(spec.Source)
 		if err != nil {

@@ -47,7 +47,7 @@ func (l Loader) Read(ctx context.Context, request Request) ([]*estate.State, err
 	ctx, cancel := l.begin(ctx, request)
 	defer cancel()
 
-	targets, err := withinLimit(ctx, request, func(ctx context.Context) ([]target, error) {
+	targets, err := l.withinLimit(ctx, request, func(ctx context.Context) ([]target, error) {
 		return l.findAll(ctx, request)
 	})
 	if err != nil {
@@ -91,15 +91,20 @@ func (l *Loader) begin(ctx context.Context, request Request) (context.Context, c
 }
 
 // withinLimit bounds the finding of the states, which may list stores and run commands.
-func withinLimit(
+func (l Loader) withinLimit(
 	ctx context.Context, request Request, find func(context.Context) ([]target, error),
 ) ([]target, error) {
 	found, err := deadline.Run(ctx, deadline.From(request.Started, max(request.longestTimeout(), request.Timeout)), find)
-	if _, timedOut := errors.AsType[deadline.Exceeded](err); timedOut {
-		return nil, fault.HintWith(fmt.Errorf("reading the configuration: %w", err),
-			"a file may be a pipe that nothing writes to; if listing or a command is slow, raise %s", fault.Named("timeout"))
+	if _, timedOut := errors.AsType[deadline.Exceeded](err); !timedOut {
+		return found, err
 	}
-	return found, err
+
+	if pattern := l.progress.listing.Load(); pattern != nil {
+		return nil, fault.HintWith(fmt.Errorf("listing %s: %w", *pattern, err),
+			"check the connection; for a large store, narrow the pattern or raise %s", fault.Named("timeout"))
+	}
+	return nil, fault.HintWith(fmt.Errorf("reading the configuration: %w", err),
+		"a file may be a pipe that nothing writes to; if a command is slow, raise %s", fault.Named("timeout"))
 }
 
 // findAll finds every state, and says what it found before any is read.

@@ -116,6 +116,7 @@ func (r *reader) readNow(ctx context.Context, from target) (*estate.State, targe
 		state = r.readGuarded(ctx, from)
 	}
 	if state.Err != nil {
+		state.Err = from.blameWorkspace(state.Err)
 		return state, from
 	}
 
@@ -126,6 +127,20 @@ func (r *reader) readNow(ctx context.Context, from target) (*estate.State, targe
 		return refused, from
 	}
 	return state, from
+}
+
+// blameWorkspace says what chose a workspace that does not exist, unless the user has just asked for it.
+func (t target) blameWorkspace(err error) error {
+	name := t.Source.Workspace
+	switch {
+	case !IsAbsent(err), name == "", name == backends.DefaultWorkspace, t.spec.Workspace.Asked != "":
+		return err
+	case t.WorkspaceFile != "":
+		return fault.HintFirst(err, "`terraform workspace select` chose it, in "+t.WorkspaceFile)
+	case name == t.spec.Workspace.Ambient:
+		return fault.HintFirst(err, "TF_WORKSPACE chose it, so unset that if it is meant for another stack")
+	}
+	return err
 }
 
 // failed returns the row of a state that could not be read.

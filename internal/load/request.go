@@ -97,7 +97,11 @@ const (
 
 // Progress counts the states that have been found, those of them that have been read, and the jobs that are pausing
 // after a fault.
-type Progress struct{ Found, Done, Retrying atomic.Int64 }
+type Progress struct {
+	Found, Done, Retrying atomic.Int64
+	// listing is the pattern that a store is being asked for.
+	listing atomic.Pointer[string]
+}
 
 func (r Request) longestTimeout() (longest time.Duration) {
 	for _, spec := range r.Specs {

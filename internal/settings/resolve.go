@@ -93,7 +93,13 @@ func unknownSetting(declared []Setting, parent, name string) error {
 	for i, setting := range declared {
 		names[i] = setting.Name
 	}
-	return fault.Hint(fmt.Errorf("unknown setting %q", parent+name), fault.SuggestKey(name, names))
+
+	const maxListed = 20
+	hint := fault.SuggestKey(name, names)
+	if len(names) > maxListed && fault.Nearest(name, names) == "" {
+		hint = `check it against the manual's page "Backend settings"`
+	}
+	return fault.Hint(fmt.Errorf("unknown setting %q", parent+name), hint)
 }
 
 func (c *Config) set(setting Setting, value any, origin, parent string) error {

@@ -8,7 +8,7 @@ import (
 )
 
 // Number is the version of the binary and of the collection. The Makefile reads it from this line.
-const Number = "0.2.0"
+const Number = "0.3.0"
 
 // Full is Number, with the commit where the Go toolchain recorded one.
 func Full() string {

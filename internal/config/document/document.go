@@ -53,6 +53,9 @@ func Parse(data []byte, file string, env environ.Env) (Node, error) {
 	if err != nil && bytes.Contains(data, []byte(" {{")) {
 		return Node{}, fault.Hint(syntaxError(err, file), JinjaHint)
 	}
+	if err != nil && regexp.MustCompile(`[{\[][^"'\n]*\$\{`).Match(data) {
+		return Node{}, fault.Hint(syntaxError(err, file), `inside {...} or [...], put "${NAME}" in quotes`)
+	}
 	if err != nil {
 		return Node{}, syntaxError(err, file)
 	}

@@ -2,6 +2,7 @@ package workdir
 
 import (
 	"bytes"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -109,7 +110,7 @@ func evaluateOverrides(
 
 			settings, err := config.ReadSettings(path)
 			if err != nil {
-				return result, fault.Usage("backend config: %w", err)
+				return result, fault.Hint(fault.Usage("backend config: %w", err), override.suggestFile(terraformDir))
 			}
 
 			for name, value := range settings {
@@ -150,6 +151,29 @@ func (o Override) path(terraformDir string) (string, error) {
 	}
 	return "", fault.Hint(fault.Usage("%s could be %s or %s, which differ", o.File, path, inTerraformDir),
 		"write "+inTerraformDir+" or "+fileio.Absolute(path))
+}
+
+// suggestFile names the files of the same kind that are where a missing one was looked for.
+func (o Override) suggestFile(terraformDir string) string {
+	var beside []string
+	for _, dir := range []string{o.Dir, terraformDir} {
+		path := fileio.Resolve(dir, o.File)
+		if fileio.Exists(path) {
+			return ""
+		}
+
+		entries, _ := os.ReadDir(filepath.Dir(path))
+		for _, entry := range entries {
+			if ending := filepath.Ext(path); ending != "" && filepath.Ext(entry.Name()) == ending {
+				beside = append(beside, entry.Name())
+			}
+		}
+	}
+
+	if len(beside) == 0 {
+		return ""
+	}
+	return "that folder has " + fault.List(beside)
 }
 
 func haveDifferentText(a, b string) bool {

@@ -33,7 +33,7 @@ func (q Query) setVariables(dir directory) error {
 func (o Override) variableFile(terraformDir string) (string, error) {
 	path, err := o.path(terraformDir)
 	if err == nil && !fileio.Exists(path) {
-		err = fault.Usage("%s: there is no file %s", o.Origin, fault.Argument(path))
+		err = fault.Hint(fault.Usage("%s: there is no file %s", o.Origin, fault.Argument(path)), o.suggestFile(terraformDir))
 	}
 	return path, err
 }
