@@ -19,9 +19,13 @@ type twoNetworks struct {
 	gates, hostKeys map[string]string
 }
 
-// standIn takes the place of aws and gcloud. It accepts only the documented arguments, and relays to that machine's network.
+// standIn takes the place of aws and gcloud. It accepts only the documented arguments, and relays to that machine's
+// network.
 const standIn = `#!/bin/sh
-relay() { exec ssh -F none -i %[1]s -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no -q -p $1 -W %[2]s gate@127.0.0.1; }
+relay() {
+  exec ssh -F none -i %[1]s -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no -q \
+    -p $1 -W %[2]s gate@127.0.0.1
+}
 for network in blue:%[3]s green:%[4]s; do
   name=${network%%:*}
   case "${0##*/} $*" in
@@ -50,12 +54,14 @@ func (b *box) withTwoNetworks() twoNetworks {
 	}
 
 	// Connections are shared, as by default. The box's own path is too long to hold a socket.
-	n.box = b.with("ANSIBLE_SSH_CONTROL_PATH_DIR="+must(os.MkdirTemp(scratch, "")), "ANSIBLE_PRIVATE_KEY_FILE="+b.path("key"))
+	n.box = b.with("ANSIBLE_SSH_CONTROL_PATH_DIR="+must(os.MkdirTemp(scratch, "")),
+		"ANSIBLE_PRIVATE_KEY_FILE="+b.path("key"))
 	return n.withSSHArguments("-o ControlMaster=auto -o ControlPersist=3s")
 }
 
 func (n twoNetworks) withSSHArguments(arguments string) twoNetworks {
-	n.box = n.with("ANSIBLE_SSH_ARGS=" + arguments + " -F none -o BatchMode=yes -o UserKnownHostsFile=" + n.path("known_hosts"))
+	n.box = n.with("ANSIBLE_SSH_ARGS=" + arguments +
+		" -F none -o BatchMode=yes -o UserKnownHostsFile=" + n.path("known_hosts"))
 	return n
 }
 
@@ -75,7 +81,8 @@ func (n twoNetworks) configure(keys, ruleKeys string, machines ...testkit.Instan
 }
 
 // whereAmI prints each host's home, which is in its own network's folder.
-const whereAmI = "ansible all -i tfout.yml -f 1 -m raw -a 'echo {{ inventory_hostname }} is in $(basename $(dirname $HOME))'"
+const whereAmI = "ansible all -i tfout.yml -f 1 -m raw " +
+	"-a 'echo {{ inventory_hostname }} is in $(basename $(dirname $HOME))'"
 
 func TestTunnelsReachTwoHostsThatShareAnAddress(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {

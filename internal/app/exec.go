@@ -23,9 +23,9 @@ type ForCommand struct {
 	Files [][]byte
 }
 
-// Exec is Environment, and what is at some paths as private keys and as files. No variable holds one of those keys, even if
-// it is released. The program is then a play, whose gathered facts put its environment in the cache, so other secrets too
-// must be released.
+// Exec is Environment, and what is at some paths as private keys and as files. No variable holds one of those keys,
+// even if it is released. The program is then a play, whose gathered facts put its environment in the cache, so other
+// secrets too must be released.
 func (a App) Exec(ctx context.Context, c config.Config, keyPaths, filePaths []string) (given ForCommand, err error) {
 	if len(keyPaths)+len(filePaths) == 0 {
 		given.Environment, err = a.Environment(ctx, c)
@@ -63,8 +63,8 @@ func (a App) Exec(ctx context.Context, c config.Config, keyPaths, filePaths []st
 	return given, err
 }
 
-// takeFiles returns a string as it is, and any other value as JSON. A secret that goes into a file whole is taken out of
-// those chosen, since the file is where it is used.
+// takeFiles returns a string as it is, and any other value as JSON. A secret that goes into a file whole is taken out
+// of those chosen, since the file is where it is used.
 func takeFiles(selection *query.Selection, paths []string) (files [][]byte, taken []*estate.Value, err error) {
 	resolver, isInFile := selection.Resolver(selection.All(), secrets.Used), map[string]bool{}
 	for _, path := range paths {

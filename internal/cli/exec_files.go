@@ -30,8 +30,8 @@ func parseFiles(pairs []string) (names, paths []string, err error) {
 	return names, paths, nil
 }
 
-// newPrivateFolder prefers the places that are in memory. The files need real paths, since many programs resolve links, or
-// put a lock beside their file.
+// newPrivateFolder prefers the places that are in memory. The files need real paths, since many programs resolve links,
+// or put a lock beside their file.
 func newPrivateFolder(env environ.Env) (folder string, err error) {
 	var parents []string
 	if runtime.GOOS == "linux" {

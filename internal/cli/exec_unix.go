@@ -22,8 +22,8 @@ func replaceProcess(program string, args, environment []string) error {
 	return syscall.Exec(program, args, environment) //nolint:gosec // Running the user's command is the point.
 }
 
-// runAsParent stays as the command's parent, since the agent is in this process and the files must be removed. It ends as
-// the command did.
+// runAsParent stays as the command's parent, since the agent is in this process and the files must be removed. It ends
+// as the command did.
 func runAsParent(program string, args []string, env environ.Env, given app.ForCommand, fileNames []string) error {
 	// From here a signal is the command's, so none can end tfout before the socket and the files are removed.
 	signals := catchSignals()
@@ -51,7 +51,8 @@ func runAsParent(program string, args []string, env environ.Env, given app.ForCo
 	return nil
 }
 
-// provide writes the files and starts the agent, and names them in env. The caller must call release, even after an error.
+// provide writes the files and starts the agent, and names them in env. The caller must call release, even after an
+// error.
 func provide(env environ.Env, given app.ForCommand, fileNames []string) (release func(), err error) {
 	removeFiles, err := writeFiles(env, fileNames, given.Files)
 	if err != nil || len(given.Keys) == 0 {
@@ -69,7 +70,8 @@ func provide(env environ.Env, given app.ForCommand, fileNames []string) (release
 	}, nil
 }
 
-// removeIfKilled starts a shell that outlives tfout just long enough to remove a folder, since tfout cannot catch SIGKILL.
+// removeIfKilled starts a shell that outlives tfout just long enough to remove a folder, since tfout cannot catch
+// SIGKILL.
 func removeIfKilled(folder string) (dismiss func()) {
 	//nolint:gosec // The folder is an argument, and not part of the script.
 	watcher := exec.Command("/bin/sh", "-c", `read -r _; rm -rf -- "$0"`, folder)

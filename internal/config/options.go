@@ -323,7 +323,7 @@ func inventoryOptions() []Option {
 		},
 		{
 			Name: "address", Kind: Text, Scope: InventoryFlag | File, Value: "KIND",
-			Help:    "The kind of address to prefer: public (the default), private, ipv6, or name for the machine's name in DNS.",
+			Help:    "The kind of address to prefer: public (the default), private, ipv6, or name where DNS knows the hosts.",
 			Choices: hostrule.Preferences(),
 			read:    into(func(l *Layer) *given[string] { return &l.address }, parseAddress),
 		},

@@ -75,7 +75,9 @@ func (a *addresses) read(attributes estate.Fields, from hostrule.Fields, doubts 
 }
 
 // readPath counts an IPv6 address as such in any field. An IPv4 address in the ipv6 field is a provider's mistake.
-func (a *addresses) readPath(attributes estate.Fields, field string, path jsonvalue.Path, doubts func(netip.Addr) doubt) {
+func (a *addresses) readPath(
+	attributes estate.Fields, field string, path jsonvalue.Path, doubts func(netip.Addr) doubt,
+) {
 	for _, text := range attributes.Whole().Texts(path) {
 		for _, address := range guestAddresses(text) {
 			level := noDoubt

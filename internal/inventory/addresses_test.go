@@ -50,7 +50,8 @@ func TestLibvirtsLastingID(t *testing.T) {
 
 func TestAGuestsBridgesAreNotItsAddress(t *testing.T) {
 	const none = "a.no-address.invalid"
-	const bpg = `"network_device":[{"mac_address":"BC:24:11:00:00:01"}],"mac_addresses":["02:42","bc:24:11:00:00:01","9a"],`
+	const bpg = `"network_device":[{"mac_address":"BC:24:11:00:00:01"}],
+		"mac_addresses":["02:42","bc:24:11:00:00:01","9a"],`
 	for name, c := range map[string]struct{ resourceType, attributes, want string }{
 		"vSphere by DHCP": {
 			"vsphere_virtual_machine",

@@ -239,8 +239,8 @@ func fromResources(plan Plan, state *estate.State, resources resources, joins *j
 	return combine(skipped, declared, machines), err
 }
 
-// replacingRules returns the rules that take no machine of a state, since they found hosts that it declares. A play would
-// otherwise run twice on one machine.
+// replacingRules returns the rules that take no machine of a state, since they found hosts that it declares. A play
+// would otherwise run twice on one machine.
 func replacingRules(plan Plan, declarations []declaration) map[*hostrule.Rule]bool {
 	replacing := map[*hostrule.Rule]bool{}
 	if plan.UsesDefaults && slices.ContainsFunc(declarations, declaration.isHost) {

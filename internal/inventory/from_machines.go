@@ -18,7 +18,8 @@ func fromMachines(
 	kept := resources.machines
 	found := make([]findings, workersFor(len(kept)))
 
-	// Each part fills its own stretch of one list. With a host for each machine, as is usual, joining them needs no new one.
+	// Each part fills its own stretch of one list. With a host for each machine, as is usual, joining them needs no new
+	// one.
 	hosts := make([]host, len(kept))
 	var hasMoved atomic.Bool
 	err := inParallel(len(found), func(part int) error {

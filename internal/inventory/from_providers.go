@@ -199,7 +199,9 @@ func fromDeclarations(plan Plan, state *estate.State, resources resources) (find
 }
 
 // setDeclaredVars keeps each name that Ansible accepts, and renames the rest as it does outputs.
-func (h *host) setDeclaredVars(d declaration, judge func(string, any) *estate.Marks) (renamed []ansible.Rename, err error) {
+func (h *host) setDeclaredVars(
+	d declaration, judge func(string, any) *estate.Marks,
+) (renamed []ansible.Rename, err error) {
 	owners := map[string]string{}
 	for _, written := range slices.Sorted(maps.Keys(d.vars)) {
 		name, value, marks := written, d.vars[written], d.marks[written]
@@ -226,7 +228,8 @@ func checkDeclaredName(d declaration) error {
 		return nil
 	}
 	return fault.Hint(
-		fmt.Errorf("%s has no ansible_host variable, so its name is its address, and %q is not one address", d.origin, d.name),
+		fmt.Errorf("%s has no ansible_host variable, so its name is its address, and %q is not one address",
+			d.origin, d.name),
 		"declare one host for each machine, with for_each or count")
 }
 

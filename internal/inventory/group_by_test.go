@@ -22,8 +22,10 @@ group_by: [{path: tags.Role, prefix: role}, {path: instance_state, prefix: ""}, 
 }
 
 func TestAPlaybooksOwnGroupNames(t *testing.T) {
-	state := oneState(t, server("aws_instance.web", "a", `,"Role":"web"}`), server("aws_instance.b", "b", `,"Role":"web"}`))
-	equal(t, state.list("source: s\ngroup_by: {path: resource, prefix: ''}\nhosts: [resources: '*.web']").Group("web"), "a")
+	state := oneState(t,
+		server("aws_instance.web", "a", `,"Role":"web"}`), server("aws_instance.b", "b", `,"Role":"web"}`))
+	equal(t, state.list("source: s\ngroup_by: {path: resource, prefix: ''}\nhosts: [resources: '*.web']").
+		Group("web"), "a")
 	equal(t, state.list("source: s\ngroup_by: {path: tags.Role, prefix: ''}").Group("web"), "a b")
 
 	oneState(t, server("aws_instance.a", "a", `,"Role":"ungrouped"}`)).

@@ -32,7 +32,8 @@ func rules(count int, rule string) string {
 	return "hosts:" + text.String()
 }
 
-// allocated is the number of bytes that building an inventory takes. Unlike its time, that is the same on a busy machine.
+// allocated is the number of bytes that building an inventory takes. Unlike its time, that is the same on a busy
+// machine.
 func (e estate) allocated(config string, wantedHosts int) float64 {
 	e.t.Helper()
 	var before, after runtime.MemStats

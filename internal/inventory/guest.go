@@ -10,8 +10,8 @@ import (
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
-// This file chooses among the addresses that a guest reports. Those include its bridges', such as Docker's 172.17.0.1, and a
-// play that went there would run on whatever has that address where Ansible runs: often the controller itself.
+// This file chooses among the addresses that a guest reports. Those include its bridges', such as Docker's 172.17.0.1,
+// and a play that went there would run on whatever has that address where Ansible runs: often the controller itself.
 
 // doubt says how unlikely an address is to be the one that reaches the machine. The least doubtful wins.
 type doubt uint8
@@ -32,8 +32,8 @@ type guest struct {
 	find    findCards
 }
 
-// findCards returns the addresses in a report that are on a machine's own cards. isKnown is false if the report does not
-// show which those are. The report is the machine itself, or a resource that is joined to it.
+// findCards returns the addresses in a report that are on a machine's own cards. isKnown is false if the report does
+// not show which those are. The report is the machine itself, or a resource that is joined to it.
 type findCards func(machine, report estate.Fields) (addresses []string, isKnown bool)
 
 // cardFinders has the values of the table's key cards.

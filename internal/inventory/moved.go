@@ -64,15 +64,16 @@ func (x *joinIndex) withoutLost(m *machine, found addresses) addresses {
 	}
 
 	const text = "has lost the public address %s, which is now attached to something else"
-	if lost := fmt.Sprintf(text, found.public); found.marksOf(hostrule.PublicIP) == nil && !slices.Contains(m.notes, lost) {
+	lost := fmt.Sprintf(text, found.public)
+	if found.marksOf(hostrule.PublicIP) == nil && !slices.Contains(m.notes, lost) {
 		m.note("%s", lost)
 	}
 	found.public = ""
 	return found
 }
 
-// hasLost believes the type of resource that comes first among the machine's joins. The table puts an association ahead of
-// the address's own resource, which lags behind it as the machine does.
+// hasLost believes the type of resource that comes first among the machine's joins. The table puts an association ahead
+// of the address's own resource, which lags behind it as the machine does.
 func (x *joinIndex) hasLost(m *machine, address string) bool {
 	grants := x.grants[newGrantKey(address, m.state)]
 	for _, believed := range m.kind.joins {

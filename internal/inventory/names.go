@@ -60,8 +60,8 @@ func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, e
 	return mergeBy(hosts, func(h host) string { return h.name })
 }
 
-// warnOfRenames speaks up because a host_vars file or a --limit with the old name no longer applies. A name that only gained
-// its state's group is just noted, since the user asked for those groups.
+// warnOfRenames speaks up because a host_vars file or a --limit with the old name no longer applies. A name that only
+// gained its state's group is just noted, since the user asked for those groups.
 func warnOfRenames(notes note.Sink, hosts []host) {
 	var renames []string
 	for i := range hosts {

@@ -15,8 +15,8 @@ import (
 
 // This file says what a path of group_by or `where` means on a host.
 
-// commonValues evaluates a path that starts with a field which every provider has, such as tags or zone. It returns secrets
-// too, and then their marks.
+// commonValues evaluates a path that starts with a field which every provider has, such as tags or zone. It returns
+// secrets too, and then their marks.
 func commonValues(h host, path jsonvalue.Path, use pathUse, lookups pathLookups) ([]any, *estate.Marks) {
 	fieldsOf := func(raw json.RawMessage) estate.Fields {
 		value, _ := jsonvalue.Decode(raw)

@@ -64,11 +64,13 @@ func (p Plan) preference(h host) string {
 // The attributes that say where a tunnel leads, beside the fields id and zone.
 var (
 	regionPath, arnPath, projectPath = jsonvalue.KeyPath("region"), jsonvalue.KeyPath("arn"), jsonvalue.KeyPath("project")
-	selfLinkPaths                    = keyPaths("self_link", "id")
-	targetPaths                      = append([]jsonvalue.Path{regionPath, arnPath, projectPath, namePath}, selfLinkPaths...)
+
+	selfLinkPaths = keyPaths("self_link", "id")
+	targetPaths   = append([]jsonvalue.Path{regionPath, arnPath, projectPath, namePath}, selfLinkPaths...)
 )
 
-// readAccess reads what the host's tunnel and pinned key need, if it has those. Ansible shows them, so none may be secret.
+// readAccess reads what the host's tunnel and pinned key need, if it has those. Ansible shows them, so none may be
+// secret.
 func (h *host) readAccess(attributes estate.Fields, fields hostrule.Fields) (err error) {
 	read := func(what string, paths ...jsonvalue.Path) string {
 		text, marks := attributes.MarkedText(paths...)

@@ -30,7 +30,8 @@ func TestATunnelNeedsNoAddress(t *testing.T) {
 }
 
 func TestATunnelLeadsToTheJumpHostAlone(t *testing.T) {
-	file := oneState(t, resource("aws_instance.a", tunnelled), webServer("10.0.0.1")).sshConfig("source: s\nvia: ssm\njump: a")
+	file := oneState(t, resource("aws_instance.a", tunnelled), webServer("10.0.0.1")).
+		sshConfig("source: s\nvia: ssm\njump: a")
 	equal(t, []int{strings.Count(file, "ProxyCommand"), strings.Count(file, "ProxyJump a\n")}, []int{1, 1})
 }
 

@@ -75,7 +75,8 @@ func TestMachinesNarrowsTheTypes(t *testing.T) {
 	}
 	equal(t, hostsOf("machines: [aws_*]"), []string{"lightsail", "spot", "web"})
 	equal(t, hostsOf("machines: aws_instance,oci_*"), []string{"oci", "web"})
-	equal(t, hostsOf("machines: aws_instance\nhosts: [resources: '*', resources: incus_instance]"), []string{"incus", "web"})
+	equal(t, hostsOf("machines: aws_instance\nhosts: [resources: '*', resources: incus_instance]"),
+		[]string{"incus", "web"})
 
 	machines.refuses("source: s\nmachines: aws_instanse", fault.ErrUsage, `did you mean "aws_instance"`)
 	machines.refuses("source: s\nmachines: []", fault.ErrUsage, "cannot be empty")

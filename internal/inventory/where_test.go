@@ -103,7 +103,8 @@ func TestJinjaUnderSetIsATemplate(t *testing.T) {
 	state := modules(t)
 	state.env = environ.Env{"STAGE": "prod", "ODD": "{{ 6 * 7 }}"}
 	const rule = "source: s\nhosts:\n- resources: aws_instance.gate\n  set: "
-	gate := state.list(rule + `{a: "{{ x }}-${STAGE}", list: ["{{ y }}", 1], text: "${ODD}", both: "{{ x }} ${ODD}"}`).Host("gate")
+	gate := state.list(rule + `{a: "{{ x }}-${STAGE}", list: ["{{ y }}", 1], text: "${ODD}", both: "{{ x }} ${ODD}"}`).
+		Host("gate")
 
 	text := object{"__ansible_unsafe": "{{ 6 * 7 }}"}
 	equal(t, testkit.Encode([]any{gate["a"], gate["list"]}), `["{{ x }}-prod",["{{ y }}",1]]`)

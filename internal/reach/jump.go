@@ -38,8 +38,8 @@ func newJumpFinder(hosts []Host) jumpFinder {
 	return f
 }
 
-// find looks in the state, then in its group, then in the states that have no group. It never looks in another group, whose
-// network is another. A name that no host has may be of a machine outside the inventory.
+// find looks in the state, then in its group, then in the states that have no group. It never looks in another group,
+// whose network is another. A name that no host has may be of a machine outside the inventory.
 func (f jumpFinder) find(name string, state *estate.State) (inside *Host, outside *login, err error) {
 	for _, isNear := range []func(*estate.State) bool{
 		func(other *estate.State) bool { return other == state },

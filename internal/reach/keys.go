@@ -37,8 +37,8 @@ func alias(machine string) string {
 }
 
 // pinScript is run by ssh with the host's name and the key that the server offered. ssh takes the first value of each
-// option, and the user's come first, so StrictHostKeyChecking alone would lose to a lax one. But it always gives up when
-// this command fails.
+// option, and the user's come first, so StrictHostKeyChecking alone would lose to a lax one. But it always gives up
+// when this command fails.
 const pinScript = `/bin/sh -c 'case $1 in %[2]s|NONE) echo "$0" %[1]s %[2]s;; ` +
 	`*) echo Host key verification failed: it is not the key that the state has >&2; exit 1;; esac' %%H %%K`
 

@@ -1,5 +1,5 @@
-// Package reach says how ssh gets to each host of an inventory: through which jump host or tunnel, and which host key it
-// accepts there. Find makes the routes, and they are then written as Ansible's variables or as an ssh config file.
+// Package reach says how ssh gets to each host of an inventory: through which jump host or tunnel, and which host key
+// it accepts there. Find makes the routes, and they are then written as Ansible's variables or as an ssh config file.
 //
 // Text from a state enters shell commands here, so each value is held to a strict pattern first.
 package reach
@@ -86,7 +86,8 @@ func Find(inventory ansible.Inventory, hosts []Host) (Routes, error) {
 // newRoute returns nil for a host whose connection plugin has its own way in.
 func newRoute(h Host, s settings, jumps jumpFinder) (route *Route, err error) {
 	plugin := s.plugin(h.Name)
-	goesToAddress := slices.Contains([]string{"winrm", "psrp", "paramiko", "paramiko_ssh", "libssh", "network_cli"}, plugin)
+	goesToAddress := slices.Contains(
+		[]string{"winrm", "psrp", "paramiko", "paramiko_ssh", "libssh", "network_cli"}, plugin)
 	switch {
 	case goesToAddress && h.Via.Type+h.Key != "":
 		return nil, fault.Hint(fmt.Errorf("host %q connects with %s, which heeds neither via nor host_key", h.Name, plugin),

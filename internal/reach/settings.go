@@ -41,7 +41,7 @@ func newSettings(inventory ansible.Inventory) settings {
 	s := settings{inventory, map[string]ansible.Vars{}}
 	for _, name := range names {
 		vars := maps.Clone(inventory.Groups[name].Vars)
-		maps.DeleteFunc(vars, func(variable string, _ json.RawMessage) bool { return !strings.HasPrefix(variable, "ansible_") })
+		maps.DeleteFunc(vars, func(key string, _ json.RawMessage) bool { return !strings.HasPrefix(key, "ansible_") })
 		if len(vars) == 0 {
 			continue
 		}
@@ -77,7 +77,7 @@ func groupDepths(inventory ansible.Inventory) map[string]int {
 
 // isTemplate is true if the user's own Jinja gives the host one of the variables, so that only Ansible knows its value.
 func (s settings) isTemplate(host string, variables ...string) bool {
-	return slices.ContainsFunc(variables, func(variable string) bool { return s.inventory.Templates[host][variable] != nil })
+	return slices.ContainsFunc(variables, func(name string) bool { return s.inventory.Templates[host][name] != nil })
 }
 
 // of returns the first of the variables that the host has, or nil.

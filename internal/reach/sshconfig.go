@@ -54,8 +54,10 @@ func configOptions(name string, route *Route, s settings) ([]string, error) {
 		return nil, unsafeForSSH(name, "name")
 	case strings.ContainsAny(l.keyFile, "\"\\$\r\n\x00"):
 		return nil, unsafeForSSH(name, "key file")
-	case s.isTemplate(name, slices.Concat(addressVariables, userVariables, portVariables, keyFileVariables, argumentVariables)...):
-		return nil, fault.Hint(fmt.Errorf("host %q has Jinja in an SSH setting under `set`, which only Ansible evaluates", name),
+	case s.isTemplate(name,
+		slices.Concat(addressVariables, userVariables, portVariables, keyFileVariables, argumentVariables)...):
+		return nil, fault.Hint(
+			fmt.Errorf("host %q has Jinja in an SSH setting under `set`, which only Ansible evaluates", name),
 			"write the value itself, or a ${VAR}")
 	}
 
@@ -64,7 +66,9 @@ func configOptions(name string, route *Route, s settings) ([]string, error) {
 		options = append(options, `IdentityFile="`+strings.ReplaceAll(l.keyFile, "%", "%%")+`"`)
 	}
 
-	hasProxy := slices.ContainsFunc(own, func(option string) bool { return isKeyword(option, "ProxyCommand", "ProxyJump") })
+	hasProxy := slices.ContainsFunc(own, func(option string) bool {
+		return isKeyword(option, "ProxyCommand", "ProxyJump")
+	})
 	if route == nil && !hasProxy {
 		return append(options, own...), nil
 	}
@@ -112,8 +116,8 @@ var optionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^ *([A-Za-z0-9]+)(?: *= *| +)([^\x00-\x1f]+)$`)
 })
 
-// ownOptions returns the host's own SSH arguments as options. One that the file cannot hold is an error, since ssh might
-// go elsewhere without it.
+// ownOptions returns the host's own SSH arguments as options. One that the file cannot hold is an error, since ssh
+// might go elsewhere without it.
 func ownOptions(name string, s settings) (options []string, err error) {
 	for _, variable := range argumentVariables {
 		words, isValid := splitWords(s.text(name, variable))

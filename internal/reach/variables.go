@@ -15,8 +15,8 @@ import (
 // This file writes the routes as Ansible's variables.
 //
 // The "extra" arguments of ssh, scp and sftp carry a route, which leaves ansible_ssh_common_args to the user. They are
-// variables of a group, so group_vars and host_vars both beat them. Each host's control path then notices, and fails that
-// host before ssh starts. No template has any text from a state in it.
+// variables of a group, so group_vars and host_vars both beat them. Each host's control path then notices, and fails
+// that host before ssh starts. No template has any text from a state in it.
 
 // Group holds the hosts that have a route.
 const Group = "tfout_routed"

@@ -37,8 +37,8 @@ func GroupName(text string) string {
 	return name
 }
 
-// GroupNameOfValue has one _ for each character that a group's name cannot have, as in Ansible's keyed_groups, so that C and
-// C++ stay apart. The prefix may be empty.
+// GroupNameOfValue has one _ for each character that a group's name cannot have, as in Ansible's keyed_groups, so that
+// C and C++ stay apart. The prefix may be empty.
 func GroupNameOfValue(prefix, value string) string {
 	name := strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {

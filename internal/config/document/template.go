@@ -39,8 +39,8 @@ func (n Node) HoldsJinja() bool {
 
 var plainText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w@+=:,./ -]*$`) })
 
-// Template is JSON for a value that Ansible is to evaluate. What a ${VAR} holds must stay text, so unless it is plain, the
-// template gets it from one of texts, which are to be variables beside it.
+// Template is JSON for a value that Ansible is to evaluate. What a ${VAR} holds must stay text, so unless it is plain,
+// the template gets it from one of texts, which are to be variables beside it.
 func (n Node) Template() (template json.RawMessage, texts map[string]string, err error) {
 	texts = map[string]string{}
 	template, err = n.toJSON(func(scalar Node) (string, error) {

@@ -16,8 +16,8 @@ var expressionToken = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(literal + `|[|.]\s*` + name + `|` + name + `(?:` + step + `)*`)
 })
 
-// PathsIn returns the path at which each variable of an expression is used, as far as that is spelt out. It may return a
-// word that is no variable, such as `and`.
+// PathsIn returns the path at which each variable of an expression is used, as far as that is spelt out. It may return
+// a word that is no variable, such as `and`.
 func PathsIn(expression string) (paths []jsonvalue.Path) {
 	for _, token := range expressionToken().FindAllString(expression, -1) {
 		if strings.ContainsAny(token[:1], `"'|.`) {

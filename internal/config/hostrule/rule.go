@@ -98,7 +98,8 @@ type Constant struct {
 	Position string
 }
 
-// Condition holds if a path leads to any of Values or Globs, or with AcceptsNull to nothing. IsNegated turns that round.
+// Condition holds if a path leads to any of Values or Globs, or with AcceptsNull to nothing. IsNegated turns that
+// round.
 type Condition struct {
 	Path                   jsonvalue.Path
 	Values, Globs          []string

@@ -329,7 +329,7 @@ options:
     type: str
     choices: [by_address, by_machine]
   address:
-    description: "The kind of address to prefer: public (the default), private, ipv6, or name for the machine's name in DNS."
+    description: "The kind of address to prefer: public (the default), private, ipv6, or name where DNS knows the hosts."
     type: str
     choices: [public, private, ipv6, name]
   group_by:
