@@ -67,8 +67,8 @@ func (r objectReader) read(e entry, fields estate.Fields) (host, error) {
 	case string:
 		if len(r.rule.Fields) > 0 || r.rule.Where != nil {
 			return h, fault.Hint(
-fmt.Errorf("%s is a plain address, so it has none of the fields that the rule names", e.origin),
-"a constant goes under `set`, as in `set: {ansible_user: root}`")
+				fmt.Errorf("%s is a plain address, so it has none of the fields that the rule names", e.origin),
+				"a constant goes under `set`, as in `set: {ansible_user: root}`")
 		}
 		return h, nil
 	case map[string]any:
