@@ -21,6 +21,8 @@ type Resource struct {
 	Key                json.RawMessage
 	// Data marks a data source. Deposed marks a replaced object that shares its address with the live one.
 	Data, Deposed bool
+	// Tainted marks an object that the next apply will replace.
+	Tainted bool
 	// Attributes is a JSON object, valid only until Visit returns. In states before version 4, every leaf is
 	// a string.
 	Attributes json.RawMessage

@@ -195,11 +195,13 @@ func (d *document) readShownEntry() (entry tfjson.StateResource, attributes []by
 	return entry, attributes, nil
 }
 
-var shownMembers = []string{"address", "mode", "type", "name", "index", "deposed_key", "values", "sensitive_values"}
+var shownMembers = []string{
+	"address", "mode", "type", "name", "index", "tainted", "deposed_key", "values", "sensitive_values",
+}
 
 func shownInstance(resource Resource, entry tfjson.StateResource, attributes []byte) Resource {
 	resource = resource.withKey(jsonvalue.Encode(entry.Index))
-	resource.Deposed = entry.DeposedKey != ""
+	resource.Deposed, resource.Tainted = entry.DeposedKey != "", entry.Tainted
 
 	marks, _ := jsonvalue.Decode(entry.SensitiveValues)
 	resource.Sensitive, resource.PredatesMarks = markedPaths(marks, nil, nil), entry.SensitiveValues == nil

@@ -24,6 +24,7 @@ type resourceV3 struct {
 
 type instanceV3 struct {
 	ID         string            `json:"id"`
+	Tainted    bool              `json:"tainted"`
 	Attributes map[string]string `json:"attributes"`
 }
 
@@ -149,7 +150,7 @@ func (d *document) visitResourceV3(path []string, key string, raw []byte) error 
 			return fmt.Errorf("resource %q: %w", key, err)
 		}
 
-		resource.Deposed = i < len(stored.Deposed)
+		resource.Deposed, resource.Tainted = i < len(stored.Deposed), instance.Tainted
 		if err := d.options.Visit(resource); err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ type resourceV4 struct {
 
 // instanceV4 holds the members that matter, as JSON.
 type instanceV4 struct {
-	index, deposed, attributes, flatAttributes, sensitive []byte
+	index, status, deposed, attributes, flatAttributes, sensitive []byte
 	// isUnchecked is about the attributes.
 	isUnchecked bool
 }
@@ -135,6 +135,8 @@ func (d *document) readInstanceV4() (instance instanceV4, size int64, err error)
 		switch string(name) {
 		case "index_key":
 			instance.index = bytes.Clone(value)
+		case "status":
+			instance.status = bytes.Clone(value)
 		case "deposed":
 			instance.deposed = bytes.Clone(value)
 		case "attributes":
@@ -178,6 +180,7 @@ func (r *resourceV4) combine(instance instanceV4) (resource Resource, err error)
 	deposedKey, _ := jsonvalue.String(instance.deposed)
 	resource = r.identity().withKey(instance.index)
 	resource.Deposed, resource.Unchecked = deposedKey != "", instance.isUnchecked
+	resource.Tainted = string(instance.status) == `"tainted"`
 	resource.PredatesMarks = instance.sensitive == nil || instance.flatAttributes != nil
 	resource.wrapping = jsonvalue.ValueFirst
 	if r.isSorted {

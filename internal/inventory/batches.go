@@ -51,7 +51,8 @@ type waitingMachine struct {
 
 type keptMachine struct {
 	estate.Instance
-	needs *needs
+	needs     *needs
+	isTainted bool
 }
 
 func newMachineKeeper() *machineKeeper {
@@ -111,7 +112,7 @@ func (k *machineKeeper) cutDown(b *batch) {
 		}
 
 		instance, err := keeper.KeepChecking(waiting.Resource)
-		b.kept[i], b.err = keptMachine{instance, waiting.needs}, cmp.Or(b.err, err)
+		b.kept[i], b.err = keptMachine{instance, waiting.needs, waiting.Tainted}, cmp.Or(b.err, err)
 	}
 }
 

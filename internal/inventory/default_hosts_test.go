@@ -84,3 +84,19 @@ func TestAnotherTypeIsNoSlip(t *testing.T) {
 	_, err := oneState(t, webServer("10.0.0.1")).build("source: s\nhosts: [resources: aws_db_instance]")
 	equal(t, fault.HintOf(err, fault.AsKey), "add `address:` and `name:` with the paths of those attributes")
 }
+
+func TestATaintedMachineIsMarked(t *testing.T) {
+	const head, attributes = `"mode":"managed","type":"aws_instance","name":"a"`, `{"id":"i","private_ip":"10.0.0.1"}`
+	for name, state := range map[string]string{
+		"4": `{"version":4,"resources":[{` + head + `,"instances":[{"status":"tainted","attributes":` + attributes + `}]}]}`,
+		"3": `{"version":3,"modules":[{"path":["root"],"resources":{"aws_instance.a":{"type":"aws_instance",
+			"primary":{"id":"i","tainted":true,"attributes":` + attributes + `}}}}]}`,
+		"show": `{"format_version":"1.0","terraform_version":"1.9.8","values":{"root_module":{"resources":[
+			{"address":"aws_instance.a",` + head + `,"tainted":true,"values":` + attributes + `}]}}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			built := testkit.Must(newEstate(t, map[string]string{"s": state}).build("source: s"))
+			testkit.Has(t, strings.Join(built.Origins[0].Notes, ""), "tainted")
+		})
+	}
+}

@@ -117,6 +117,9 @@ func (t *machineTaker) take(instance keptMachine) error {
 		h.attributes = readNamedAttributes(t.plan.InExpressions, s.attributes)
 		h.place(t.state, s.rule.Rule, t.outcomeOf(s.rule).groups)
 		h.way = lastWay
+		if instance.isTainted {
+			h.note("tainted, so the next apply replaces it")
+		}
 
 		if err := t.addHost(h, s); err != nil {
 			return err
