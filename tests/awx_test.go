@@ -26,7 +26,7 @@ func TestThroughAnsibleRunner(t *testing.T) {
 		b = b.with("TF_BACKEND_CONFIG_FILE=" + b.write("credential", tfbackend(s.at("app"))))
 
 		namedFile := regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```")
-		recipes := namedFile.FindAllStringSubmatch(page("guides/awx.md"), -1)
+		recipes := namedFile.FindAllStringSubmatch(page("awx.md"), -1)
 		equal(t, len(recipes), 2)
 		project := b.in("project").installed()
 		for _, recipe := range recipes {

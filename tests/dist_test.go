@@ -35,7 +35,7 @@ func TestDist(t *testing.T) {
 
 	t.Run("archive", func(t *testing.T) {
 		b := newBox(t)
-		b.sh("tar -xf " + dist + linuxPackage + ".tar.gz; ls docs/guides docs/tfout.schema.json man/tfout.1.gz").ok()
+		b.sh("tar -xf " + dist + linuxPackage + ".tar.gz; ls docs/tutorial.md docs/tfout.schema.json man/tfout.1.gz").ok()
 		checkNotices(b, "THIRD_PARTY_NOTICES.txt")
 		if libraries := must(must(elf.Open(b.path("tfout"))).ImportedLibraries()); len(libraries) > 0 {
 			t.Errorf("the binary is not static: %v", libraries)

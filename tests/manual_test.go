@@ -5,6 +5,8 @@ package tests
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,24 +21,53 @@ func (b *box) withExamples() *box {
 	return b
 }
 
+// section returns the part of a page that is under one heading.
+func section(text, heading string) string {
+	_, below, _ := strings.Cut(text, "\n## "+heading+"\n")
+	below, _, _ = strings.Cut(below, "\n## ")
+	return below
+}
+
+// pagesWithTheirOwnTest need more than the examples.
+var pagesWithTheirOwnTest = []string{"connecting.md", "awx.md", "shells.md"}
+
 func TestTheManualsPagesDoWhatTheyShow(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"tutorial.md", "changes.md", "guides/pull-requests.md"} {
+	for _, path := range must(filepath.Glob(repo + "/docs/*.md")) {
+		name, text := filepath.Base(path), page(filepath.Base(path))
+		if len(stepsOf(text)) == 0 || slices.Contains(pagesWithTheirOwnTest, name) {
+			continue
+		}
+
 		t.Run(name, func(t *testing.T) {
-			eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
-				b.withTerraform().withExamples().follow(page(name))
-			})
+			// A page that does not run Terraform must not need it.
+			follow := func(b *box) {
+				if strings.Contains(text, "\n$ tofu ") {
+					b = b.withTerraform()
+				}
+				b.withExamples().follow(text)
+			}
+
+			if strings.Contains(text, "ansible ") || strings.Contains(text, "ansible-playbook ") {
+				eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) { follow(b) })
+			} else {
+				follow(newBox(t))
+			}
 		})
 	}
+}
 
-	// These promise to need no Terraform.
-	for _, name := range []string{"guides/many-stacks.md", "guides/group-variables.md", "guides/windows.md"} {
-		t.Run(name, func(t *testing.T) {
-			eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) { b.withExamples().follow(page(name)) })
-		})
-	}
+func TestTheReadmeDoesWhatItShows(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
+		b.withExamples().follow(page("../README.md"))
+		b.sh("tfout install --module; ansible-playbook site.yml").ok().has(`"vpc_id": "vpc-0a1b2c3d"`)
+	})
+}
 
-	t.Run("precedence.md", func(t *testing.T) { newBox(t).withExamples().follow(page("precedence.md")) })
+func TestTheWindowsGuide(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
+		b.withExamples().follow(section(page("connecting.md"), "Windows"))
+	})
 }
 
 func TestTheBastionGuide(t *testing.T) {
@@ -46,8 +77,7 @@ func TestTheBastionGuide(t *testing.T) {
 		b.write("bin/ssh", fmt.Sprintf("#!/bin/bash\nexec -a \"$0\" %s -o UserKnownHostsFile=%s \"$@\"",
 			tool(b.t, "shells/bin/ssh"), b.path("known_hosts")))
 
-		onLoopback := strings.NewReplacer("203.0.113.10", "127.0.0.1", "10.0.1.20", innerAddress)
-		b.onPath(b.path("bin")).follow(onLoopback.Replace(page("guides/bastion.md")))
+		b.onPath(b.path("bin")).follow(section(page("connecting.md"), "Through a bastion, with keys from the state"))
 	})
 }
 
@@ -56,7 +86,7 @@ func TestTheAWXGuide(t *testing.T) {
 		s := s3Store(t)
 		s.put("app", stateForAWX(object{"db_password": "not-a-real-password"}))
 		b.tfout("install").ok()
-		b.with("TF_BACKEND_CONFIG_FILE=" + b.write("credential", tfbackend(s.at("app")))).follow(page("guides/awx.md"))
+		b.with("TF_BACKEND_CONFIG_FILE=" + b.write("credential", tfbackend(s.at("app")))).follow(page("awx.md"))
 	})
 }
 
@@ -64,7 +94,7 @@ func TestTheCIGuide(t *testing.T) {
 	t.Parallel()
 	const deployed = "deploying to vpc-0a1b2c3d\n"
 	b := newBox(t).withExamples()
-	b.follow(page("guides/ci.md"))
+	b.follow(page("shells.md"))
 	b = b.in("my-ci")
 
 	var github struct {
@@ -88,12 +118,6 @@ func TestTheCIGuide(t *testing.T) {
 	var azure struct{ Steps []struct{ Bash string } }
 	check(yaml.Unmarshal([]byte(b.read("azure-pipelines.yml")), &azure))
 	b.withAll(parseAzureLog(b.sh(azure.Steps[0].Bash).ok().stdout)).sh(azure.Steps[1].Bash).prints(deployed)
-
-	var codeBuild struct {
-		Phases struct{ Build struct{ Commands []string } }
-	}
-	check(yaml.Unmarshal([]byte(b.read("buildspec.yml")), &codeBuild))
-	b.sh(strings.Join(codeBuild.Phases.Build.Commands, "\n")).prints(deployed)
 
 	b.run(tool(t, "release/bin/actionlint"), ".github/workflows/deploy.yml").ok()
 }

@@ -15,7 +15,7 @@ type Limit struct {
 	Bytes int64
 }
 
-// The limits on size, all counted after decompression. docs/errors.md lists them.
+// The limits on size, all counted after decompression. docs/troubleshooting.md lists them.
 var (
 	MaxState      = Limit{"a state", 2 << 30}
 	MaxBuffered   = Limit{"input that must be read whole", 512 << 20}

@@ -28,9 +28,8 @@ func anchors(page string) (names []string) {
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 	checkout := os.DirFS("../..")
-	pages := []string{"README.md", "SECURITY.md", "examples/README.md"}
+	pages := []string{"README.md", "CHANGELOG.md", "SECURITY.md", "examples/README.md"}
 	pages = append(pages, testkit.Must(fs.Glob(checkout, "docs/*.md"))...)
-	pages = append(pages, testkit.Must(fs.Glob(checkout, "docs/guides/*.md"))...)
 
 	relativeLink := regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`)
 	linked := map[string]bool{"README.md": true}
