@@ -132,7 +132,9 @@ func TestActionPluginUnderAnAddressSpaceLimit(t *testing.T) {
 func TestPluginsOfAnotherProtocolSayToInstallAgain(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
 		b.write("s.tfstate", stateOf(object{"secret": canary}))
-		b.sh(`tfout install; sed -i 's/^PROTOCOL = .*/PROTOCOL = "2"/' ` + installedDir + "/plugins/plugin_utils/binary.py").ok()
+		b.sh(
+			`tfout install; sed -i 's/^PROTOCOL = .*/PROTOCOL = "2"/' ` + installedDir + "/plugins/plugin_utils/binary.py",
+		).ok()
 
 		failed := b.play("- {hosts: localhost, tasks: [tfout.state.load_terraform_vars: {source: s.tfstate}]}", "-v")
 		equal(t, failed.has("run `tfout install` again").lacks(canary).status, 2)

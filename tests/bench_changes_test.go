@@ -34,7 +34,13 @@ func TestBenchChanges(t *testing.T) {
 
 		b.tfout("find", "192.0.2.77").ok().has("node_29999")
 		find := b.job(binary, "find", "192.0.2.77")
-		table.row("`find`", l.name+", "+sizeOf(l.state), ms(race(3, find)[0]), "", atMost(t, find.cost().megabytes, 50, " MB"))
+		table.row(
+			"`find`",
+			l.name+", "+sizeOf(l.state),
+			ms(race(3, find)[0]),
+			"",
+			atMost(t, find.cost().megabytes, 50, " MB"),
+		)
 	}
 }
 
@@ -51,7 +57,9 @@ func TestBenchPrevious(t *testing.T) {
 	s.apply("app", withSerial(9_999))
 
 	front := serve(t, "http", forwardTo("http://"+s.address))
-	args := append([]string{"get", "a", "--at", "previous"}, backendFlags("s3", s.settings(front.Address, "app", s.credential))...)
+	args := append(
+		[]string{"get", "a", "--at", "previous"},
+		backendFlags("s3", s.settings(front.Address, "app", s.credential))...)
 	b := newBox(t)
 	b.tfout(args...).prints("9998\n")
 

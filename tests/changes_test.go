@@ -12,8 +12,8 @@ import (
 	"github.com/tfout/tfout/internal/testkit"
 )
 
-// fleetStack has a machine for each entry of var.fleet. A new image replaces it, and a new role updates it. With var.pause, the
-// apply lasts long enough to save in the middle.
+// fleetStack has a machine for each entry of var.fleet. A new image replaces it, and a new role updates it. With
+// var.pause, the apply lasts long enough to save in the middle.
 const fleetStack = `
 terraform {
   backend %q {}
@@ -188,7 +188,9 @@ terraform {
 }
 variable "size" {}
 output "size" { value = var.size }`)
-	b.sh("tofu apply -auto-approve -var size=small; cp terraform.tfstate saved; tofu apply -auto-approve -var size=large").ok()
+	b.sh(
+		"tofu apply -auto-approve -var size=small; cp terraform.tfstate saved; tofu apply -auto-approve -var size=large",
+	).ok()
 
 	b.sh("cat terraform.tfstate.backup").ok().lacks("small")
 	b.tfout("get", "size", "--at", "previous").prints("small")

@@ -58,7 +58,7 @@ func environmentWith(host string, values object) string {
 }
 
 func TestTwoInventories(t *testing.T) {
-	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+	eachAnsible(t, everyAnsible, func(_ *testing.T, b *box, _ string) {
 		b = b.withEnvironments().installed()
 		b.write("prod", environmentWith("p1", object{"url": "prod", "port": 1, "replica": "r", "secret": canary}))
 		b.write("dev", environmentWith("d1", object{"url": "dev", "port": 1}))
@@ -113,7 +113,9 @@ func TestAStatesSettingsForAllStayOffTheController(t *testing.T) {
   tasks:
     - command: "true"
     - assert:
-        that: "[zone, hostvars.a.ansible_shell_executable, hostvars.b.ansible_shell_executable] == ['z', '/absent', '/db']"
+        that: >-
+          [zone, hostvars.a.ansible_shell_executable, hostvars.b.ansible_shell_executable]
+          == ['z', '/absent', '/db']
 `, "-i", "tfout.yml").ok()
 	})
 }

@@ -21,7 +21,7 @@ func (r result) stopped(message string) {
 }
 
 func TestAFailedInventoryStopsAnsible(t *testing.T) {
-	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, _ string) {
+	eachAnsible(t, everyAnsible, func(_ *testing.T, b *box, _ string) {
 		b = b.installed()
 		b.write("static.ini", "other")
 		b.write("s", stateOf(object{"ip": "10.0.0.1"}))

@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-// stackCode gives an environment one web host, an output and a secret. The first verb is how the code learns its environment.
+// stackCode gives an environment one web host, an output and a secret. The first verb is how the code learns its
+// environment.
 const stackCode = `
 variable "password" { sensitive = true }
 variable "stage" { default = "" }
@@ -40,11 +41,18 @@ var layouts = map[string]func(b *box, backend func(key string) string){
 	},
 	"workspaces": func(b *box, backend func(string) string) {
 		b.write("app/main.tf", s3Block(backend("app"))+fmt.Sprintf(stackCode, "terraform.workspace"))
-		b.in("app").sh("tofu init; for stage in prod staging; do tofu workspace new $stage; tofu apply -auto-approve; done").ok()
+		b.in(
+			"app",
+		).sh(
+			"tofu init; for stage in prod staging; do tofu workspace new $stage; tofu apply -auto-approve; done",
+		).ok()
 	},
 	"Terragrunt": func(b *box, backend func(string) string) {
-		b.write("root.hcl", "remote_state {\nbackend = \"s3\"\ngenerate = { path = \"backend.tf\", if_exists = \"overwrite\" }\n"+
-			"config = {\n"+backend("${path_relative_to_include()}")+"}\n}")
+		b.write(
+			"root.hcl",
+			"remote_state {\nbackend = \"s3\"\ngenerate = { path = \"backend.tf\", if_exists = \"overwrite\" }\n"+
+				"config = {\n"+backend("${path_relative_to_include()}")+"}\n}",
+		)
 		b.write("modules/app/main.tf", fmt.Sprintf(stackCode, "var.stage"))
 		for _, stage := range []string{"prod", "staging"} {
 			b.write(stage+"/app/terragrunt.hcl", `include { path = find_in_parent_folders("root.hcl") }
@@ -92,7 +100,11 @@ func TestFromAFreshCloneToAPlay(t *testing.T) {
 			b := clone.withS3(s.address).in("ansible")
 
 			b.tfout("init", "../infra").ok().lacks(canary).
-				has("never applied", "wrote inventories/prod/tfout.yml (1 host)", "Next: ansible-playbook -i inventories/staging site.yml")
+				has(
+					"never applied",
+					"wrote inventories/prod/tfout.yml (1 host)",
+					"Next: ansible-playbook -i inventories/staging site.yml",
+				)
 			b.with("WANTED="+canary+"-prod").sh("ansible-playbook -i inventories/prod site.yml").
 				ok().has("web-prod at 192.0.2.1 in prod under example.test").lacks("staging", canary, "WARNING")
 			b.with("WANTED=" + canary + "-staging").sh("ansible-playbook -i inventories/staging site.yml").

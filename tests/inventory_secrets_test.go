@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheInventoryGivesPlaysItsSecrets(t *testing.T) {
-	eachAnsible(t, everyAnsible, func(t *testing.T, b *box, version string) {
+	eachAnsible(t, everyAnsible, func(_ *testing.T, b *box, version string) {
 		b = b.installed().with("ANSIBLE_CACHE_PLUGIN=jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION=cache")
 		b.write("app", stateOf(object{"secret": canary}))
 		b.write("net", stateOf(object{"secret": canary, "vpc": "v"}))
@@ -64,7 +64,8 @@ func TestTextStaysTextThroughEveryPlugin(t *testing.T) {
 - hosts: localhost
   tasks:
     - tfout.state.load_terraform_vars: {source: s, namespace: by_action}`
-		for _, route := range []string{"by_inventory", "by_vars", "by_action", "lookup('tfout.state.output', 'n', source='n=s')"} {
+		routes := []string{"by_inventory", "by_vars", "by_action", "lookup('tfout.state.output', 'n', source='n=s')"}
+		for _, route := range routes {
 			playbook += strings.ReplaceAll(`
     - vars: {copied: "{{ ROUTE.list }}", decoded: "{{ ROUTE.encoded | b64decode }}"}
       assert:

@@ -170,7 +170,10 @@ func TestAURLInTheWrongPlaceIsNotRepeated(t *testing.T) {
 	t.Parallel()
 	b := newBox(t)
 	b.write("terraform.tfstate", stateIn("4", resource("aws_instance.a", `{"private_ip":"10.0.0.1"}`)))
-	b.write("terraform.tfstate", strings.Replace(b.read("terraform.tfstate"), `"outputs":{}`, `"outputs":{"a":{"value":1}}`, 1))
+	b.write(
+		"terraform.tfstate",
+		strings.Replace(b.read("terraform.tfstate"), `"outputs":{}`, `"outputs":{"a":{"value":1}}`, 1),
+	)
 	b.write("tfout.yml", "expect: {a: any}")
 	arguments := map[string][]string{"get": {"a"}, "exec": {"--", "true"}}
 

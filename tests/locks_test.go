@@ -194,7 +194,13 @@ func TestALockThatCannotBeSeen(t *testing.T) {
 			tfout("get", "a", "s3://bucket/key", "--backend-config", "use_path_style=true")
 	}
 
-	readWith(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }).prints("b").lacks("tfout:")
+	readWith(
+		func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) },
+	).prints(
+		"b",
+	).lacks(
+		"tfout:",
+	)
 	readWith(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }).prints("b").has("no answer in 2s")
 }
 

@@ -134,8 +134,9 @@ func changeRoutes() []route {
 			echo '{"version": 4, "serial": 2, "lineage": "'$s'", "outputs": {"new": {"value": 1}}, "resources": []}' >$s.tfstate
 			done; sed -i '/attributes:/d; /^      a_/d; s/}$/, optional: true}/' tfout.yml; `
 		// Now only the earlier side has the marks.
-		unmarked = `cp net.tfstate net.tfstate.backup; sed -i 's/"serial": 1/"serial": 2/; s/true/false/; s/cmarked01/&-new/' net.tfstate; `
-		both     = " --since net=previous,app=previous"
+		unmarked = `cp net.tfstate net.tfstate.backup; ` +
+			`sed -i 's/"serial": 1/"serial": 2/; s/true/false/; s/cmarked01/&-new/' net.tfstate; `
+		both = " --since net=previous,app=previous"
 	)
 	// A search is of values, and this one is only a key.
 	searched := slices.DeleteFunc(slices.Clone(everyCanary), func(canary string) bool { return canary == "ckeyinside" })
@@ -149,7 +150,12 @@ func changeRoutes() []route {
 		{"a diff as text", "tfout diff --since none", inOutputs, "(sensitive)"},
 		{"a diff as Markdown", "tfout diff --since none --format markdown", inOutputs, "(sensitive)"},
 		{"a diff after a mark is lost", unmarked + "tfout diff --since net=previous", []string{"cmarked01"}, "(sensitive)"},
-		{"a diff with a file that releases", "echo 'sensitive: true' >>tfout.yml; tfout diff --since none --format json", inValues, "true"},
+		{
+			"a diff with a file that releases",
+			"echo 'sensitive: true' >>tfout.yml; tfout diff --since none --format json",
+			inValues,
+			"true",
+		},
 		{"the machines that are gone", emptied + "tfout inventory" + both, hostsOwn, `"gone":[{`},
 		{
 			"a diff with a plan",
@@ -159,10 +165,25 @@ func changeRoutes() []route {
 			tfout diff net.tfstate --plan - --format json`,
 			[]string{"cmarked01", "ccopied01"}, `"sensitive": true`,
 		},
-		{"a baseline", "echo 'sensitive: true' >>tfout.yml; tfout inventory --format baseline", slices.Concat(inValues, hostsOwn), "digest"},
+		{
+			"a baseline",
+			"echo 'sensitive: true' >>tfout.yml; tfout inventory --format baseline",
+			slices.Concat(inValues, hostsOwn),
+			"digest",
+		},
 		{"find", "tfout find c --json", searched, "production"},
-		{"find a secret", "for text in " + strings.Join(everyCanary, " ") + "; do tfout find $text >log 2>&1 && echo $text; done; cat log", searched, "nothing in 2 states"},
-		{"explain one host", "for host in web win node; do tfout inventory --explain --host $host; done", onHosts[1:], "withheld, since"},
+		{
+			"find a secret",
+			"for text in " + strings.Join(everyCanary, " ") + "; do tfout find $text >log 2>&1 && echo $text; done; cat log",
+			searched,
+			"nothing in 2 states",
+		},
+		{
+			"explain one host",
+			"for host in web win node; do tfout inventory --explain --host $host; done",
+			onHosts[1:],
+			"withheld, since",
+		},
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 )
 
-// mistakes pairs each message of the troubleshooting page, in its order, with a command that prints it. Each runs in a copy of
-// examples/quickstart.
+// mistakes pairs each message of the troubleshooting page, in its order, with a command that prints it. Each runs in a
+// copy of examples/quickstart.
 var mistakes = []struct{ message, command string }{
 	{"no Terraform configuration or state in this directory", `mkdir empty; tfout list empty`},
 	{"no state: no such file", `rm terraform.tfstate; tfout list`},

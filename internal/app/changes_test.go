@@ -94,8 +94,12 @@ func TestAJoinInOneStateChangesAHostOfAnother(t *testing.T) {
 func TestAnEarlierStateNeedNotFitTheConfig(t *testing.T) {
 	inFolder(t, map[string]string{
 		"old": testkit.StateOf(nil),
-		"new": testkit.StateOf(object{"ips": []string{"192.0.2.1"}, "secret": "s"},
-			testkit.DecodeObject(`{"type":"aws_instance","name":"a","instances":[{"attributes":{"id":"1","private_ip":"10.0.0.1"}}]}`)),
+		"new": testkit.StateOf(
+			object{"ips": []string{"192.0.2.1"}, "secret": "s"},
+			testkit.DecodeObject(
+				`{"type":"aws_instance","name":"a","instances":[{"attributes":{"id":"1","private_ip":"10.0.0.1"}}]}`,
+			),
+		),
 	})
 
 	equal(t, changesOf(t, `
@@ -114,9 +118,12 @@ hosts: [output: ips, resources: aws_instance.a]`), "created: 192.0.2.1 aws_insta
 
 func TestABaselineHoldsNoSecretThoughTheConfigReleasesIt(t *testing.T) {
 	state := func(password string) string {
-		return testkit.StateOf(object{"secret": password, "secret_nodes": object{"a": object{"ip": "10.0.0.2", "token": password}}},
+		return testkit.StateOf(
+			object{"secret": password, "secret_nodes": object{"a": object{"ip": "10.0.0.2", "token": password}}},
 			testkit.DecodeObject(`{"type":"aws_instance","name":"a","instances":[{"attributes":{"id":"1","private_ip":"10.0.0.1",
-				"tags":{"Name":"`+testkit.Canary+`"},"user_data":"`+password+`"},"sensitive_attributes":[[{"type":"get_attr","value":"tags"}]]}]}`))
+				"tags":{"Name":"`+testkit.Canary+`"},"user_data":"`+password+`"},
+				  "sensitive_attributes":[[{"type":"get_attr","value":"tags"}]]}]}`),
+		)
 	}
 
 	for settings, want := range map[string]string{
@@ -141,7 +148,12 @@ func fleetState(fleet []fleetMember, random *rand.Rand) string {
 	var instances []testkit.Instance
 	for _, i := range random.Perm(len(fleet)) {
 		m := fleet[i]
-		attributes := object{"tags": object{"Name": m.name, "Role": m.role}, "private_ip": m.address, "id": m.identity, "ami": m.noise}
+		attributes := object{
+			"tags":       object{"Name": m.name, "Role": m.role},
+			"private_ip": m.address,
+			"id":         m.identity,
+			"ami":        m.noise,
+		}
 		if strings.HasPrefix(m.reference, "google") {
 			// Its ID is made of names, and so survives a replacement.
 			attributes = object{
@@ -159,7 +171,7 @@ func TestADifferenceNamesExactlyTheChangesThatWereMade(t *testing.T) {
 	inFolder(t, nil)
 
 	for seed := range uint64(60) {
-		random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // A test must be repeatable.
+		random := rand.New(rand.NewPCG(seed, 0))
 		count := 0
 		fresh := func(prefix string) string {
 			count++
@@ -167,7 +179,14 @@ func TestADifferenceNamesExactlyTheChangesThatWereMade(t *testing.T) {
 		}
 		newMember := func() fleetMember {
 			kind := []string{"aws_instance.", "google_compute_instance."}[random.IntN(2)]
-			return fleetMember{fresh(kind + "r"), fresh("i-"), fresh("host"), "web", fmt.Sprintf("10.0.%d.%d", count/200, count%200+1), ""}
+			return fleetMember{
+				fresh(kind + "r"),
+				fresh("i-"),
+				fresh("host"),
+				"web",
+				fmt.Sprintf("10.0.%d.%d", count/200, count%200+1),
+				"",
+			}
 		}
 
 		var before, after []fleetMember

@@ -99,7 +99,8 @@ func (c *comparison) addBase(given config.Base, read func() ([]byte, error)) err
 	case planfile.IsPlan(text), planfile.IsBinary(text):
 		return c.addApplied(given, text)
 	case !isRegular(given.File):
-		return fault.Hint(fault.Usage("a pipe can give a baseline or a plan, and this is neither"), "save a state to a file first")
+		return fault.Hint(fault.Usage("a pipe can give a baseline or a plan, and this is neither"),
+			"save a state to a file first")
 	}
 
 	c.bases = append(c.bases, base{Base: given})
@@ -245,7 +246,7 @@ func (c *comparison) planned(states []*estate.State, extra wanted) (after, befor
 // spare returns nil for a state that is absent.
 func spare(state *estate.State) (*estate.State, error) {
 	if state.Err != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // Any other failure has ended the call.
 	}
 	return inventory.Spare(state)
 }

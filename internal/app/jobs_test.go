@@ -105,13 +105,19 @@ func TestCheck(t *testing.T) {
 	check := func(file config.PlanFile) (contract.Verdict, error) { return a.Check(t.Context(), c, file) }
 
 	equal(t, testkit.Must(check(config.PlanFile{})), contract.Verdict{Checked: 1})
-	equal(t, testkit.Must(check(config.PlanFile{"new", "plan"})), contract.Verdict{Checked: 1})
-	equal(t, testkit.Must(check(config.PlanFile{"net", "plan"})).Breaches, []string{"net: net.vpc: wanted string, found number"})
+	equal(t, testkit.Must(check(config.PlanFile{State: "new", Path: "plan"})), contract.Verdict{Checked: 1})
+	equal(
+		t,
+		testkit.Must(check(config.PlanFile{State: "net", Path: "plan"})).Breaches,
+		[]string{"net: net.vpc: wanted string, found number"},
+	)
 	testkit.Has(t, testkit.Must(a.Contract(t.Context(), c)), "\n  net.vpc: string\n")
 
 	for file, message := range map[config.PlanFile]string{
-		{"", "plan"}: "any of 3", {"app", "plan"}: "mentions none of the outputs", {"nte", "plan"}: `did you mean "net"`,
-		{"net", "absent"}: "no such file",
+		{State: "", Path: "plan"}:      "any of 3",
+		{State: "app", Path: "plan"}:   "mentions none of the outputs",
+		{State: "nte", Path: "plan"}:   `did you mean "net"`,
+		{State: "net", Path: "absent"}: "no such file",
 	} {
 		_, err := check(file)
 		testkit.Fails(t, err, nil, message)
@@ -122,7 +128,9 @@ func TestAKeyOfTheAgentIsInNoVariable(t *testing.T) {
 	_, private, err := ed25519.GenerateKey(nil)
 	testkit.Check(err)
 	key := string(pem.EncodeToMemory(testkit.Must(ssh.MarshalPrivateKey(private, ""))))
-	asPKCS8 := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: testkit.Must(x509.MarshalPKCS8PrivateKey(private))})
+	asPKCS8 := pem.EncodeToMemory(
+		&pem.Block{Type: "PRIVATE KEY", Bytes: testkit.Must(x509.MarshalPKCS8PrivateKey(private))},
+	)
 	inFolder(t, map[string]string{"s": testkit.StateOf(object{
 		"secret_key": key, "secret_other": "o", "secret_released": "r", "plain": "p",
 		"as_json": testkit.Encode(object{"key": key}), "indented": "key: |\n  " + strings.ReplaceAll(key, "\n", "\n  "),
@@ -135,7 +143,11 @@ func TestAKeyOfTheAgentIsInNoVariable(t *testing.T) {
 	exported, keys := given.Environment, given.Keys
 	testkit.Check(err)
 	equal(t, len(keys), 1)
-	equal(t, format.Apply(exported.Variables, environ.Env{}), environ.Env{"TF_OUT_PLAIN": "p", "TF_OUT_SECRET_RELEASED": "r"})
+	equal(
+		t,
+		format.Apply(exported.Variables, environ.Env{}),
+		environ.Env{"TF_OUT_PLAIN": "p", "TF_OUT_SECRET_RELEASED": "r"},
+	)
 	testkit.Has(t, notes(), "indented is not in the environment", "withheld as sensitive: secret_other (")
 }
 
@@ -146,5 +158,9 @@ func TestASurveyAndOneWholeState(t *testing.T) {
 	equal(t, []any{len(states[0].Values), load.IsAbsent(states[1].Err)}, []any{3, true})
 
 	state := testkit.Must(a.ReadOne(t.Context(), config.Typed{Source: "net"}))
-	equal(t, []any{state.Lineage, state.Outputs[1].Name, state.Outputs[1].Sensitive}, []any{"test-lineage", "secret", true})
+	equal(
+		t,
+		[]any{state.Lineage, state.Outputs[1].Name, state.Outputs[1].Sensitive},
+		[]any{"test-lineage", "secret", true},
+	)
 }

@@ -95,7 +95,9 @@ func (a App) Environment(ctx context.Context, c config.Config) (Environment, err
 // AfterEarlierLoads returns the variables for an environment that earlier calls may have set others in.
 func (a App) AfterEarlierLoads(exported Environment, c config.Config, maxRecord int) []format.Variable {
 	prefix := c.PrefixOr(format.DefaultPrefix)
-	load := format.ShellLoad{ID: rival.IDOf(exported.States, prefix), Variables: exported.Variables, Exists: map[string]bool{}}
+	load := format.ShellLoad{
+		ID: rival.IDOf(exported.States, prefix), Variables: exported.Variables, Exists: map[string]bool{},
+	}
 	for _, value := range exported.All() {
 		load.Exists[format.VariableName(prefix, value)] = true
 	}

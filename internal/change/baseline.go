@@ -118,7 +118,8 @@ func IsBaseline(text []byte) bool {
 
 // ParseBaseline refuses one that is damaged or newer.
 func ParseBaseline(text []byte) (Baseline, error) {
-	damaged := fault.Hint(errors.New("the baseline is damaged"), "save a new one; until then, `none` counts everything as new")
+	damaged := fault.Hint(errors.New("the baseline is damaged"),
+		"save a new one; until then, `none` counts everything as new")
 	if !jsonvalue.IsValid(text) {
 		return Baseline{}, damaged
 	}
@@ -146,7 +147,8 @@ func ParseBaseline(text []byte) (Baseline, error) {
 	return baseline, nil
 }
 
-// membersOf takes valid JSON, and has none for anything but an object. It is several times as fast as decoding into a map.
+// membersOf takes valid JSON, and has none for anything but an object. It is several times as fast as decoding into a
+// map.
 func membersOf(object []byte) map[string]json.RawMessage {
 	members := map[string]json.RawMessage{}
 	if bytes.HasPrefix(object, []byte("{")) {

@@ -44,8 +44,8 @@ type Host struct {
 	// ReusesID is true if a replacement may have the same ID.
 	ReusesID bool
 
-	// Variables are those that may be shown. Secrets has the others whole, with nil values in a baseline. A variable of which
-	// only a part is secret is in both.
+	// Variables are those that may be shown. Secrets has the others whole, with nil values in a baseline. A variable of
+	// which only a part is secret is in both.
 	Variables, Secrets map[string]json.RawMessage
 	// Groups leaves out those that come from the reference.
 	Groups []string
@@ -89,7 +89,8 @@ type Difference struct {
 	Doubtful []string
 }
 
-// Value is an output or a variable that differs. Before and After are nil where there is none, or it is not to be shown.
+// Value is an output or a variable that differs. Before and After are nil where there is none, or it is not to be
+// shown.
 type Value struct {
 	Name          string
 	Kind          Kind

@@ -16,7 +16,14 @@ import (
 func noSecrets(string, json.RawMessage) bool { return false }
 
 func machine(name, id string, variables ...string) Host {
-	h := Host{Name: name, OwnName: name, Reference: "vm." + name, Type: "vm", ID: id, Variables: map[string]json.RawMessage{}}
+	h := Host{
+		Name:      name,
+		OwnName:   name,
+		Reference: "vm." + name,
+		Type:      "vm",
+		ID:        id,
+		Variables: map[string]json.RawMessage{},
+	}
 	for pair := range slices.Chunk(variables, 2) {
 		h.Variables[pair[0]] = jsonvalue.Quote(pair[1])
 	}
@@ -61,13 +68,21 @@ func TestWhatBecameOfAHost(t *testing.T) {
 		then, now []Host
 		want      string
 	}{
-		"the same":               {[]Host{web}, []Host{web}, ""},
-		"a new identity":         {[]Host{web}, []Host{machine("web", "2")}, "web replaced"},
-		"a new tag renames it":   {[]Host{web}, []Host{with(web, func(h *Host) { h.Name, h.OwnName = "www", "www" })}, "www updated"},
-		"a neighbour does":       {[]Host{web}, []Host{with(web, func(h *Host) { h.Name = "web_vm_web" })}, "web_vm_web updated"},
-		"a variable":             {[]Host{web}, []Host{machine("web", "1", "role", "db")}, "web updated"},
-		"a group":                {[]Host{web}, []Host{with(web, func(h *Host) { h.Groups = []string{"db"} })}, "web updated"},
-		"another takes its name": {[]Host{web}, []Host{with(machine("web", "2"), func(h *Host) { h.Reference = "vm.new" })}, "web gone, web created"},
+		"the same":       {[]Host{web}, []Host{web}, ""},
+		"a new identity": {[]Host{web}, []Host{machine("web", "2")}, "web replaced"},
+		"a new tag renames it": {
+			[]Host{web}, []Host{with(web, func(h *Host) { h.Name, h.OwnName = "www", "www" })}, "www updated",
+		},
+		"a neighbour does": {
+			[]Host{web}, []Host{with(web, func(h *Host) { h.Name = "web_vm_web" })}, "web_vm_web updated",
+		},
+		"a variable": {[]Host{web}, []Host{machine("web", "1", "role", "db")}, "web updated"},
+		"a group": {
+			[]Host{web}, []Host{with(web, func(h *Host) { h.Groups = []string{"db"} })}, "web updated",
+		},
+		"another takes its name": {
+			[]Host{web}, []Host{with(machine("web", "2"), func(h *Host) { h.Reference = "vm.new" })}, "web gone, web created",
+		},
 		"a move": {
 			[]Host{machine("web", "1", "tfout_resource", "a")},
 			[]Host{with(machine("web", "1", "tfout_resource", "b"), func(h *Host) { h.Reference = "vm.new" })}, "web moved",
@@ -76,7 +91,11 @@ func TestWhatBecameOfAHost(t *testing.T) {
 			[]Host{nameless}, []Host{with(nameless, func(h *Host) { h.Name, h.Reference = "vm_new", "vm.new" })}, "vm_new moved",
 		},
 		"a new one where it was": {
-			[]Host{web}, []Host{with(web, func(h *Host) { h.Reference = "vm.old" }), with(machine("new", "2"), func(h *Host) { h.Reference = "vm.web" })},
+			[]Host{web},
+			[]Host{
+				with(web, func(h *Host) { h.Reference = "vm.old" }),
+				with(machine("new", "2"), func(h *Host) { h.Reference = "vm.web" }),
+			},
 			"new created, web moved",
 		},
 		"groups in another order": {
@@ -84,10 +103,15 @@ func TestWhatBecameOfAHost(t *testing.T) {
 			[]Host{with(web, func(h *Host) { h.Groups = []string{"b", "a", "a"} })}, "",
 		},
 		"two hosts of one machine": {
-			[]Host{web, with(web, func(h *Host) { h.Name = "alias" })}, []Host{with(web, func(h *Host) { h.Name = "alias" }), web}, "",
+			[]Host{web, with(web, func(h *Host) { h.Name = "alias" })},
+			[]Host{with(web, func(h *Host) { h.Name = "alias" }), web},
+			"",
 		},
 		"an ID that may be reused": {[]Host{reused}, []Host{reused}, ""},
-		"from an output":           {[]Host{listed("a", "1"), listed("b", "2")}, []Host{listed("b", "3"), listed("c", "1")}, "a gone, b updated, c created"},
+		"from an output": {
+			[]Host{listed("a", "1"), listed("b", "2")}, []Host{listed("b", "3"), listed("c", "1")},
+			"a gone, b updated, c created",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := Compare([]Pair{{Then: stateOf(test.then...), Now: stateOf(test.now...)}}, noSecrets)
@@ -117,8 +141,12 @@ func TestWhoLeavesUnderAPlan(t *testing.T) {
 		forecast   planfile.Forecast
 		want       string
 	}{
-		"destroyed":              {[]Host{machine("a", "1")}, nil, planfile.Forecast{Instances: steps{"vm.a": {Destroys: true}}}, "a gone leaving"},
-		"forgotten":              {[]Host{machine("a", "1")}, nil, planfile.Forecast{Instances: steps{"vm.a": {Forgets: true}}}, "a gone"},
+		"destroyed": {
+			[]Host{machine("a", "1")}, nil, planfile.Forecast{Instances: steps{"vm.a": {Destroys: true}}}, "a gone leaving",
+		},
+		"forgotten": {
+			[]Host{machine("a", "1")}, nil, planfile.Forecast{Instances: steps{"vm.a": {Forgets: true}}}, "a gone",
+		},
 		"no longer meets a rule": {[]Host{machine("a", "1")}, nil, planfile.Forecast{}, "a gone"},
 		"replaced under its old ID": {
 			[]Host{machine("a", "1")}, []Host{machine("a", "1")},
@@ -128,10 +156,13 @@ func TestWhoLeavesUnderAPlan(t *testing.T) {
 			[]Host{machine("a", "1")}, []Host{machine("b", "")},
 			planfile.Forecast{Instances: steps{"vm.a": {Address: "vm.b", Creates: true, Destroys: true}}}, "a replaced leaving",
 		},
-		"rebuilt in place":    {[]Host{machine("a", "1/old")}, []Host{machine("a", "1/new")}, planfile.Forecast{}, "a replaced leaving"},
+		"rebuilt in place": {
+			[]Host{machine("a", "1/old")}, []Host{machine("a", "1/new")}, planfile.Forecast{}, "a replaced leaving",
+		},
 		"taken off an output": {[]Host{a, b}, []Host{b}, planfile.Forecast{}, "a gone leaving"},
 		"in an output that is not known": {
-			[]Host{a, b}, nil, planfile.Forecast{UnknownOutputs: unknown, DestroyedTexts: destroyed}, "a replaced leaving, b updated",
+			[]Host{a, b}, nil, planfile.Forecast{UnknownOutputs: unknown, DestroyedTexts: destroyed},
+			"a replaced leaving, b updated",
 		},
 		"only its DNS record is replaced": {[]Host{a}, []Host{a}, planfile.Forecast{DestroyedTexts: destroyed}, ""},
 	} {
@@ -165,7 +196,12 @@ func secretState(password string) *State {
 }
 
 func TestAValueThatIsSecretOnEitherSideIsShownOnNeither(t *testing.T) {
-	then, now := secretState(testkit.Canary), stateOf(machine("plain", "1", "note", "was "+testkit.Canary), machine("win", "3", "ansible_password", "unmarked"))
+	then, now := secretState(
+		testkit.Canary,
+	), stateOf(
+		machine("plain", "1", "note", "was "+testkit.Canary),
+		machine("win", "3", "ansible_password", "unmarked"),
+	)
 	now.Outputs = []Output{{Name: "password", Value: jsonvalue.Quote("unmarked")}}
 	holdsCanary := func(_ string, value json.RawMessage) bool { return bytes.Contains(value, []byte(testkit.Canary)) }
 
@@ -190,12 +226,17 @@ func sinceBaseline(t *testing.T, text []byte, states ...*State) (string, error) 
 
 func TestABaselineHoldsNoSecretAndSeesThatOneChanged(t *testing.T) {
 	text := testkit.Must(EncodeBaseline([]*State{secretState(testkit.Canary), nil}))
-	if bytes.Contains(text, []byte(testkit.Canary)) || bytes.Equal(text, testkit.Must(EncodeBaseline([]*State{secretState(testkit.Canary)}))) {
+	if bytes.Contains(text, []byte(testkit.Canary)) ||
+		bytes.Equal(text, testkit.Must(EncodeBaseline([]*State{secretState(testkit.Canary)}))) {
 		t.Errorf("it holds the secret, or has no salt: %s", text)
 	}
 
 	testkit.Equal(t, testkit.Must(sinceBaseline(t, text, secretState(testkit.Canary))), "")
-	testkit.Equal(t, testkit.Must(sinceBaseline(t, text, secretState("new"))), "win updated, password changed, token changed")
+	testkit.Equal(
+		t,
+		testkit.Must(sinceBaseline(t, text, secretState("new"))),
+		"win updated, password changed, token changed",
+	)
 
 	// As an editor on Windows saves it.
 	indented := bytes.ReplaceAll(testkit.Must(jsonvalue.Indent(text)), []byte("\n"), []byte("\r\n"))
@@ -208,8 +249,11 @@ func TestABaselineKnowsAStateByNameAndLineage(t *testing.T) {
 	}
 	text := testkit.Must(EncodeBaseline([]*State{named("", "1", "a"), named("", "2", "b"), named("db", "3", "c")}))
 
-	testkit.Equal(t, testkit.Must(sinceBaseline(t, text, named("db", "3", "c"), named("", "2", "b"), nil, named("new", "4", "d"))),
-		"a gone, d created")
+	testkit.Equal(
+		t,
+		testkit.Must(sinceBaseline(t, text, named("db", "3", "c"), named("", "2", "b"), nil, named("new", "4", "d"))),
+		"a gone, d created",
+	)
 	for _, other := range []*State{named("db", "9", "c"), named("", "9", "a")} {
 		_, err := sinceBaseline(t, text, other)
 		testkit.Fails(t, err, nil, "lineage")
@@ -235,7 +279,11 @@ func TestADamagedOrNewerBaselineIsRefused(t *testing.T) {
 func TestABaselineOfVersion1Opens(t *testing.T) {
 	text := testkit.Must(os.ReadFile("testdata/baseline-1.json"))
 	testkit.Equal(t, testkit.Must(sinceBaseline(t, text, secretState("made-up"))), "")
-	testkit.Equal(t, testkit.Must(sinceBaseline(t, text, secretState("other"))), "win updated, password changed, token changed")
+	testkit.Equal(
+		t,
+		testkit.Must(sinceBaseline(t, text, secretState("other"))),
+		"win updated, password changed, token changed",
+	)
 }
 
 func FuzzParseBaseline(f *testing.F) {

@@ -24,8 +24,9 @@ type hostKey struct {
 	name       string
 }
 
-// matchHosts goes by identity first, since a move changes the reference and a tag changes the name. A new identity at an old
-// reference is a replacement. Two rules can make two hosts of one machine, so each step first tries those of the same name.
+// matchHosts goes by identity first, since a move changes the reference and a tag changes the name. A new identity at
+// an old reference is a replacement. Two rules can make two hosts of one machine, so each step first tries those of the
+// same name.
 func matchHosts(pairs []Pair) (matches []match) {
 	var then, now []placed
 	for i := range pairs {

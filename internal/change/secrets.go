@@ -12,7 +12,8 @@ import (
 // judge says whether a value, under some name, may hold a secret of either moment.
 type judge func(name string, value json.RawMessage) bool
 
-// hideSecrets takes from a difference each value that is secret on either side, so that nothing that prints it has to know.
+// hideSecrets takes from a difference each value that is secret on either side, so that nothing that prints it has to
+// know.
 func (d *Difference) hideSecrets(mayHoldSecret judge) {
 	mayHoldSecret.hide(d.Outputs)
 	for i := range d.Hosts {

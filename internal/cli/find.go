@@ -25,7 +25,8 @@ An IP address must match whole. Secrets are not searched. No match is exit statu
 	}
 
 	asJSON := command.Flags().Bool("json", false, "print a list of objects, and not a table")
-	r := newReader(command, env, config.Flag, flagsOtherThan(append(slices.Clip(locatingFlags), "at", "optional", "if_locked")...)...)
+	kept := slices.Concat(locatingFlags, []string{"at", "optional", "if_locked"})
+	r := newReader(command, env, config.Flag, flagsOtherThan(kept...)...)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) == 0 || args[0] == "" {
 			return fault.Usage("find needs a text to look for")

@@ -21,7 +21,9 @@ func historyCommand(env environ.Env) *cobra.Command {
 		Long: `List each version's serial, time and ID, and where the store shows them, the run
 that wrote it and who held the lock. A long apply writes several. Any command reads
 one of them with --at.`,
-		Example: "  tfout history infra\n  tfout history s3://acme/app.tfstate --limit 10 --json\n  tfout get web_ip infra --at 41",
+		Example: `  tfout history infra
+  tfout history s3://acme/app.tfstate --limit 10 --json
+  tfout get web_ip infra --at 41`,
 	}
 
 	asJSON := command.Flags().Bool("json", false, "print a list of objects, and not a table")
@@ -51,7 +53,9 @@ one of them with --at.`,
 }
 
 // locatingFlags are those that say where a state is.
-var locatingFlags = []string{"config", "backend", "backend_config", "var_file", "var", "workspace", "allow_commands", "timeout"}
+var locatingFlags = []string{
+	"config", "backend", "backend_config", "var_file", "var", "workspace", "allow_commands", "timeout",
+}
 
 // versionRow is the shape of --json. What is not known is null.
 type versionRow struct {
@@ -99,7 +103,9 @@ func withoutEmptyColumns(table [][]string) [][]string {
 }
 
 func historyFailure(state *estate.State) error {
-	failed := slices.DeleteFunc(slices.Clone(state.History), func(version estate.Version) bool { return version.Err == nil })
+	failed := slices.DeleteFunc(slices.Clone(state.History), func(version estate.Version) bool {
+		return version.Err == nil
+	})
 	if len(failed) == 0 {
 		return nil
 	}

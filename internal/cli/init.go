@@ -34,7 +34,8 @@ overwrites nothing, so it can be run again.`,
 
 	var request app.InitRequest
 	flags := command.Flags()
-	flags.StringSliceVar(&request.Environments, "environments", nil, "the `NAMES` of the environments, where tfout cannot tell")
+	flags.StringSliceVar(&request.Environments, "environments", nil,
+		"the `NAMES` of the environments, where tfout cannot tell")
 	printOnly := flags.Bool("print", false, "show the files, and write and install nothing")
 	flags.BoolVar(&request.IsOffline, "offline", false, "work from the repository alone, and contact no store")
 	r := newReader(command, env, config.Flag, flagsOtherThan("timeout", "allow_commands")...)

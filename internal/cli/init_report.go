@@ -111,7 +111,8 @@ func troubles(project scaffold.Project) string {
 		causes = append(causes[:maxCauses], fmt.Sprintf("And %d more, which `tfout states` shows.", len(causes)-maxCauses))
 	}
 	if isOffline {
-		causes = append(causes, "No store was asked, so this does not show workspaces, hosts, or stacks that were never applied.")
+		causes = append(causes,
+			"No store was asked, so this does not show workspaces, hosts, or stacks that were never applied.")
 	}
 
 	var text string

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,36 +26,36 @@ PATH. It can be run again, and overwrites nothing that it did not write.`,
 		Example: "  tfout install\n  tfout install --short-name playbooks\n  tfout install --module playbooks",
 	}
 
-	parts := map[string]func(dir string) (install.Bundle, error){
-		"short-name": install.ShortName, "module": install.Module,
-		"vars-plugin": func(dir string) (install.Bundle, error) {
-			return install.VarsPlugin(filepath.Join(dir, "vars_plugins")), nil
-		},
-	}
-	command.Flags().Bool("short-name", false, "write the action plugin alone, into DIR/action_plugins")
-	command.Flags().Bool("module", false, "write the binary module alone, as DIR/library/load_terraform_vars")
-	command.Flags().Bool("vars-plugin", false, "write the file that turns the vars plugin on, into DIR/vars_plugins")
+	flags := command.Flags()
+	shortName := flags.Bool("short-name", false, "write the action plugin alone, into DIR/action_plugins")
+	module := flags.Bool("module", false, "write the binary module alone, as DIR/library/load_terraform_vars")
+	varsPlugin := flags.Bool("vars-plugin", false, "write the file that turns the vars plugin on, into DIR/vars_plugins")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
-		chosen := slices.DeleteFunc(slices.Collect(maps.Keys(parts)), func(name string) bool {
-			isSet, _ := command.Flags().GetBool(name)
-			return !isSet
-		})
-
-		switch dir := strings.Join(args, ""); {
-		case len(args) > 1, len(args) == 1 && dir == "":
+		dir := strings.Join(args, "")
+		if len(args) > 1 || len(args) == 1 && dir == "" {
 			return fault.Usage("install takes one directory, which cannot be empty")
-		case len(chosen) > 1:
-			return fault.Usage("give only one of --short-name, --module and --vars-plugin")
-		case len(chosen) == 0:
-			return installEverything(command.Context(), env, dir)
-		default:
-			bundle, err := parts[chosen[0]](cmp.Or(dir, "."))
-			if err != nil {
-				return err
-			}
-			return writeBundle(bundle)
 		}
+		if *shortName && *module || *varsPlugin && (*shortName || *module) {
+			return fault.Usage("give only one of --short-name, --module and --vars-plugin")
+		}
+
+		var bundle install.Bundle
+		var err error
+		switch project := cmp.Or(dir, "."); {
+		case *shortName:
+			bundle, err = install.ShortName(project)
+		case *module:
+			bundle, err = install.Module(project)
+		case *varsPlugin:
+			bundle = install.VarsPlugin(filepath.Join(project, "vars_plugins"))
+		default:
+			return installEverything(command.Context(), env, dir)
+		}
+		if err != nil {
+			return err
+		}
+		return writeBundle(bundle)
 	}
 	return command
 }
@@ -97,7 +96,9 @@ func writeBundle(bundle install.Bundle) error {
 		return err
 	}
 
-	others := slices.DeleteFunc(slices.Clone(changes), func(change string) bool { return strings.HasPrefix(change, "wrote ") })
+	others := slices.DeleteFunc(slices.Clone(changes), func(change string) bool {
+		return strings.HasPrefix(change, "wrote ")
+	})
 	switch written := len(changes) - len(others); {
 	case len(changes) == 0:
 		changes = []string{bundle.Dir + " is up to date"}

@@ -53,7 +53,8 @@ hosts come from ansible_host resources, or else from the known machine types.
 		case err != nil:
 			return err
 		case out.hasSuffix(".ini") && !*explain:
-			return fault.Hint(fault.Usage("Ansible reads %s as INI, which tfout does not write", out.path), "end the name in .yml")
+			return fault.Hint(fault.Usage("Ansible reads %s as INI, which tfout does not write", out.path),
+				"end the name in .yml")
 		case *list && (oneHost || *explain):
 			return fault.Usage("--list is for the whole inventory, and not for --host or --explain")
 		case chosen.name != "json" && (oneHost || *explain):

@@ -127,5 +127,6 @@ func (f *formatFlag) check() error {
 	if slices.Contains(f.choices, f.name) {
 		return nil
 	}
-	return fault.Hint(fault.Usage("unknown format %q", fault.Argument(f.name)), "the formats are "+strings.Join(f.choices, ", "))
+	return fault.Hint(fault.Usage("unknown format %q", fault.Argument(f.name)),
+		"the formats are "+strings.Join(f.choices, ", "))
 }

@@ -15,11 +15,12 @@ import (
 
 // This file makes the inventory script's failure stop Ansible.
 
-// brokenInventory has a group among its own descendants. Ansible swallows a script's exit status, and carries on with the
-// hosts that it has from elsewhere. It fails on this loop, though, and shows the script's stderr.
+// brokenInventory has a group among its own descendants. Ansible swallows a script's exit status, and carries on with
+// the hosts that it has from elsewhere. It fails on this loop, though, and shows the script's stderr.
 const brokenInventory = `{"_meta":{"hostvars":{}},"tfout_failed":{"children":["all"]}}` + "\n"
 
-// errLeftToPlugin is a failure after which Ansible must go on, since it then offers the same file to the inventory plugin.
+// errLeftToPlugin is a failure after which Ansible must go on, since it then offers the same file to the inventory
+// plugin.
 var errLeftToPlugin = errors.New("left to the plugin")
 
 // refuseAsScript is for a config file with keys that only the plugin can apply.
@@ -36,8 +37,8 @@ func refuseAsScript(c config.Config) error {
 	return err
 }
 
-// isAnsiblesScript is true if Ansible ran this call for its inventory, perhaps through a wrapper. A task or a lookup that
-// runs tfout must still see the exit status.
+// isAnsiblesScript is true if Ansible ran this call for its inventory, perhaps through a wrapper. A task or a lookup
+// that runs tfout must still see the exit status.
 func isAnsiblesScript(args []string) bool {
 	stderr, err := os.Stderr.Stat()
 	if !slices.Contains(args, "--list") || err != nil || stderr.Mode()&os.ModeNamedPipe == 0 {

@@ -85,7 +85,8 @@ func parsePlanFiles(node document.Node) (plans []PlanFile, err error) {
 	return plans, err
 }
 
-// eachForState reads VALUE, NAME=VALUE, several of those with commas between them, or a map. It also gives each value as a path.
+// eachForState reads VALUE, NAME=VALUE, several of those with commas between them, or a map. It also gives each value
+// as a path.
 func eachForState(node document.Node, visit func(state, text, path string) error) error {
 	if node.IsBlank() {
 		return fault.Hint(node.Errorf("cannot be empty"), fault.UnsetVariable)

@@ -38,7 +38,8 @@ func FromEnvironment(env environ.Env, defaults Defaults) (Layer, error) {
 	layer := Layer{workspace: ifSet(env.Get(workspaceVariable), workspaceVariable)}
 	if allowed := env.Get(terragrunt.AllowCommandsVariable); allowed != "" {
 		node := document.FromFlag(terragrunt.AllowCommandsVariable, allowed)
-		if err := into(func(l *Layer) *given[bool] { return &l.allowCommands }, document.Node.Bool)(&layer, node); err != nil {
+		read := into(func(l *Layer) *given[bool] { return &l.allowCommands }, document.Node.Bool)
+		if err := read(&layer, node); err != nil {
 			return Layer{}, err
 		}
 	}

@@ -62,8 +62,8 @@ type Layer struct {
 	inExpressions         []jsonvalue.Path
 }
 
-// written is an option that a layer has. A config file's mistake counts only if its option is used, so that a variable which
-// the call overrides need not be set.
+// written is an option that a layer has. A config file's mistake counts only if its option is used, so that a variable
+// which the call overrides need not be set.
 type written struct {
 	Option
 	origin  string

@@ -12,8 +12,8 @@ import (
 	"github.com/tfout/tfout/internal/ref"
 )
 
-// This file lets ./tfout.yml speak of a source that the call names. Otherwise `get ip` and `get ip .` would read different
-// states.
+// This file lets ./tfout.yml speak of a source that the call names. Otherwise `get ip` and `get ip .` would read
+// different states.
 
 // describing returns the file's entries that name the same directory or URL as one of the call's.
 func (l *Layer) describing(entry *Layer) ([]Layer, error) {
@@ -46,8 +46,8 @@ func isSamePlace(a, b *Layer) bool {
 // place returns a path that is the same for every way to name it.
 func (l *Layer) place(path string) string { return fileio.Absolute(fileio.Resolve(l.dir(), path)) }
 
-// withNearby returns the layers and the entry with what ./tfout.yml says about which state that entry means, and about its
-// guards. The call still beats that.
+// withNearby returns the layers and the entry with what ./tfout.yml says about which state that entry means, and about
+// its guards. The call still beats that.
 func (ls *Layers) withNearby(entry *Layer) (*Layers, *Layer, error) {
 	entries, err := ls.Nearby.describing(entry)
 	if asked := first(entry.workspace, ls.Call.workspace, ls.Env.workspace); asked.isGiven && len(entries) > 0 {
@@ -86,8 +86,8 @@ func (ls *Layers) withNearby(entry *Layer) (*Layers, *Layer, error) {
 	return &extended, &completed, nil
 }
 
-// withWorkspace leaves out the entries that are another workspace's. If only TF_WORKSPACE asks and none is left, they stay, so
-// that the dispute is reported.
+// withWorkspace leaves out the entries that are another workspace's. If only TF_WORKSPACE asks and none is left, they
+// stay, so that the dispute is reported.
 func withWorkspace(entries []Layer, asked given[string]) []Layer {
 	isOther := func(entry Layer) bool { return entry.workspace.isGiven && entry.workspace.value != asked.value }
 	left := slices.DeleteFunc(slices.Clone(entries), isOther)

@@ -60,7 +60,9 @@ func (a objectArgument) read(l *Layer, node document.Node) error {
 
 // filledArguments names the arguments that are not empty, in order.
 func (l *Layer) filledArguments() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.object)), func(name string) bool { return l.object[name].value == "" })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.object)), func(name string) bool {
+		return l.object[name].value == ""
+	})
 }
 
 func (l *Layer) hasObjectArguments() bool {

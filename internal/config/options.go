@@ -64,8 +64,8 @@ type Option struct {
 	Choices []string
 	read    reader
 
-	// namesState is set for the options that say which states are read, and addsUp for those that add to the config file's.
-	// isForInventory is set for those that only an inventory heeds.
+	// namesState is set for the options that say which states are read, and addsUp for those that add to the config
+	// file's. isForInventory is set for those that only an inventory heeds.
 	namesState, addsUp, isForInventory bool
 	// describesState is set for those that say which of a source's states is meant, or that guard it.
 	describesState bool
@@ -156,8 +156,9 @@ func sourceOptions() []Option {
 		{
 			Name: "at", Kind: Text, Scope: everywhere, Value: "WHEN",
 			describesState: true,
-			Help:           "Read an earlier version: a serial, a time, a version's ID, or previous for the one before the last apply.",
-			read:           readAt,
+			Help: "Read an earlier version: a serial, a time, a version's ID, " +
+				"or previous for the one before the last apply.",
+			read: readAt,
 		},
 	}
 }
@@ -283,8 +284,8 @@ func inventoryOptions() []Option {
 		},
 		{
 			Name: "since", Kind: Repeated, Scope: InventoryFlag | File, Value: "[NAME=]BASE", compares: true,
-			Help: "Compare with previous, none, a version as for at, or a file: a baseline, a state or the plan that was applied. " +
-				"TFOUT_SINCE beats a config file.",
+			Help: "Compare with previous, none, a version as for at, or a file: a baseline, a state " +
+				"or the plan that was applied. TFOUT_SINCE beats a config file.",
 			read: readSince,
 		},
 		{

@@ -70,8 +70,8 @@ func (c Config) ReadsStdin() bool {
 	return slices.ContainsFunc(c.States, func(state load.Spec) bool { return state.Source == load.Stdin })
 }
 
-// Layers are the origins of one call's options. File is the zero value if there is no config file. Nearby is then ./tfout.yml,
-// if that is there and something else names the states.
+// Layers are the origins of one call's options. File is the zero value if there is no config file. Nearby is then
+// ./tfout.yml, if that is there and something else names the states.
 type Layers struct{ Call, File, Nearby, Env Layer }
 
 // Resolve applies the rules of precedence. In general the call beats the file, and an entry under `states` beats

@@ -58,11 +58,11 @@ const everyScope = ^Scope(0)
 func source(s load.Spec) any     { return cmp.Or(s.Source, s.Backend) }
 func workspace(s load.Spec) any  { return s.Workspace.Asked }
 func sensitive(s load.Spec) any  { return s.Sensitive == estate.ReleaseAll }
-func allowEmpty(s load.Spec) any { return s.Policy.AllowEmpty }
+func allowEmpty(s load.Spec) any { return s.AllowEmpty }
 func lineage(s load.Spec) any    { return s.Lineage }
 
 func ifLocked(s load.Spec) any { return lockActions[s.IfLocked] }
-func released(s load.Spec) any { return !s.Policy.IgnoresRelease }
+func released(s load.Spec) any { return !s.IgnoresRelease }
 
 func profile(s load.Spec) any {
 	settings, err := workdir.Settings(s.Overrides, s3.Driver(), nil)
@@ -154,7 +154,7 @@ func TestPrecedence(t *testing.T) {
 			"the file's lineage holds for the state of TFOUT_STATE",
 			origins{flags: inFile, file: "lineage: pinned", env: "TFOUT_STATE=env"}, lineage, "pinned",
 		},
-		{"TFOUT_STATE may agree with the file", origins{flags: inFile, file: "source: a", env: "TFOUT_STATE=./a"}, source, "a"},
+		{"TFOUT_STATE may agree", origins{flags: inFile, file: "source: a", env: "TFOUT_STATE=./a"}, source, "a"},
 
 		{"a lock is heeded by default", origins{}, ifLocked, "auto"},
 		{

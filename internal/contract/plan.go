@@ -28,8 +28,8 @@ type Outlook map[*estate.Value]planned
 // NewPlan takes what a plan says of the outputs.
 func NewPlan(file planfile.Plan) Plan { return Plan{file.Outputs} }
 
-// Apply changes a state's values to those that the plan would leave. What the plan does not mention, such as an attribute,
-// is unknown. What is secret on either side is secret.
+// Apply changes a state's values to those that the plan would leave. What the plan does not mention, such as an
+// attribute, is unknown. What is secret on either side is secret.
 func (p Plan) Apply(state *estate.State) Outlook {
 	outlook := Outlook{}
 	byName := map[string]*estate.Value{}

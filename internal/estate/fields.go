@@ -2,8 +2,8 @@ package estate
 
 import "github.com/tfout/tfout/internal/jsonvalue"
 
-// Fields is what paths are evaluated on: some of a resource's attributes, or an object in an output. Find, Texts and Text
-// see only what is public.
+// Fields is what paths are evaluated on: some of a resource's attributes, or an object in an output. Find, Texts and
+// Text see only what is public.
 type Fields struct {
 	whole, public map[string]any
 	marks         *Marks

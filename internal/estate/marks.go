@@ -100,8 +100,8 @@ func (m *Marks) Member(key string) *Marks {
 	return nil
 }
 
-// At returns the marks of what a path leads to. Where it takes every element, they are those of any one that has some, and
-// whole if one is.
+// At returns the marks of what a path leads to. Where it takes every element, they are those of any one that has some,
+// and whole if one is.
 func (m *Marks) At(path jsonvalue.Path) *Marks {
 	switch {
 	case m == nil || m.IsWhole() || len(path) == 0:

@@ -48,5 +48,9 @@ func TestAValueHasItsStatesNameAndPrefix(t *testing.T) {
 	values[0].Marks = Whole(Copy)
 
 	testkit.Equal(t, []string{values[0].String(), values[0].OwnRef().String()}, []string{"prod.net.p_id", "prod.net.id"})
-	testkit.Equal(t, Outputs(values), []outputs.Output{{Namespace: "net", Name: "p_id", Value: []byte("1"), Sensitive: true}})
+	testkit.Equal(
+		t,
+		Outputs(values),
+		[]outputs.Output{{Namespace: "net", Name: "p_id", Value: []byte("1"), Sensitive: true}},
+	)
 }

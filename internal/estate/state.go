@@ -17,8 +17,8 @@ import (
 type Entry struct {
 	// Name, if set, is what the outputs nest under. Group is the inventory group that the name must be unique in.
 	Name, Group string
-	// Number is the entry's place in the call. The matches of one pattern share it, and have IsMatch set. Their filter need
-	// only fit one of them, and any of them may have no outputs.
+	// Number is the entry's place in the call. The matches of one pattern share it, and have IsMatch set. Their filter
+	// need only fit one of them, and any of them may have no outputs.
 	Number  int
 	IsMatch bool
 	// Optional passes over a state that does not exist.
@@ -53,7 +53,8 @@ type State struct {
 	Lock  *backends.Lock
 	Stack *Stack
 
-	// Version is the ID of the earlier version that this is, or the file that it was saved in. It is empty for the current one.
+	// Version is the ID of the earlier version that this is, or the file that it was saved in. It is empty for the current
+	// one.
 	Version string
 	// Earlier is the same state as it once was, and History all its versions, if the call asked for that.
 	Earlier *State

@@ -12,8 +12,8 @@ import (
 type Value struct {
 	// Ref is the name that the call knows it by, with its state's prefix.
 	ref.Ref
-	// OwnName is the name in its state. It is empty for what the state's own filter does not see, such as an attribute that
-	// the call asks for.
+	// OwnName is the name in its state. It is empty for what the state's own filter does not see, such as an attribute
+	// that the call asks for.
 	OwnName string
 	From    *State
 

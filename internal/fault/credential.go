@@ -2,8 +2,8 @@ package fault
 
 import "strings"
 
-// Argument is text that a user gave, for a message to quote. It may be a URL in the wrong place, or one that is mistyped, so
-// it prints without its password and its query.
+// Argument is text that a user gave, for a message to quote. It may be a URL in the wrong place, or one that is
+// mistyped, so it prints without its password and its query.
 type Argument string
 
 func (a Argument) String() string {
@@ -30,7 +30,8 @@ func (a Argument) String() string {
 // MayHoldCredential is true if some of it is not printed.
 func (a Argument) MayHoldCredential() bool { return a.String() != string(a) }
 
-// CheckIsName refuses what should be a name, and has the shape of a URL with a credential. Later messages may then quote it.
+// CheckIsName refuses what should be a name, and has the shape of a URL with a credential. Later messages may then
+// quote it.
 func (a Argument) CheckIsName() error {
 	if a.MayHoldCredential() {
 		return Hint(Usage("%q is not a name", a), "a URL goes in the place of a source")

@@ -151,7 +151,8 @@ func hostDetails(c change.HostChange) (rows [][]Cell) {
 		rows = append(rows, []Cell{data(v.Name), before, after})
 	}
 	if len(c.GroupsAdded)+len(c.GroupsRemoved) > 0 {
-		rows = append(rows, []Cell{word("groups"), data(strings.Join(c.GroupsRemoved, ", ")), data(strings.Join(c.GroupsAdded, ", "))})
+		removed, added := strings.Join(c.GroupsRemoved, ", "), strings.Join(c.GroupsAdded, ", ")
+		rows = append(rows, []Cell{word("groups"), data(removed), data(added)})
 	}
 
 	if len(rows) == 0 {

@@ -24,7 +24,15 @@ func TestAStatesTextStaysTextInMarkdown(t *testing.T) {
 
 func TestADifferenceAsATableAndAsJSON(t *testing.T) {
 	long := strings.Repeat("x", 200)
-	old, moved := &change.Host{Name: "a", Reference: "vm.a", Type: "vm"}, &change.Host{Name: "b", Reference: "vm.b", Type: "vm"}
+	old, moved := &change.Host{
+		Name:      "a",
+		Reference: "vm.a",
+		Type:      "vm",
+	}, &change.Host{
+		Name:      "b",
+		Reference: "vm.b",
+		Type:      "vm",
+	}
 	d := change.Difference{
 		Outputs: []change.Value{
 			{Name: "long", Kind: change.Changed, Before: jsonvalue.Quote(long + "1"), After: jsonvalue.Quote(long + "2")},
@@ -50,6 +58,13 @@ func TestADifferenceAsATableAndAsJSON(t *testing.T) {
 		"a|gone|reference|vm.a|", "b|created|reference||vm.b", "a|replaced|||",
 	})
 
-	testkit.Has(t, string(testkit.Must(DiffJSON(d))), `"after": 9007199254740993`, long+"1", `"previous_name": "a"`, `"unknown": true`)
+	testkit.Has(
+		t,
+		string(testkit.Must(DiffJSON(d))),
+		`"after": 9007199254740993`,
+		long+"1",
+		`"previous_name": "a"`,
+		`"unknown": true`,
+	)
 	testkit.Equal(t, string(testkit.Must(DiffJSON(change.Difference{}))), "{\n  \"hosts\": [],\n  \"outputs\": []\n}\n")
 }

@@ -29,8 +29,8 @@ type recordedLoad struct {
 	names []string
 }
 
-// After returns the variables to follow what an environment has already. They unset what a rival load would leave behind, and
-// the outputs that are gone from a state that is loaded again. leftBehind names the first kind.
+// After returns the variables to follow what an environment has already. They unset what a rival load would leave
+// behind, and the outputs that are gone from a state that is loaded again. leftBehind names the first kind.
 func (l ShellLoad) After(env environ.Env, maxRecord int) (variables []Variable, leftBehind []string) {
 	later := rival.Load{ID: l.ID, Values: map[string]string{}}
 	for _, variable := range l.Variables {
@@ -51,7 +51,8 @@ func (l ShellLoad) After(env environ.Env, maxRecord int) (variables []Variable, 
 			leftBehind = append(leftBehind, earlier.names...)
 		case rival.Replaces:
 			// Two calls may each select a part of one state.
-			own = append(own, slices.DeleteFunc(slices.Clone(earlier.names), func(name string) bool { return !l.Exists[name] })...)
+			isGone := func(name string) bool { return !l.Exists[name] }
+			own = append(own, slices.DeleteFunc(slices.Clone(earlier.names), isGone)...)
 			gone = append(gone, earlier.names...)
 		}
 	}

@@ -29,7 +29,11 @@ func TestARivalUnsetsWhatItWouldLeaveBehind(t *testing.T) {
 	env, leftBehind := loadInto(env, "dev", "URL=d PW")
 
 	testkit.Equal(t, leftBehind, []string{"ONLY"})
-	testkit.Equal(t, env, environ.Env{"OWN": "x", "VPC": "v", "KEPT": "p", "URL": "d", LoadsVariable: "net:KEPT,VPC dev:PW,URL"})
+	testkit.Equal(
+		t,
+		env,
+		environ.Env{"OWN": "x", "VPC": "v", "KEPT": "p", "URL": "d", LoadsVariable: "net:KEPT,VPC dev:PW,URL"},
+	)
 }
 
 func TestAStateThatIsLoadedAgain(t *testing.T) {

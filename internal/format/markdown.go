@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// MarkdownTable writes a table in which a state's text stays text: it makes no link, image, mention, tag or further cell.
-// oneLine must leave no control character.
+// MarkdownTable writes a table in which a state's text stays text: it makes no link, image, mention, tag or further
+// cell. oneLine must leave no control character.
 func MarkdownTable(table [][]Cell, oneLine func(string) string) string {
 	var text strings.Builder
 	for i, row := range table {

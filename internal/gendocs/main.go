@@ -51,7 +51,8 @@ func files() map[string]string {
 func reference() string {
 	return "<!-- " + notice + " -->\n# Reference\n" + commandsSection() + optionsSection() +
 		"\n## Reserved names\n\nAn output with one of these names, or one that starts with `ansible_` or " +
-		"`_ansible_`, arrives in Ansible as `tf_NAME`:\n\n" + code(slices.Sorted(slices.Values(ansible.ReservedNames()))) + "\n"
+		"`_ansible_`, arrives in Ansible as `tf_NAME`:\n\n" +
+		code(slices.Sorted(slices.Values(ansible.ReservedNames()))) + "\n"
 }
 
 // commandsSection has each command's own flags. Its examples are left to --help and the man pages.
@@ -101,7 +102,8 @@ func placesOf(scope config.Scope) string {
 	}{
 		{config.Flag | task | config.Lookup | config.File | config.Entry, "all"},
 		{config.Flag, "flag"}, {config.VarsFlag, "`vars` and `inventory` flag"}, {config.InventoryFlag, "`inventory` flag"},
-		{task, "task"}, {config.Action, "action plugin"}, {config.Lookup, "lookup"}, {config.File, "config"}, {config.Entry, "state"},
+		{task, "task"}, {config.Action, "action plugin"}, {config.Lookup, "lookup"},
+		{config.File, "config"}, {config.Entry, "state"},
 	}
 
 	var names []string
@@ -123,7 +125,8 @@ func code(names []string) string {
 func settings() string {
 	var page strings.Builder
 	page.WriteString("<!-- " + notice +
-		" -->\n# Backend settings\n\nEach is a string unless it says otherwise. It beats its variables, of which the first that is set wins.\n" +
+		" -->\n# Backend settings\n\nEach is a string unless it says otherwise. " +
+		"It beats its variables, of which the first that is set wins.\n" +
 		"[Backends](backends.md) explains the credentials.\n")
 	for _, driver := range all.Drivers() {
 		fmt.Fprintf(&page, "\n## %s\n\n", driver.Name)

@@ -18,8 +18,8 @@ import (
 // Paths is where Ansible looks for plugins when it is run in the working directory, the first place first.
 type Paths struct{ Collections, VarsPlugins []string }
 
-// AskAnsible asks Ansible itself, since the answer may be in any of four config files. Where it is not installed, the answer
-// is its default.
+// AskAnsible asks Ansible itself, since the answer may be in any of four config files. Where it is not installed, the
+// answer is its default.
 func AskAnsible(ctx context.Context, env environ.Env) (Paths, error) {
 	home := cmp.Or(env.Get("ANSIBLE_HOME"), "~/.ansible")
 	lists := map[string][]string{
@@ -61,5 +61,7 @@ func cleaned(paths []string) []string {
 
 // HasCollections is true if Ansible looks for collections in a folder.
 func (p Paths) HasCollections(dir string) bool {
-	return slices.ContainsFunc(p.Collections, func(path string) bool { return fileio.Absolute(path) == fileio.Absolute(dir) })
+	return slices.ContainsFunc(p.Collections, func(path string) bool {
+		return fileio.Absolute(path) == fileio.Absolute(dir)
+	})
 }

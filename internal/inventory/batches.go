@@ -18,8 +18,8 @@ const (
 	maxWorkers = 4
 )
 
-// machineKeeper cuts machines down to the attributes that are needed. It does so in batches, on other cores, while the state
-// is still being scanned. The batches keep the state's order, so the inventory is the same on every run.
+// machineKeeper cuts machines down to the attributes that are needed. It does so in batches, on other cores, while the
+// state is still being scanned. The batches keep the state's order, so the inventory is the same on every run.
 type machineKeeper struct {
 	// filling is nil, or the last of batches.
 	filling *batch

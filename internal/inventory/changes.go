@@ -84,7 +84,8 @@ func (r Result) addGroups(members map[string][]string) error {
 	return nil
 }
 
-// hostFinder goes by a host's place, since a name that is secret differs between a comparison and an inventory that releases it.
+// hostFinder goes by a host's place, since a name that is secret differs between a comparison and an inventory that
+// releases it.
 func (r Result) hostFinder(states []*estate.State) func(change.Place) []string {
 	type place struct {
 		state     *estate.State

@@ -18,8 +18,8 @@ const varPriority = "ansible_group_priority"
 // lowestPriority makes a group lose to every other but all.
 var lowestPriority = json.RawMessage("0")
 
-// keepSettingsOffAll moves the ansible_ variables that a state declares for the group all to a group of that state's own
-// hosts. On all they would apply to localhost too, and so choose the programs that run on the controller.
+// keepSettingsOffAll moves the ansible_ variables that a state declares for the group all to a group of that state's
+// own hosts. On all they would apply to localhost too, and so choose the programs that run on the controller.
 func keepSettingsOffAll(found findings, states []*estate.State) findings {
 	ownGroups := map[*estate.State]string{}
 	for i, all := range found.groups {
@@ -67,15 +67,16 @@ func checkStateGroups(states []*estate.State) error {
 		group := stateGroup(state)
 		if earlier := owners[group]; earlier != nil && state.Name != "" {
 			return fault.Hint(
-				fault.Usage("the states %s and %s would share the group %s", earlier.Ref(), state.Ref(), group), "rename one of them")
+				fault.Usage("the states %s and %s would share the group %s", earlier.Ref(), state.Ref(), group),
+				"rename one of them")
 		}
 		owners[group] = state
 	}
 	return nil
 }
 
-// checkEnvironments refuses a host that its own state puts in the `group` of other states, since it would get their outputs.
-// A rule may put it there, since the rule is the user's own word.
+// checkEnvironments refuses a host that its own state puts in the `group` of other states, since it would get their
+// outputs. A rule may put it there, since the rule is the user's own word.
 func checkEnvironments(in Input, inventory ansible.Inventory, hosts []host) error {
 	byRule := map[string]bool{}
 	for _, rule := range in.Plan.Rules {
@@ -110,8 +111,8 @@ func checkEnvironments(in Input, inventory ansible.Inventory, hosts []host) erro
 	return nil
 }
 
-// WithOwnOutputs returns the inventory with the outputs on all repeated on a group of its own hosts. Where Ansible runs two
-// scripts, the later one's would otherwise reach the hosts of both.
+// WithOwnOutputs returns the inventory with the outputs on all repeated on a group of its own hosts. Where Ansible runs
+// two scripts, the later one's would otherwise reach the hosts of both.
 func (r Result) WithOwnOutputs(id string) ansible.Inventory {
 	own := maps.Clone(r.Inventory.Groups[groupAll].Vars)
 	delete(own, varWithheld)

@@ -74,7 +74,8 @@ func readInventory(instance declaringInstance, attributes estate.Fields) (declar
 	return declared, nil
 }
 
-// fromBlock returns the declaration with one block's name, and another's fields for variables. One that is null was not set.
+// fromBlock returns the declaration with one block's name, and another's fields for variables. One that is null was not
+// set.
 func (d declaration) fromBlock(named, variables block) (declaration, error) {
 	if marks := named.marks.Member("name"); marks != nil {
 		return d, needsSecret("a name in "+d.origin, marks)

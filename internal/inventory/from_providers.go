@@ -81,8 +81,8 @@ var (
 	declaredPriority = jsonvalue.KeyPath("variable_priority")
 )
 
-// readDeclarations reads a resource of the Ansible providers, or their data source. judge has a say in each variable, since
-// some are secret by their names.
+// readDeclarations reads a resource of the Ansible providers, or their data source. judge has a say in each variable,
+// since some are secret by their names.
 func readDeclarations(
 	instance declaringInstance, attributes estate.Fields, judge func(string, any) *estate.Marks,
 ) ([]declaration, error) {

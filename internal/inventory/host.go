@@ -160,7 +160,9 @@ func (h *host) setFields(texts plainFields) {
 }
 
 // setRuleVars sets the variables that a rule names. judge has a say too, since some are secret by their names.
-func (h *host) setRuleVars(attributes estate.Fields, vars map[string]jsonvalue.Path, judge func(string, any) *estate.Marks) {
+func (h *host) setRuleVars(
+	attributes estate.Fields, vars map[string]jsonvalue.Path, judge func(string, any) *estate.Marks,
+) {
 	for written, path := range vars {
 		name, found := hostVariableName(written), attributes.Whole().Find(path)
 		var value any
@@ -173,12 +175,13 @@ func (h *host) setRuleVars(attributes estate.Fields, vars map[string]jsonvalue.P
 			continue
 		}
 
-		h.setVariable(name, secretVariable{jsonvalue.Encode(value), cmp.Or(attributes.MarksAt(path), judge(name, value)), written})
+		marks := cmp.Or(attributes.MarksAt(path), judge(name, value))
+		h.setVariable(name, secretVariable{jsonvalue.Encode(value), marks, written})
 	}
 }
 
-// setVariable replaces any earlier value. If a part is secret the whole is, since a list or map with a hole in it would be a
-// wrong value.
+// setVariable replaces any earlier value. If a part is secret the whole is, since a list or map with a hole in it would
+// be a wrong value.
 func (h *host) setVariable(name string, variable secretVariable) {
 	delete(h.vars, name)
 	delete(h.secrets, name)

@@ -16,7 +16,7 @@ import (
 // The variables on all that say what was left out.
 const (
 	varWithheld   = "tfout_withheld"
-	varPassedOver = "tfout_passed_over"
+	varPassedOver = "tfout_passed_over" //nolint:gosec // It is no password.
 )
 
 // newInventory puts the hosts in their groups.

@@ -7,8 +7,8 @@ import (
 	"github.com/tfout/tfout/internal/ref"
 )
 
-// releasable yields each value that `release` may name: the outputs, and every variable. A search ends once each name is
-// found, so the many that are public come last.
+// releasable yields each value that `release` may name: the outputs, and every variable. A search ends once each name
+// is found, so the many that are public come last.
 func releasable(in Input, groups []groupDefinition, hosts []host) iter.Seq[*estate.Value] {
 	return func(yield func(*estate.Value) bool) {
 		for _, value := range append(in.Selection.All(), ruleVariables(in)...) {

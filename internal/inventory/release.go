@@ -15,8 +15,8 @@ import (
 	"github.com/tfout/tfout/internal/secrets"
 )
 
-// This file keeps secrets out of an inventory. Until the hosts have their names, a variable that is secret waits beside the
-// others, with its value. One stage then asks the gate for each.
+// This file keeps secrets out of an inventory. Until the hosts have their names, a variable that is secret waits beside
+// the others, with its value. One stage then asks the gate for each.
 
 // secretVariables holds a host's or a group's, by name.
 type secretVariables map[string]secretVariable

@@ -17,8 +17,8 @@ import (
 // Snapshot has each state's hosts.
 type Snapshot map[*estate.State][]change.Host
 
-// TakeSnapshot finds the hosts as Build does, for states that need not fit the rules: at another moment, a rule may well match
-// nothing. Like Build, it uses up what was collected.
+// TakeSnapshot finds the hosts as Build does, for states that need not fit the rules: at another moment, a rule may
+// well match nothing. Like Build, it uses up what was collected.
 func TakeSnapshot(in Input) (Snapshot, error) {
 	in.Plan.Rules = slices.Clone(in.Plan.Rules)
 	for i, rule := range in.Plan.Rules {

@@ -32,7 +32,9 @@ func findTags(attributes estate.Fields, paths []jsonvalue.Path) foundTags {
 }
 
 func (f foundTags) and(other foundTags) foundTags {
-	return foundTags{slices.Concat(f.public, other.public), slices.Concat(f.whole, other.whole), cmp.Or(f.marks, other.marks)}
+	return foundTags{
+		slices.Concat(f.public, other.public), slices.Concat(f.whole, other.whole), cmp.Or(f.marks, other.marks),
+	}
 }
 
 // asNames takes each string for one tag's name, as a resource that is a tag has it, and not for a list of them.

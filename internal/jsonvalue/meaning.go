@@ -2,8 +2,8 @@ package jsonvalue
 
 import "maps"
 
-// Meaning returns text that is equal for two values that differ only in layout, and in how they say that a member is not set.
-// Providers turn null into {}, [] or "" on their next read.
+// Meaning returns text that is equal for two values that differ only in layout, and in how they say that a member is
+// not set. Providers turn null into {}, [] or "" on their next read.
 func Meaning(raw []byte) []byte {
 	value, _ := Decode(raw)
 	return Encode(withoutBlanks(value))

@@ -11,8 +11,8 @@ import (
 	"github.com/tfout/tfout/internal/fault"
 )
 
-// This file is `if_locked: auto`. It waits as `wait` does, but forgives a lock that cannot be seen, since most people never
-// asked for the look.
+// This file is `if_locked: auto`. It waits as `wait` does, but forgives a lock that cannot be seen, since most people
+// never asked for the look.
 
 const (
 	// probeTime is how long the read waits for the look at the lock.
@@ -27,7 +27,8 @@ type probe struct {
 	err  error
 }
 
-// readWhenFree looks once, before the read. That is enough, since an apply would have to plan and write between two requests.
+// readWhenFree looks once, before the read. That is enough, since an apply would have to plan and write between two
+// requests.
 func (r *reader) readWhenFree(ctx context.Context, from target) *estate.State {
 	probeCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -73,8 +74,8 @@ func awaitProbe(answers <-chan probe, patience time.Duration) (answer probe, isA
 	}
 }
 
-// probeLock keeps trying a server that says it is busy. Any other fault gets one more try, since a server that cannot be
-// reached is about to fail the read too.
+// probeLock keeps trying a server that says it is busy. Any other fault gets one more try, since a server that cannot
+// be reached is about to fail the read too.
 func (r *reader) probeLock(ctx context.Context, from target) (answer probe) {
 	defer fault.Recover(&answer.err)
 	if from.LockErr != nil {

@@ -41,7 +41,8 @@ func (l Loader) expandBelow(ctx context.Context, spec Spec, purpose Purpose) ([]
 
 	matches, err := l.expand(ctx, below)
 	for i := range matches {
-		matches[i].Name = nameBelow(spec.Name, strings.TrimPrefix(matches[i].Source, strings.TrimSuffix(whole.location, "**")))
+		key := strings.TrimPrefix(matches[i].Source, strings.TrimSuffix(whole.location, "**"))
+		matches[i].Name = nameBelow(spec.Name, key)
 	}
 	return matches, err
 }
@@ -49,7 +50,10 @@ func (l Loader) expandBelow(ctx context.Context, spec Spec, purpose Purpose) ([]
 // nameBelow leaves out what every state's key has: env:/prod/app.tfstate is prod_app.
 func nameBelow(prefix, key string) string {
 	key = strings.NewReplacer("env:/", "", ".tfstateenv:", "/").Replace(key)
-	short := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(key, "/terraform.tfstate"), "/default.tfstate"), ".tfstate")
+	short := key
+	for _, ending := range []string{"/terraform.tfstate", "/default.tfstate", ".tfstate"} {
+		short = strings.TrimSuffix(short, ending)
+	}
 	return ref.StateName(prefix, cmp.Or(short, key))
 }
 

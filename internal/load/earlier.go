@@ -16,9 +16,9 @@ import (
 
 // This file reads a state as it once was.
 
-// BaselineHint is the way out wherever a store's history is not enough.
-const BaselineHint = "a baseline needs no history: save one with `tfout inventory --format baseline -o FILE`, and give that " +
-	"as `since` after the next apply"
+// baselineHint is the way out wherever a store's history is not enough.
+const baselineHint = "a baseline needs no history: save one with `tfout inventory --format baseline -o FILE`, " +
+	"and give that as `since` after the next apply"
 
 // readAt reads the version that the spec's `at` names.
 func (r *reader) readAt(ctx context.Context, from target) *estate.State {
@@ -91,8 +91,8 @@ func (r *reader) readVersion(ctx context.Context, from target, id string) *estat
 	state := r.readWithRetries(ctx, from)
 	state.Version, state.Identity = id, from.identity+"@"+id
 
-	if errors.Is(state.Err, backends.ErrNoVersion) {
-		state.Err = fault.Hint(state.Err, cmp.Or(fault.HintOf(state.Err, fault.AsFlag), "`tfout history` lists those that it has"))
+	if errors.Is(state.Err, backends.ErrNoVersion) && fault.AdviceOf(state.Err) == nil {
+		state.Err = fault.Hint(state.Err, "`tfout history` lists those that it has")
 	}
 	return state
 }
@@ -135,7 +135,9 @@ func (r *reader) findVersion(ctx context.Context, from target, moment Moment) (i
 }
 
 // compareVersion is below zero for a version that is older than a moment.
-func (r *reader) compareVersion(ctx context.Context, from target, version backends.Version, moment Moment) (int, error) {
+func (r *reader) compareVersion(
+	ctx context.Context, from target, version backends.Version, moment Moment,
+) (int, error) {
 	if moment.Serial != nil {
 		serial, err := r.serialOf(ctx, from, version)
 		return cmp.Compare(serial, *moment.Serial), err
@@ -187,7 +189,7 @@ func (r *reader) withVersions(
 	_, err := retry(ctx, pauses, func() (any, error) { return nil, use(r.loader.Drivers.Versions(ctx, from.Source)) })
 
 	if errors.Is(err, backends.ErrNoHistory) || errors.Is(err, backends.ErrUnknownRun) {
-		hint := strings.TrimPrefix(fault.HintOf(err, fault.AsFlag)+"; "+BaselineHint, "; ")
+		hint := strings.TrimPrefix(fault.HintOf(err, fault.AsFlag)+"; "+baselineHint, "; ")
 		return fault.Hint(err, hint)
 	}
 	return err
@@ -207,6 +209,7 @@ func checkSameLineage(earlier, now *estate.State) error {
 	if earlier.Lineage == "" || now.Lineage == "" || earlier.Lineage == now.Lineage {
 		return nil
 	}
-	return fault.Hint(fmt.Errorf("its lineage was %s then, and is %s now, so that is another state", earlier.Lineage, now.Lineage),
+	return fault.Hint(
+		fmt.Errorf("its lineage was %s then, and is %s now, so that is another state", earlier.Lineage, now.Lineage),
 		"if the state was made anew, `none` counts everything as new")
 }

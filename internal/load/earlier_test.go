@@ -29,7 +29,8 @@ type kept struct {
 
 var firstWrite = time.Date(2026, 12, 1, 9, 0, 0, 0, time.UTC)
 
-// withHistory returns a loader for a store that has these versions, the oldest first, and counts of what it was asked for.
+// withHistory returns a loader for a store that has these versions, the oldest first, and counts of what it was asked
+// for.
 func withHistory(versions []kept) (_ Loader, listed, opened *atomic.Int64) {
 	listed, opened = new(atomic.Int64), new(atomic.Int64)
 	open := func(_ context.Context, config backends.Config) (*backends.Stream, error) {
@@ -59,7 +60,10 @@ func withHistory(versions []kept) (_ Loader, listed, opened *atomic.Int64) {
 		}
 		return nil
 	}
-	return Loader{Drivers: backends.Drivers{{Name: "kept", Open: open, Versions: list}}, Env: environ.Env{}}, listed, opened
+	return Loader{
+		Drivers: backends.Drivers{{Name: "kept", Open: open, Versions: list}},
+		Env:     environ.Env{},
+	}, listed, opened
 }
 
 func readKept(t *testing.T, l Loader, at string, request Request) *estate.State {
@@ -79,7 +83,14 @@ func since(moment Moment) Request {
 }
 
 func TestPreviousIsTheStateBeforeTheLastApplyThatChangedSomething(t *testing.T) {
-	first, second := kept{run: "a", attributes: `{"id":"1"}`}, kept{run: "b", operation: "apply", attributes: `{"id":"2","tags":null}`}
+	first, second := kept{
+		run:        "a",
+		attributes: `{"id":"1"}`,
+	}, kept{
+		run:        "b",
+		operation:  "apply",
+		attributes: `{"id":"2","tags":null}`,
+	}
 	for name, test := range map[string]struct {
 		versions []kept
 		want     string
@@ -89,11 +100,13 @@ func TestPreviousIsTheStateBeforeTheLastApplyThatChangedSomething(t *testing.T) 
 		"a later change":    {[]kept{first, second, {run: "c", attributes: `{"id":"2","tags":{"a":"b"}}`}}, "v1"},
 		"only data differs": {[]kept{first, second, {run: "c", attributes: second.attributes}}, "v0"},
 		"only blanks do":    {[]kept{first, second, {run: "c", attributes: `{"id": "2", "tags": {}, "note": ""}`}}, "v0"},
-		"not an apply":      {[]kept{first, second, {run: "c", operation: "refresh", attributes: `{"id":"2","ip":"new"}`}}, "v0"},
-		"no earlier one":    {[]kept{first}, "`none`"},
-		"only a first run":  {[]kept{first, {run: "a", attributes: `{}`}}, "`none`"},
-		"no evidence":       {[]kept{{attributes: `{}`}, {attributes: `{"id":"1"}`}}, "baseline"},
-		"another lineage":   {[]kept{{run: "a", attributes: `{}`, lineage: "old"}, second}, "another state"},
+		"not an apply": {
+			[]kept{first, second, {run: "c", operation: "refresh", attributes: `{"id":"2","ip":"new"}`}}, "v0",
+		},
+		"no earlier one":   {[]kept{first}, "`none`"},
+		"only a first run": {[]kept{first, {run: "a", attributes: `{}`}}, "`none`"},
+		"no evidence":      {[]kept{{attributes: `{}`}, {attributes: `{"id":"1"}`}}, "baseline"},
+		"another lineage":  {[]kept{{run: "a", attributes: `{}`, lineage: "old"}, second}, "another state"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l, _, _ := withHistory(test.versions)

@@ -14,7 +14,8 @@ import (
 // erroredFile is where an apply leaves the state that it could not save.
 const erroredFile = "errored.tfstate"
 
-// checkSaved fails if the last apply could not save this state, since the store then has machines that may be destroyed.
+// checkSaved fails if the last apply could not save this state, since the store then has machines that may be
+// destroyed.
 func (r *reader) checkSaved(ctx context.Context, from target, stored *estate.State) error {
 	dir := from.Source.Dir
 	switch {
@@ -27,13 +28,13 @@ func (r *reader) checkSaved(ctx context.Context, from target, stored *estate.Sta
 	path := fileio.Resolve(dir, erroredFile)
 	file, err := os.Open(path)
 	if err != nil {
-		return nil //nolint:nilerr // Nearly always there is none.
+		return nil // Nearly always there is none.
 	}
 	defer file.Close()
 
 	unsaved, err := r.parse(ctx, file, from, nil)
 	if err != nil || unsaved.Serial == nil || stored.Serial == nil {
-		return nil //nolint:nilerr // It cannot be this state's, which was read with the same keys.
+		return nil // It cannot be this state's, which was read with the same keys.
 	}
 	if unsaved.Lineage != stored.Lineage || *unsaved.Serial <= *stored.Serial {
 		return nil

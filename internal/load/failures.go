@@ -43,8 +43,8 @@ func isStray(state *estate.State) bool {
 	return state.IsMatch && errors.Is(state.Err, outputs.ErrNotState) && !strings.Contains(state.Location, ".tfstate")
 }
 
-// Failure gives one error for all the rows that failed, or nil. Its kind and hint are those of the first that is not merely
-// absent.
+// Failure gives one error for all the rows that failed, or nil. Its kind and hint are those of the first that is not
+// merely absent.
 func Failure(states []*estate.State) error {
 	failed := Failed(states)
 	if len(failed) == 0 {
@@ -57,7 +57,8 @@ func Failure(states []*estate.State) error {
 	}
 
 	faults := slices.DeleteFunc(slices.Clone(failed), func(state *estate.State) bool { return IsAbsent(state.Err) })
-	err := fault.Reword(first, strings.Join(slices.Concat(describeFaults(faults), describeAbsences(failed[len(faults):])), "; "))
+	parts := slices.Concat(describeFaults(faults), describeAbsences(failed[len(faults):]))
+	err := fault.Reword(first, strings.Join(parts, "; "))
 	if len(faults) == 0 && failed[0].Location != "" {
 		return fault.HintWith(err, "%s passes over a state that does not exist", fault.TurnOn("optional"))
 	}

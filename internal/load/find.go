@@ -74,7 +74,8 @@ func (l Loader) find(ctx context.Context, spec Spec) (target, error) {
 			Backend: spec.Backend, Settings: spec.Settings, Exact: spec.Settings != nil,
 		})
 	case strings.ContainsAny(spec.Source, "?#") && namesVersion().MatchString(spec.Source):
-		return target{}, fault.HintWith(fault.Usage("a version cannot be part of a source, where it would count as part of the name"),
+		return target{}, fault.HintWith(
+			fault.Usage("a version cannot be part of a source, where it would count as part of the name"),
 			"give its ID with %s", fault.Named("at"))
 	case isURL(spec.Source):
 		source, err := l.Drivers.ParseURL(spec.Source)

@@ -40,9 +40,9 @@ type Loader struct {
 	silentLocks *sync.Map
 }
 
-// Read returns a row for each state of a request, in its order. One that fails has its error in the row; Failure joins those.
-// Read's own error is for what is wrong with the request as a whole. It returns as soon as ctx ends, even if a read is stuck
-// in a pipe.
+// Read returns a row for each state of a request, in its order. One that fails has its error in the row; Failure joins
+// those. Read's own error is for what is wrong with the request as a whole. It returns as soon as ctx ends, even if a
+// read is stuck in a pipe.
 func (l Loader) Read(ctx context.Context, request Request) ([]*estate.State, error) {
 	ctx, cancel := l.begin(ctx, request)
 	defer cancel()

@@ -113,7 +113,12 @@ func TestNothingIsReadUnlessEveryStateIsFound(t *testing.T) {
 
 func TestAPatternInAStore(t *testing.T) {
 	store := &memory{objects: map[string]string{
-		"live/db-1/s": stateFrom("db"), "live/app/s": stateFrom("app"), "live/notes/s": "no state at all", "other/s": "denied",
+		"live/db-1/s": stateFrom(
+			"db",
+		),
+		"live/app/s":   stateFrom("app"),
+		"live/notes/s": "no state at all",
+		"other/s":      "denied",
 	}}
 	request := sources("mem://live/*/s")
 	request.Specs[0].Name = "prod"

@@ -152,7 +152,8 @@ func describeLock(lock backends.Lock) string {
 // waitExpired is the error for a wait that outlasted its time limit.
 func waitExpired(lock backends.Lock, timeout error) error {
 	return fault.HintWith(fault.New(backends.ErrLocked, "still %s: %s", describeLock(lock), timeout.Error()),
-		"raise %s to wait for the apply. If no run holds the lock, `terraform force-unlock` frees it. TFOUT_IF_LOCKED=ignore "+
-			"reads what is stored now, as a provisioner of that apply must, though it gets the outputs from before",
+		"raise %s to wait for the apply. If no run holds the lock, `terraform force-unlock` frees it. "+
+			"TFOUT_IF_LOCKED=ignore reads what is stored now, as a provisioner of that apply must, "+
+			"though it gets the outputs from before",
 		fault.Named("timeout"))
 }

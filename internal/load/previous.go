@@ -20,8 +20,8 @@ import (
 
 // This file finds the state before the last apply that changed something.
 
-// readPrevious goes back run by run. It passes over those that are no apply, such as `state mv`, and those that wrote the
-// same state again. So it errs towards an older state, and more changes.
+// readPrevious goes back run by run. It passes over those that are no apply, such as `state mv`, and those that wrote
+// the same state again. So it errs towards an older state, and more changes.
 func (r *reader) readPrevious(ctx context.Context, from target, now *estate.State) *estate.State {
 	var previous *estate.State
 	err := r.withVersions(ctx, from, func(versions iter.Seq2[backends.Version, error]) (err error) {
@@ -62,19 +62,22 @@ func (r *reader) goBack(
 	}
 
 	return nil, fault.Hint(fault.New(backends.ErrNoVersion, "the store has no version from before the last apply"),
-		"if that was the first, `none` counts everything as new; "+BaselineHint)
+		"if that was the first, `none` counts everything as new; "+baselineHint)
 }
 
-// checkIsNewest catches an apply between the read and the listing, whose start would be taken for that of the one before.
+// checkIsNewest catches an apply between the read and the listing, whose start would be taken for that of the one
+// before.
 func (r *reader) checkIsNewest(ctx context.Context, from target, now *estate.State, newest backends.Version) error {
 	serial, err := r.serialOf(ctx, from, newest)
 	if err == nil && (now.Serial == nil || serial != *now.Serial) {
-		err = fault.Hint(errors.New("the state changed while its history was read"), "run this again once the apply has ended")
+		err = fault.Hint(errors.New("the state changed while its history was read"),
+			"run this again once the apply has ended")
 	}
 	return err
 }
 
-// differ is false for two versions that only spell the same thing differently. It reads them again to see, if that is possible.
+// differ is false for two versions that only spell the same thing differently. It reads them again to see, if that is
+// possible.
 func (r *reader) differ(ctx context.Context, from target, run backends.Run, before, after *estate.State) (bool, error) {
 	isSame := func(a, b *estate.Value) bool {
 		return a.Name == b.Name && a.Sensitive == b.Sensitive && bytes.Equal(a.JSON, b.JSON)
@@ -106,10 +109,12 @@ func (r *reader) differ(ctx context.Context, from target, run backends.Run, befo
 	return !maps.Equal(estate.VisitorOf[*fingerprint](before).digests, estate.VisitorOf[*fingerprint](after).digests), nil
 }
 
-// fingerprint has a digest of each live instance of a state. Data sources are left out, since reading one changes nothing.
+// fingerprint has a digest of each live instance of a state. Data sources are left out, since reading one changes
+// nothing.
 type fingerprint struct {
 	digests map[string]uint64
-	// only, if set, has the instances to digest. That is then of their meaning, which takes longer than that of their bytes.
+	// only, if set, has the instances to digest. That is then of their meaning, which takes longer than that of their
+	// bytes.
 	only map[string]bool
 	// names has the type and the name of each of those.
 	names map[[2]string]bool

@@ -110,8 +110,8 @@ func (l Loader) describe(ctx context.Context, spec Spec) string {
 	return spec.Origin
 }
 
-// checkEnvironment refuses a variable that was set for the working directory, and that gives another directory that one's
-// state. Otherwise those variables are obeyed, as they are with -chdir.
+// checkEnvironment refuses a variable that was set for the working directory, and that gives another directory that
+// one's state. Otherwise those variables are obeyed, as they are with -chdir.
 func (l Loader) checkEnvironment(ctx context.Context, targets []target) error {
 	for _, variable := range l.directoryVariables() {
 		quiet, plain := l.without(), l.without(variable)
@@ -140,8 +140,8 @@ func (l Loader) isTerraformDirectory(ctx context.Context, spec Spec) bool {
 	return l.units.Repository(ctx, query).HasConfig(spec.Source) || query.IsRoot(spec.Source)
 }
 
-// checkVariables refuses a variable that no state's configuration declares, as Terraform does. After a slip in its name,
-// the default would choose the state.
+// checkVariables refuses a variable that no state's configuration declares, as Terraform does. After a slip in its
+// name, the default would choose the state.
 func checkVariables(targets []target) error {
 	var declared []string
 	var given []workdir.Override
@@ -154,7 +154,7 @@ func checkVariables(targets []target) error {
 		}
 		if found.err != nil || found.isFile {
 			// What these declare is not known. A file is checked once it is seen whether it is a pointer.
-			return nil
+			return nil //nolint:nilerr // Its row has the error.
 		}
 
 		names, err := found.Config.VariableNames()

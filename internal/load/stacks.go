@@ -72,7 +72,9 @@ func hasOwnSettings(spec Spec) bool {
 	return slices.ContainsFunc(spec.Overrides, func(o workdir.Override) bool { return o.File != "" || o.IsVariable })
 }
 
-func (l Loader) withVariants(ctx context.Context, match Spec, variants []variant.Variant, sharers sharers) (specs []Spec) {
+func (l Loader) withVariants(
+	ctx context.Context, match Spec, variants []variant.Variant, sharers sharers,
+) (specs []Spec) {
 	// asCloned is the state that the folder names with no file and no record of an init.
 	var asCloned *variant.Variant
 	for _, found := range variants {

@@ -12,7 +12,8 @@ import (
 
 // This file gives a survey a row for each workspace of a folder.
 
-// withWorkspaces lists them all at once. A folder whose store does not say keeps its one row, which then has the reason.
+// withWorkspaces lists them all at once. A folder whose store does not say keeps its one row, which then has the
+// reason.
 func (l Loader) withWorkspaces(ctx context.Context, request Request, targets []target) []target {
 	// The states have still to be read, even if a store never answers.
 	listCtx, cancel := context.WithTimeout(ctx, request.longestTimeout()/3)

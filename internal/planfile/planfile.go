@@ -14,7 +14,8 @@ import (
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
-// Plan is a plan whose resources have not been decoded. They are most of it, and a check of the outputs does not need them.
+// Plan is a plan whose resources have not been decoded. They are most of it, and a check of the outputs does not need
+// them.
 type Plan struct {
 	// Outputs has what becomes of each.
 	Outputs map[string]*tfjson.Change
@@ -54,7 +55,9 @@ func Parse(text []byte) (Plan, error) {
 	}
 
 	needed := maps.Clone(members)
-	maps.DeleteFunc(needed, func(name string, _ json.RawMessage) bool { return name != "format_version" && name != "output_changes" })
+	maps.DeleteFunc(needed, func(name string, _ json.RawMessage) bool {
+		return name != "format_version" && name != "output_changes"
+	})
 	var plan tfjson.Plan
 	plan.UseJSONNumber(true)
 	err := plan.UnmarshalJSON(jsonvalue.Object(needed))

@@ -17,21 +17,28 @@ const examplePlan = `{"format_version": "1.2", "planned_values": {},
 "prior_state": {"values": {"outputs": {"kept": {"value": 9007199254740993}, "old": {"value": 1}}, "root_module": {
 	"resources": [
 		{"address": "vm.drifted", "mode": "managed", "type": "vm", "name": "drifted", "values": {"id": "1", "ip": "new"}},
-		{"address": "vm.replaced", "mode": "managed", "type": "vm", "name": "replaced", "values": {"id": "2", "ip": "10.0.0.2"}},
-		{"address": "vm.replaced", "mode": "managed", "type": "vm", "name": "replaced", "deposed_key": "x", "values": {"id": "0"}},
+		{"address": "vm.replaced", "mode": "managed", "type": "vm", "name": "replaced",
+		  "values": {"id": "2", "ip": "10.0.0.2"}},
+		{"address": "vm.replaced", "mode": "managed", "type": "vm", "name": "replaced",
+		  "deposed_key": "x", "values": {"id": "0"}},
 		{"address": "vm.imported", "mode": "managed", "type": "vm", "name": "imported", "values": {"id": "3"}}],
 	"child_modules": [{"resources": [
-		{"address": "module.m.vm.moved[\"a\"]", "mode": "managed", "type": "vm", "name": "moved", "index": "a", "values": {"id": "4"}}]}]}}},
+		{"address": "module.m.vm.moved[\"a\"]", "mode": "managed", "type": "vm", "name": "moved",
+		  "index": "a", "values": {"id": "4"}}]}]}}},
 "resource_drift": [
 	{"address": "vm.drifted", "mode": "managed", "type": "vm", "name": "drifted",
 		"change": {"actions": ["update"], "before": {"id": "1", "ip": "old"}, "before_sensitive": {"ip": true}}},
-	{"address": "vm.lost", "mode": "managed", "type": "vm", "name": "lost", "change": {"actions": ["delete"], "before": {"id": "5"}}}],
+	{"address": "vm.lost", "mode": "managed", "type": "vm", "name": "lost",
+	  "change": {"actions": ["delete"], "before": {"id": "5"}}}],
 "resource_changes": [
-	{"address": "vm.replaced", "mode": "managed", "type": "vm", "name": "replaced", "change": {"actions": ["delete", "create"],
+	{"address": "vm.replaced", "mode": "managed", "type": "vm", "name": "replaced",
+	  "change": {"actions": ["delete", "create"],
 		"before": {"id": "2", "ip": "10.0.0.2"}, "after": {}, "after_unknown": {"id": true}, "after_sensitive": false}},
 	{"address": "vm.imported", "mode": "managed", "change": {"actions": ["no-op"], "importing": {"id": "3"}}},
-	{"address": "module.m.vm.moved[\"a\"]", "mode": "managed", "previous_address": "vm.first[0]", "change": {"actions": ["no-op"]}}],
-"output_changes": {"old": {"actions": ["delete"], "before": 1}, "new": {"actions": ["create"], "after": [null], "after_unknown": [true]}}}`
+	{"address": "module.m.vm.moved[\"a\"]", "mode": "managed", "previous_address": "vm.first[0]",
+	  "change": {"actions": ["no-op"]}}],
+"output_changes": {"old": {"actions": ["delete"], "before": 1}, "new": {"actions": ["create"],
+  "after": [null], "after_unknown": [true]}}}`
 
 func exampleSides() Sides { return testkit.Must(testkit.Must(Parse([]byte(examplePlan))).Sides()) }
 
@@ -51,14 +58,25 @@ func TestAPlanHoldsTheStateBeforeItAndAfter(t *testing.T) {
 	sides := exampleSides()
 	testkit.Equal(t, describe(sides.Before()), `vm.drifted={"id":"1","ip":"old"}[[ip]] vm.first[0]={"id":"4"}[] `+
 		`vm.lost={"id":"5"}[] vm.replaced={"id":"2","ip":"10.0.0.2"}[] kept=9007199254740993 old=1`)
-	testkit.Equal(t, describe(sides.After()), `vm.drifted={"id":"1","ip":"new"}[] vm.imported={"id":"3"}[] vm.replaced={}[] `+
-		`module.m.vm.moved["a"]={"id":"4"}[] kept=9007199254740993 new=[null]`)
+	testkit.Equal(
+		t,
+		describe(sides.After()),
+		`vm.drifted={"id":"1","ip":"new"}[] vm.imported={"id":"3"}[] vm.replaced={}[] `+
+			`module.m.vm.moved["a"]={"id":"4"}[] kept=9007199254740993 new=[null]`,
+	)
 
 	forecast := sides.Forecast()
-	testkit.Equal(t, forecast.Instances["vm.replaced"], Step{Address: "vm.replaced", Creates: true, Destroys: true, HasUnknowns: true})
+	testkit.Equal(
+		t,
+		forecast.Instances["vm.replaced"],
+		Step{Address: "vm.replaced", Creates: true, Destroys: true, HasUnknowns: true},
+	)
 	testkit.Equal(t, forecast.Instances["vm.first[0]"].Address, `module.m.vm.moved["a"]`)
-	testkit.Equal(t, []bool{forecast.DestroyedTexts["10.0.0.2"], forecast.UnknownOutputs["new"], forecast.RemovedOutputs["old"]},
-		[]bool{true, true, true})
+	testkit.Equal(
+		t,
+		[]bool{forecast.DestroyedTexts["10.0.0.2"], forecast.UnknownOutputs["new"], forecast.RemovedOutputs["old"]},
+		[]bool{true, true, true},
+	)
 }
 
 func TestAPlanIsHeldToItsState(t *testing.T) {

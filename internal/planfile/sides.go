@@ -17,7 +17,8 @@ import (
 // Sides is a plan with its resources.
 type Sides struct {
 	Plan
-	// prior has the instances that the plan starts from: refreshed, moved and imported. They are by address, as the others are.
+	// prior has the instances that the plan starts from: refreshed, moved and imported. They are by address, as the others
+	// are.
 	prior        map[string]instance
 	priorOutputs map[string]json.RawMessage
 	drift        map[string]resourceChange

@@ -82,8 +82,8 @@ func (e earlierLoads) rivalsOf(later loadRecord) []int {
 	return places
 }
 
-// inPlay returns the records to keep after a task's load. A rival that would leave variables behind is an error, since Ansible
-// cannot unset them.
+// inPlay returns the records to keep after a task's load. A rival that would leave variables behind is an error, since
+// Ansible cannot unset them.
 func (e earlierLoads) inPlay(later loadRecord) (kept []loadRecord, err error) {
 	rivals := e.rivalsOf(later)
 	for i, earlier := range e.Records {

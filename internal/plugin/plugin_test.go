@@ -25,8 +25,8 @@ func fromAnsible(arguments string) []byte {
 		testkit.Encode(testkit.With(testkit.DecodeObject(arguments), testkit.Object{"_ansible_version": "2.20.0"})))
 }
 
-func ask(t *testing.T, kind, protocol, request string) (testkit.Object, error) {
-	answer, err := newServer(t).Answer(t.Context(), kind, protocol, fromAnsible(request))
+func ask(t *testing.T, kind, request string) (testkit.Object, error) {
+	answer, err := newServer(t).Answer(t.Context(), kind, Protocol, fromAnsible(request))
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func ask(t *testing.T, kind, protocol, request string) (testkit.Object, error) {
 
 func TestAction(t *testing.T) {
 	t.Run("delivers a secret and hides the result", func(t *testing.T) {
-		answer := testkit.Must(ask(t, "action", Protocol, `{"source": "s.tfstate"}`))
+		answer := testkit.Must(ask(t, "action", `{"source": "s.tfstate"}`))
 
 		testkit.Equal(t, answer["ansible_facts"], testkit.Object{"plain": "a", "tf_groups": "g", "secret": testkit.Canary})
 		testkit.Equal(t, answer["_ansible_no_log"], true)
@@ -44,7 +44,7 @@ func TestAction(t *testing.T) {
 	})
 
 	t.Run("keeps a secret from the fact cache", func(t *testing.T) {
-		answer := testkit.Must(ask(t, "action", Protocol, `{"source": "s.tfstate", "cacheable": true}`))
+		answer := testkit.Must(ask(t, "action", `{"source": "s.tfstate", "cacheable": true}`))
 
 		testkit.Equal(t, answer["ansible_facts"], testkit.Object{"plain": "a", "tf_groups": "g"})
 		testkit.Equal(t, answer["_ansible_no_log"], false)
@@ -52,13 +52,13 @@ func TestAction(t *testing.T) {
 
 	t.Run("takes object in place of source", func(t *testing.T) {
 		answer := testkit.Must(
-			ask(t, "action", Protocol, `{"states": [{"name": "n", "object": "s.tfstate"}], "only": "plain"}`))
+			ask(t, "action", `{"states": [{"name": "n", "object": "s.tfstate"}], "only": "plain"}`))
 		testkit.Equal(t, answer["ansible_facts"], testkit.Object{"n": testkit.Object{"plain": "a"}})
 	})
 }
 
 func TestLookup(t *testing.T) {
-	answer := testkit.Must(ask(t, "lookup", Protocol, `{"source": "s.tfstate", "_terms": ["secret", "plain"]}`))
+	answer := testkit.Must(ask(t, "lookup", `{"source": "s.tfstate", "_terms": ["secret", "plain"]}`))
 
 	testkit.Equal(t, answer["values"], []any{testkit.Canary, "a"})
 	testkit.Equal(t, answer["secrets"], []any{testkit.Canary})
@@ -73,13 +73,13 @@ func TestLookupDefault(t *testing.T) {
 		},
 	} {
 		t.Run(c.kind, func(t *testing.T) {
-			testkit.Equal(t, testkit.Encode(testkit.Must(ask(t, c.kind, Protocol, c.request))["values"]), c.want)
+			testkit.Equal(t, testkit.Encode(testkit.Must(ask(t, c.kind, c.request))["values"]), c.want)
 		})
 	}
 }
 
 func TestInventory(t *testing.T) {
-	answer := testkit.Must(ask(t, "inventory", Protocol, `{"config": "tfout.yml"}`))
+	answer := testkit.Must(ask(t, "inventory", `{"config": "tfout.yml"}`))
 
 	listed := testkit.Inventory(answer["inventory"].(testkit.Object))
 	testkit.Equal(t, listed.Addresses(), testkit.Object{"aws_instance_web": "192.0.2.1"})

@@ -73,8 +73,8 @@ func needsNoLog(what string) error {
 		"add it, or use the action plugin from `tfout install`")
 }
 
-// runHidden is for a task with no_log. That keeps secrets out of the log but not the cache, so the task must say which of
-// them are to be facts. Its registered outputs have them all.
+// runHidden is for a task with no_log. That keeps secrets out of the log but not the cache, so the task must say which
+// of them are to be facts. Its registered outputs have them all.
 func (s *Server) runHidden(ctx context.Context, layer config.Layer) (ansible.Result, error) {
 	c, err := s.configure(ctx, layer, config.Defaults{Use: secrets.Hidden})
 	if err != nil {
@@ -111,8 +111,8 @@ func mustChoose(undecided []*estate.Value) error {
 			"`outputs`; the action plugin from `tfout install` needs neither")
 }
 
-// ModuleFailure is Failure for the binary module. no_log hides a failure's message, so the reason why a task must choose is
-// given as a warning too.
+// ModuleFailure is Failure for the binary module. no_log hides a failure's message, so the reason why a task must
+// choose is given as a warning too.
 func (s *Server) ModuleFailure(call ansible.Call, err error) []byte {
 	if !errors.Is(err, errMustChoose) {
 		return s.Failure(err)
@@ -169,7 +169,9 @@ func (s *Server) action(ctx context.Context, call ansible.Call) ([]byte, error) 
 }
 
 // taskResult has what is delivered as facts, and registered as `outputs`.
-func (s *Server) taskResult(c config.Config, delivery app.Delivery, registered []*estate.Value) (ansible.Result, error) {
+func (s *Server) taskResult(
+	c config.Config, delivery app.Delivery, registered []*estate.Value,
+) (ansible.Result, error) {
 	facts, err := s.app.Name(c, delivery, app.ForAnsible)
 	if err != nil {
 		return ansible.Result{}, err

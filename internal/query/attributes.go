@@ -15,8 +15,8 @@ import (
 
 // This file finds references to resources among a call's states, and makes values of them.
 
-// NewFinderFor returns what looks in one state for its own attributes, and for those of the call's references that could
-// be its. It returns nil if there are none.
+// NewFinderFor returns what looks in one state for its own attributes, and for those of the call's references that
+// could be its. It returns nil if there are none.
 func NewFinderFor(entry estate.Entry, ofCall []string) *Finder {
 	var texts []string
 	for _, attribute := range entry.Attributes {
@@ -179,8 +179,8 @@ func (s Selection) addOwnAttribute(siblings []*estate.State, attribute estate.At
 	return nil
 }
 
-// addCallAttribute looks in each group of states, since an inventory keeps those apart. One must have it. It takes neither
-// its state's name nor the prefix.
+// addCallAttribute looks in each group of states, since an inventory keeps those apart. One must have it. It takes
+// neither its state's name nor the prefix.
 func (s Selection) addCallAttribute(groups []Selection, attribute estate.Attribute, taken takenNames) error {
 	var miss error
 	isFound := false

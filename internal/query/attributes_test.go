@@ -92,8 +92,10 @@ func TestAnAttributeThatCannotBeAdded(t *testing.T) {
 	withOutput := strings.Replace(network, `"outputs":{}`, `"outputs":{"id":{"value":1}}`, 1)
 
 	for message, states := range map[string][]*estate.State{
-		"has the name of an output":     {readFor(estate.Entry{}, withOutput, address)},
-		"is in both":                    {readFor(estate.Entry{}, network, address), readFor(estate.Entry{}, network, address)},
+		"has the name of an output": {readFor(estate.Entry{}, withOutput, address)},
+		"is in both": {
+			readFor(estate.Entry{}, network, address), readFor(estate.Entry{}, network, address),
+		},
 		"has outputs, and no resources": {readFor(estate.Entry{}, `{"a":{"value":1,"sensitive":false}}`, address)},
 	} {
 		_, err := selectFrom(asking, states...)

@@ -26,8 +26,8 @@ func CheckNotEmpty(state *estate.State) error {
 		fault.TurnOn("allow_empty"))
 }
 
-// CheckSomethingLeft fails if patterns and `optional` have left no output at all. A state that was named outright has its
-// own check.
+// CheckSomethingLeft fails if patterns and `optional` have left no output at all. A state that was named outright has
+// its own check.
 func (s Selection) CheckSomethingLeft() error {
 	answersForItself := func(state *estate.State) bool { return len(state.Values) > 0 || !state.IsMatch }
 	if slices.ContainsFunc(s.States, answersForItself) || s.AllowsEmpty() {

@@ -17,8 +17,8 @@ var ErrClash = errors.New("outputs clash")
 // Merged is the chosen values once each, in order of name.
 type Merged struct{ Delivered, Withheld []*estate.Value }
 
-// Merge joins the values that several states have, and sets apart the secrets that may not go to a use. One name with two
-// values is an error, and so is a secret that `only` asks for by name and nothing releases.
+// Merge joins the values that several states have, and sets apart the secrets that may not go to a use. One name with
+// two values is an error, and so is a secret that `only` asks for by name and nothing releases.
 func (s Selection) Merge(use secrets.Use) (merged Merged, err error) {
 	var once []*estate.Value
 	for namesakes := range ByName(s.Chosen) {
@@ -63,8 +63,8 @@ func ByName(sorted []*estate.Value) iter.Seq[[]*estate.Value] {
 	}
 }
 
-// one returns the value that stands for its namesakes. A state that marks a secret speaks for those that pass it on, and
-// among equals the one that withholds it does.
+// one returns the value that stands for its namesakes. A state that marks a secret speaks for those that pass it on,
+// and among equals the one that withholds it does.
 func (s Selection) one(namesakes []*estate.Value, use secrets.Use) (*estate.Value, error) {
 	first := namesakes[0]
 	for _, other := range namesakes[1:] {

@@ -38,8 +38,8 @@ func (s Selection) Resolver(among []*estate.Value, use secrets.Use) *Resolver {
 	return &Resolver{selection: s, use: use, among: among, index: index, decoded: map[*estate.Value]any{}}
 }
 
-// Resolve returns what a name such as app.db.hosts[0] points at: that output, with the part for its JSON and Marks. A state's
-// name alone gives all its outputs as one map. Only what is asked for can clash.
+// Resolve returns what a name such as app.db.hosts[0] points at: that output, with the part for its JSON and Marks. A
+// state's name alone gives all its outputs as one map. Only what is asked for can clash.
 func (r *Resolver) Resolve(text string) (*estate.Value, error) {
 	name, err := ref.Parse(text)
 	if err != nil {
@@ -75,7 +75,8 @@ func (r *Resolver) valueOf(name ref.Name, hits []ref.Hit[*estate.Value]) (*estat
 	return r.selection.one(values, r.use)
 }
 
-// wholeState takes the name of a value that may not be used, if it has one, so that the gate gives the same answer for both.
+// wholeState takes the name of a value that may not be used, if it has one, so that the gate gives the same answer for
+// both.
 func (r *Resolver) wholeState(values []*estate.Value) (*estate.Value, error) {
 	slices.SortStableFunc(values, estate.ByName)
 
@@ -143,8 +144,8 @@ func (r *Resolver) missing(name ref.Name) error {
 	return r.selection.unlessStateIsMissing(err, steps[0].Key, isInState)
 }
 
-// unlessStateIsMissing takes the error for a name that no state has. It makes that ErrNoSuchState if the name may be meant
-// for a state that is not there: one that is absent, or that is misspelt. first is the name's first step.
+// unlessStateIsMissing takes the error for a name that no state has. It makes that ErrNoSuchState if the name may be
+// meant for a state that is not there: one that is absent, or that is misspelt. first is the name's first step.
 func (s Selection) unlessStateIsMissing(err error, first string, isInNamedState bool) error {
 	for _, state := range s.Absent {
 		if state.Name == first || state.Name == "" && !isInNamedState {

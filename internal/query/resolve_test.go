@@ -75,14 +75,17 @@ func TestAPartOfASecret(t *testing.T) {
 	_, err := resolveIn("keys.typo", state)
 	testkit.Fails(t, err, outputs.ErrNoOutput, "keys.typo does not exist")
 
-	for text, isSecret := range map[string]bool{"web": true, "web.ip": false, "web.ansible_password": true, "web[*]": true} {
+	names := map[string]bool{"web": true, "web.ip": false, "web.ansible_password": true, "web[*]": true}
+	for text, isSecret := range names {
 		testkit.Equal(t, testkit.Must(resolveIn(text, state)).IsSecret(), isSecret)
 	}
 }
 
 func TestAWholeStateIsAllowedOnlyIfEachOutputIs(t *testing.T) {
 	for release, isAllowed := range map[string]bool{"a": false, "b": false, "a b": true} {
-		selection := testkit.Must(selectFrom(estate.Filter{Release: strings.Fields(release)}, named("net", "!a=1", "!b=2", "c=3")))
+		selection := testkit.Must(
+			selectFrom(estate.Filter{Release: strings.Fields(release)}, named("net", "!a=1", "!b=2", "c=3")),
+		)
 		whole := testkit.Must(selection.Resolver(selection.Chosen, secrets.Shown).Resolve("net"))
 		testkit.Equal(t, selection.Gate.Allows(whole, secrets.Shown), isAllowed)
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/tfout/tfout/outputs"
 )
 
-// This file finds a text among a state's outputs and attributes. It looks only at what is public, since a match, or the lack of
-// one, would tell of a secret.
+// This file finds a text among a state's outputs and attributes. It looks only at what is public, since a match, or the
+// lack of one, would tell of a secret.
 
 // Needle is the text to find.
 type Needle struct {
@@ -28,7 +28,9 @@ type Needle struct {
 
 // NewNeedle takes text that is not empty.
 func NewNeedle(text string) Needle {
-	parts := strings.FieldsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\/<>&'`, r) })
+	parts := strings.FieldsFunc(text, func(r rune) bool {
+		return r < ' ' || r > '~' || strings.ContainsRune(`"\/<>&'`, r)
+	})
 	longest := slices.MaxFunc(append(parts, ""), func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 
 	_, notAddress := netip.ParseAddr(text)

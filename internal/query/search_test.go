@@ -32,7 +32,8 @@ func TestASearchSeesOnlyWhatIsPublic(t *testing.T) {
 	quoted := testkit.Encode(text)
 	state := testkit.StateOf(testkit.Object{"secret": "hidden " + text, "list": []any{1, text}},
 		testkit.DecodeObject(`{"type":"vm","name":"a","instances":[
-			{"index_key":"x","attributes":{"tags":{"a.b":`+quoted+`,"marked":"m `+quoted[1:]+`},"copy":"hidden `+quoted[1:]+`,"n":5},
+			{"index_key":"x","attributes":{"tags":{"a.b":`+quoted+`,"marked":"m `+quoted[1:]+`},
+			  "copy":"hidden `+quoted[1:]+`,"n":5},
 				"sensitive_attributes":[[{"type":"get_attr","value":"tags"},{"type":"index","value":"marked"}]]},
 			{"index_key":"x","deposed":"old","attributes":{"name":`+quoted+`}}]}`))
 

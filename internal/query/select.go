@@ -1,5 +1,5 @@
-// Package query chooses among the values of states that have been read, merges them, and finds what a name points at. It
-// reads nothing itself.
+// Package query chooses among the values of states that have been read, merges them, and finds what a name points at.
+// It reads nothing itself.
 package query
 
 import (
@@ -29,7 +29,8 @@ type Selection struct {
 	isLenient bool
 }
 
-// Gather judges the states, and adds the attributes that they and the call ask for to their values. Nothing is chosen yet.
+// Gather judges the states, and adds the attributes that they and the call ask for to their values. Nothing is chosen
+// yet.
 func Gather(states []*estate.State, call estate.Filter) (Selection, error) {
 	return Selection{}.gather(states, call)
 }

@@ -10,8 +10,8 @@ import (
 // ErrNoOutput matches a name that no output has.
 var ErrNoOutput = errors.New("no such output")
 
-// Choose applies `only` and `exclude`. It returns how closely `only` points at each value: NoFit for one that is left out,
-// and ByGlob for the rest if there is no `only`. Anything in `only`, or an exact name in `exclude`, must match.
+// Choose applies `only` and `exclude`. It returns how closely `only` points at each value: NoFit for one that is left
+// out, and ByGlob for the rest if there is no `only`. Anything in `only`, or an exact name in `exclude`, must match.
 // After ErrNoOutput, the fits are still those of the other names.
 func Choose(refs []Ref, only, exclude []string) ([]Fit, error) {
 	wanted, err := NewSet(only)

@@ -37,8 +37,8 @@ func NewIndex[T any](items []T, refOf func(T) Ref) Index[T] {
 	return index
 }
 
-// Find returns the hits of the fits that are wanted, in the items' order. A first step is a group's name only if it can be
-// nothing else.
+// Find returns the hits of the fits that are wanted, in the items' order. A first step is a group's name only if it can
+// be nothing else.
 func (x Index[T]) Find(name Name, wanted ...Fit) []Hit[T] {
 	var hits, inGroup []Hit[T]
 	for _, part := range name.readings() {

@@ -69,8 +69,8 @@ func (n Name) readings() (all []reading) {
 	return all
 }
 
-// AddressIn returns a reference to a resource without the state's name in front. It is false if the text is not for that
-// state: a named state's resources are written STATE.REFERENCE, or GROUP.STATE.REFERENCE.
+// AddressIn returns a reference to a resource without the state's name in front. It is false if the text is not for
+// that state: a named state's resources are written STATE.REFERENCE, or GROUP.STATE.REFERENCE.
 func AddressIn(state Ref, text string) (address string, isMeant bool) {
 	if address, isInAny := strings.CutPrefix(text, anyState+"."); isInAny || state.State == "" {
 		return address, true

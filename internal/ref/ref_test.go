@@ -89,7 +89,8 @@ func TestSafeNames(t *testing.T) {
 }
 
 func TestMatchesStars(t *testing.T) {
-	for pattern, want := range map[string]bool{`a.b[0]`: true, `a.*[0]`: true, `*.b*`: true, `a.b[?]`: false, `b*`: false} {
+	patterns := map[string]bool{`a.b[0]`: true, `a.*[0]`: true, `*.b*`: true, `a.b[?]`: false, `b*`: false}
+	for pattern, want := range patterns {
 		testkit.Equal(t, MatchesStars(pattern, "a.b[0]"), want)
 	}
 }

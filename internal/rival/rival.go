@@ -1,5 +1,5 @@
-// Package rival tells two loads of one stack, for two environments, from loads that add up. Shells, plays and inventories
-// keep what an earlier load set, so what prod has and dev lacks would otherwise pass for dev's.
+// Package rival tells two loads of one stack, for two environments, from loads that add up. Shells, plays and
+// inventories keep what an earlier load set, so what prod has and dev lacks would otherwise pass for dev's.
 package rival
 
 import (
@@ -31,8 +31,8 @@ const (
 	IsRival
 )
 
-// RelationTo is the rule. Rivals share at least two names, and more than half of the smaller one's, and disagree on one. A
-// state is never its own rival.
+// RelationTo is the rule. Rivals share at least two names, and more than half of the smaller one's, and disagree on
+// one. A state is never its own rival.
 func (later Load) RelationTo(earlier Load) Relation {
 	if later.ID != "" && later.ID == earlier.ID {
 		return Replaces

@@ -64,8 +64,8 @@ func partition(entries []*Entry, isFirst func(*Entry) bool) (first, second []*En
 	return first, second
 }
 
-// readEnvironment takes it from the entry's folders, its settings files and its workspace. If that gives none, it returns
-// anything that may be the name of one.
+// readEnvironment takes it from the entry's folders, its settings files and its workspace. If that gives none, it
+// returns anything that may be the name of one.
 func (e *Entry) readEnvironment(folders []*folder, words vocabulary) (doubt string) {
 	e.folders = nil
 	for _, f := range folders {
@@ -125,8 +125,8 @@ func containsAll(words, wanted []string) bool {
 	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(words, word) })
 }
 
-// readLocations gives a state that has no environment yet the one that its location names, as prod/app.tfstate does. A word
-// that every location has, such as the bucket's, names none.
+// readLocations gives a state that has no environment yet the one that its location names, as prod/app.tfstate does. A
+// word that every location has, such as the bucket's, names none.
 func readLocations(root string, entries []*Entry, words vocabulary) {
 	named, count, located := map[*Entry][]string{}, map[string]int{}, 0
 	for _, entry := range entries {
@@ -158,8 +158,8 @@ func readLocations(root string, entries []*Entry, words vocabulary) {
 	}
 }
 
-// markUnlabelledTwins is for `app` beside `app-staging`, and for the default workspace beside others. Such a state is most
-// likely production, and certainly not shared.
+// markUnlabelledTwins is for `app` beside `app-staging`, and for the default workspace beside others. Such a state is
+// most likely production, and certainly not shared.
 func markUnlabelledTwins(entries []*Entry) {
 	hasEnvironment := map[string]bool{}
 	for _, entry := range entries {
@@ -231,8 +231,8 @@ func spreadNonProduction(entries []*Entry) (spread []*Entry) {
 	return spread
 }
 
-// unifySpellings makes prod and production one environment, unless some stack has both. It also makes each a safe name for a
-// folder.
+// unifySpellings makes prod and production one environment, unless some stack has both. It also makes each a safe name
+// for a folder.
 func unifySpellings(entries []*Entry) {
 	first, inStack, areApart := map[string]string{}, map[[2]string]string{}, map[string]bool{}
 	for _, entry := range entries {
@@ -253,7 +253,8 @@ func unifySpellings(entries []*Entry) {
 	}
 }
 
-// keepOnly leaves out the states of the environments that were not named. prod also takes prod-eu, unless that is named too.
+// keepOnly leaves out the states of the environments that were not named. prod also takes prod-eu, unless that is named
+// too.
 func keepOnly(given []string, entries []*Entry, words vocabulary) error {
 	found := environmentsOf(entries)
 	if len(given) == 0 || len(given) == 1 && len(found) == 0 {
@@ -292,7 +293,9 @@ func keepOnly(given []string, entries []*Entry, words vocabulary) error {
 // narrowTo keeps what else the environment's name said, to tell the entry from others in the same file.
 func (e *Entry) narrowTo(environment string) {
 	kept := variant.Words(usualSpelling(environment))
-	rest := slices.DeleteFunc(variant.Words(usualSpelling(e.Environment)), func(w string) bool { return slices.Contains(kept, w) })
+	rest := slices.DeleteFunc(variant.Words(usualSpelling(e.Environment)), func(w string) bool {
+		return slices.Contains(kept, w)
+	})
 	e.Environment, e.qualifiers = environment, append(rest, e.qualifiers...)
 }
 

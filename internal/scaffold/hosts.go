@@ -27,8 +27,8 @@ type Hosts struct {
 	Tags []string
 }
 
-// ChooseRules takes the outputs that hold addresses, for an environment with no machine. Only those named like hosts become
-// rules, since a play must not run on a gateway or a name server.
+// ChooseRules takes the outputs that hold addresses, for an environment with no machine. Only those named like hosts
+// become rules, since a play must not run on a gateway or a name server.
 func ChooseRules(outputs []string) (rules, suggestions []string) {
 	// Two outputs often list the same machines, and the public addresses are the ones that can be reached.
 	outputs = slices.Clone(outputs)
@@ -127,7 +127,8 @@ func (h Hosts) text() string {
 		text.WriteString("\n# The states have no machine that tfout knows. If these are hosts, take out the #.\n# hosts:\n")
 		text.WriteString(indent(h.Suggestions, "#   - ", "#   - "))
 	case !h.IsKnown:
-		text.WriteString("\n# Each machine is a host. To take the hosts from an output instead:\n# hosts:\n#   - output: NAME\n")
+		text.WriteString("\n# Each machine is a host. To take the hosts from an output instead:\n" +
+			"# hosts:\n#   - output: NAME\n")
 	}
 
 	if len(h.Tags) > 0 {

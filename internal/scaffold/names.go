@@ -12,8 +12,8 @@ import (
 	"github.com/tfout/tfout/internal/ref"
 )
 
-// nameEntries calls each state after its folder, with as many of the folders above as it takes to tell it from the others in
-// its file. A stack has one name in every file, so that one playbook serves them all.
+// nameEntries calls each state after its folder, with as many of the folders above as it takes to tell it from the
+// others in its file. A stack has one name in every file, so that one playbook serves them all.
 func nameEntries(root string, files []*File) {
 	if !slices.ContainsFunc(files, func(file *File) bool { return len(file.Entries) > 1 }) && hasOneStack(files) {
 		return

@@ -49,7 +49,8 @@ func findPatterns(file *File, expand func(string) map[string]string) (patterns [
 		for _, entry := range found.entries {
 			wanted[entry.Name] = entry.Path
 		}
-		if maps.EqualFunc(expand(found.path), wanted, func(a, b string) bool { return filepath.Clean(a) == filepath.Clean(b) }) {
+		isSamePath := func(a, b string) bool { return filepath.Clean(a) == filepath.Clean(b) }
+		if maps.EqualFunc(expand(found.path), wanted, isSamePath) {
 			patterns = append(patterns, found)
 		}
 	}
@@ -79,7 +80,8 @@ func (f *File) patternOf(entry *Entry) (own pattern, fits bool) {
 	fits = true
 	inStack := func(path string) string {
 		relative, err := filepath.Rel(entry.Path, path)
-		fits = fits && err == nil && filepath.IsLocal(relative) && !fileio.Exists(filepath.Join(filepath.Dir(f.Path), relative))
+		isHidden := fileio.Exists(filepath.Join(filepath.Dir(f.Path), relative))
+		fits = fits && err == nil && filepath.IsLocal(relative) && !isHidden
 		return filepath.ToSlash(relative)
 	}
 	for _, path := range entry.stack.SettingsFiles {

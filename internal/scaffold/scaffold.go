@@ -1,5 +1,6 @@
-// Package scaffold is `tfout init`. It takes a survey of a repository, guesses which environment each state belongs to, and
-// gives a config file for each environment. Where a guess could put one environment's state in another's file, it makes none.
+// Package scaffold is `tfout init`. It takes a survey of a repository, guesses which environment each state belongs to,
+// and gives a config file for each environment. Where a guess could put one environment's state in another's file, it
+// makes none.
 package scaffold
 
 import (
@@ -203,7 +204,8 @@ func environmentsOf(entries []*Entry) []string {
 
 // mayWant is true for an entry that was left out, and that a reader of this file should know of.
 func (f *File) mayWant(entry *Entry) bool {
-	isNoStack := slices.Contains([]string{whySample, whyLoose, whyNotAsked, whyRepeated}, entry.WhyLeftOut) || entry.Path == ""
+	needNoComment := []string{whySample, whyLoose, whyNotAsked, whyRepeated}
+	isNoStack := entry.Path == "" || slices.Contains(needNoComment, entry.WhyLeftOut)
 	return !isNoStack && (f.Environment == "" || entry.Environment == "" || entry.Environment == f.Environment)
 }
 

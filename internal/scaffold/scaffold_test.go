@@ -79,7 +79,9 @@ func read(t *testing.T, project scaffold.Project) string {
 		a := app.New(environ.Env{})
 		for i := range a.Drivers {
 			a.Drivers[i].Lock = nil
-			a.Drivers[i].Open = func(context.Context, backends.Config) (*backends.Stream, error) { return nil, backends.ErrDenied }
+			a.Drivers[i].Open = func(context.Context, backends.Config) (*backends.Stream, error) {
+				return nil, backends.ErrDenied
+			}
 		}
 		states, err := a.Loader.Read(t.Context(), load.Request{Specs: c.States, Timeout: time.Minute, Started: time.Now()})
 		if err != nil {
@@ -120,18 +122,26 @@ func TestEachFileReadsItsOwnEnvironmentsStates(t *testing.T) {
 			files: folders("live/prod/app", "live/prod/net", "live/dev/app", "live/global/dns"),
 			want:  "dev: app=2 dns=3; prod: app=0 dns=3 net=1",
 		},
-		"environments last":     {files: folders("app/prod", "app/dev", "db/prod"), want: "dev: app=1; prod: app=0 db=2"},
-		"a lone stack in each":  {files: folders("envs/blue", "envs/green"), want: "blue: =0; green: =1"},
-		"in the stack's name":   {files: folders("app-prod", "app-dev", "dns"), want: "dev: app=1 dns=2; prod: app=0 dns=2"},
-		"an unmarked twin":      {files: folders("app", "app-staging"), want: "default: =0; staging: =1"},
-		"a twin of the root":    {files: folders(".", "staging"), want: "default: =0; staging: =1"},
-		"like an environment":   {files: folders("prod/app", "canary/app"), want: "canary: =1; prod: =0"},
-		"a stack beside them":   {files: folders("prod/app", "dev/app", "mail"), want: "dev: app=1 mail=2; prod: app=0 mail=2"},
-		"regions within":        {files: folders("prod/eu/app", "prod/us/app", "dev/eu/app"), want: "dev: eu_app=2; prod: eu_app=0 us_app=1"},
-		"folders called alike":  {files: folders("api/terraform", "web/terraform"), want: ": api=0 web=1"},
-		"two spellings":         {files: folders("app/prod", "app/dev", "db/production"), want: "dev: app=1; prod: app=0 db=2"},
-		"pre-prod is not prod":  {files: folders("prod/app", "pre-prod/app"), want: "pre-prod: =1; prod: =0"},
-		"two names disagree":    {files: folders("prod/app", "prod/app/test", "dev/app"), want: "dev: =2; prod: =0; prod-test: =1"},
+		"environments last":    {files: folders("app/prod", "app/dev", "db/prod"), want: "dev: app=1; prod: app=0 db=2"},
+		"a lone stack in each": {files: folders("envs/blue", "envs/green"), want: "blue: =0; green: =1"},
+		"in the stack's name":  {files: folders("app-prod", "app-dev", "dns"), want: "dev: app=1 dns=2; prod: app=0 dns=2"},
+		"an unmarked twin":     {files: folders("app", "app-staging"), want: "default: =0; staging: =1"},
+		"a twin of the root":   {files: folders(".", "staging"), want: "default: =0; staging: =1"},
+		"like an environment":  {files: folders("prod/app", "canary/app"), want: "canary: =1; prod: =0"},
+		"a stack beside them": {
+			files: folders("prod/app", "dev/app", "mail"), want: "dev: app=1 mail=2; prod: app=0 mail=2",
+		},
+		"regions within": {
+			files: folders("prod/eu/app", "prod/us/app", "dev/eu/app"), want: "dev: eu_app=2; prod: eu_app=0 us_app=1",
+		},
+		"folders called alike": {files: folders("api/terraform", "web/terraform"), want: ": api=0 web=1"},
+		"two spellings": {
+			files: folders("app/prod", "app/dev", "db/production"), want: "dev: app=1; prod: app=0 db=2",
+		},
+		"pre-prod is not prod": {files: folders("prod/app", "pre-prod/app"), want: "pre-prod: =1; prod: =0"},
+		"two names disagree": {
+			files: folders("prod/app", "prod/app/test", "dev/app"), want: "dev: =2; prod: =0; prod-test: =1",
+		},
 		"examples are not used": {files: folders("app", "examples/basic", "modules/x/tests/one"), want: ": =0"},
 		"an account of several": {
 			files: folders("non-prod/qa/app", "non-prod/stage/app", "non-prod/_global/iam", "prod/prod/app"),
@@ -208,8 +218,10 @@ func TestEachFileReadsItsOwnEnvironmentsStates(t *testing.T) {
 			want: "blue: =terraform.tfstate.d/blue/terraform.tfstate; default: =terraform.tfstate",
 		},
 		"workspaces that only files hint at": {
-			files: map[string]string{"main.tf": s3("k") + usesWorkspace, "vars/dev.tfvars": "a = 1", "vars/prod.tfvars": "a = 2"},
-			want:  "dev: =env:/dev/k; prod: =env:/prod/k",
+			files: map[string]string{
+				"main.tf": s3("k") + usesWorkspace, "vars/dev.tfvars": "a = 1", "vars/prod.tfvars": "a = 2",
+			},
+			want: "dev: =env:/dev/k; prod: =env:/prod/k",
 		},
 		"workspaces that the user names": {
 			files:        map[string]string{"app/main.tf": s3("k") + usesWorkspace, "dns/main.tf": s3("dns")},
@@ -246,10 +258,14 @@ func TestItAsksWhereItCannotTell(t *testing.T) {
 		environments []string
 		want         string
 	}{
-		"alike, with no known name":    {files: folders("blue/app", "green/app"), want: "environments: blue, green"},
-		"unlike, beside known ones":    {files: folders("prod/app", "dev/app", "canary/web"), want: "environments: canary"},
-		"a stack among lone ones":      {files: folders("prod", "dev", "blue"), want: "environments: blue (the others are dev, prod)"},
-		"a slip in what the user said": {files: folders("prod/a", "dev/a"), environments: []string{"prod", "dve"}, want: `named "dve"`},
+		"alike, with no known name": {files: folders("blue/app", "green/app"), want: "environments: blue, green"},
+		"unlike, beside known ones": {files: folders("prod/app", "dev/app", "canary/web"), want: "environments: canary"},
+		"a stack among lone ones": {
+			files: folders("prod", "dev", "blue"), want: "environments: blue (the others are dev, prod)",
+		},
+		"a slip in what the user said": {
+			files: folders("prod/a", "dev/a"), environments: []string{"prod", "dve"}, want: `named "dve"`,
+		},
 		"a lone file of another name": {
 			files: map[string]string{
 				"prod/a/main.tf": s3("1"), "dev/a/main.tf": s3("2"), "b/main.tf": partial, "b/canary.hcl": settings("3"),

@@ -46,7 +46,8 @@ func soundsShared(name string) bool {
 
 // saysNothing is true for a folder whose name does not tell one stack from another.
 func saysNothing(name string) bool {
-	return holdsEnvironments(name) || slices.Contains([]string{"terraform", "tf", "tofu", "opentofu", "terragrunt"}, keyOf(name))
+	tools := []string{"terraform", "tf", "tofu", "opentofu", "terragrunt"}
+	return holdsEnvironments(name) || slices.Contains(tools, keyOf(name))
 }
 
 // usualSpelling is equal for the long and short names of one environment.

@@ -9,8 +9,9 @@ import (
 	"github.com/tfout/tfout/internal/terraform/variant"
 )
 
-// withLikelyWorkspaces replaces a stack whose workspaces could not be listed, and whose code depends on them, by one entry for
-// each that it probably has. A wrong guess names a workspace that does not exist, which is an error when it is read.
+// withLikelyWorkspaces replaces a stack whose workspaces could not be listed, and whose code depends on them, by one
+// entry for each that it probably has. A wrong guess names a workspace that does not exist, which is an error when it
+// is read.
 func withLikelyWorkspaces(entries []*Entry, words vocabulary) (all []*Entry) {
 	known := environmentsOf(entries)
 	for _, entry := range entries {

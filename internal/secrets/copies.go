@@ -23,8 +23,8 @@ import (
 // shortestOriginal is the length from which a match is no coincidence. Withholding an ordinary value is a fault too.
 const shortestOriginal = 8
 
-// Texts returns the strings of a secret value that are secret themselves, and not just beside one: a password, and not the
-// `env = "production"` in the same object.
+// Texts returns the strings of a secret value that are secret themselves, and not just beside one: a password, and not
+// the `env = "production"` in the same object.
 func Texts(value *estate.Value) []string {
 	if !value.IsSecret() {
 		return nil
@@ -90,9 +90,9 @@ func members(value any) iter.Seq2[string, any] {
 // originals is a set of secret texts. A search takes one pass over the text, however many there are. Nil has none.
 type originals struct {
 	byText map[string][]original
-	// lengths has, for each text's last few bytes, how long the texts that end so are. The automaton knows only those tails,
-	// since it would take a kilobyte for each byte of a private key. Texts are told apart by their ends less often than by
-	// their starts, which are the same in every key and URL.
+	// lengths has, for each text's last few bytes, how long the texts that end so are. The automaton knows only those
+	// tails, since it would take a kilobyte for each byte of a private key. Texts are told apart by their ends less often
+	// than by their starts, which are the same in every key and URL.
 	lengths map[string][]int
 	tails   *ahocorasick.Automaton
 }

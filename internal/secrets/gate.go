@@ -24,7 +24,8 @@ const (
 	Shown Use = iota
 	// Used is handed to the program that needs it, or was asked for alone. A secret goes unless it is refused.
 	Used
-	// Masked is a screen that nobody asked to unmask. A config file that releases secrets to plays must not put them there.
+	// Masked is a screen that nobody asked to unmask. A config file that releases secrets to plays must not put them
+	// there.
 	Masked
 	// Hidden is a result that Ansible neither logs nor caches.
 	Hidden
@@ -85,7 +86,8 @@ func (g Gate) Split(values []*estate.Value, use Use) (allowed, withheld []*estat
 	return allowed, withheld
 }
 
-// CheckNames fails for a name in `release` that none of the values has, secret or not. It takes no more of them than it needs.
+// CheckNames fails for a name in `release` that none of the values has, secret or not. It takes no more of them than it
+// needs.
 func (g Gate) CheckNames(values iter.Seq[*estate.Value]) error {
 	ofCall := g.call.NewTally(ref.ByBareName)
 	ofEntries := map[int]ref.Tally{}

@@ -61,8 +61,8 @@ func withPath(marks *estate.Marks, path []string) *estate.Marks {
 	return marks.With(path[0], withPath(marks.Member(path[0]), path[1:]))
 }
 
-// instanceSecrets is what one instance's attributes are searched for. Providers copy values without their marks: from tags
-// to tags_all, from a name to a computer name, and into an ID.
+// instanceSecrets is what one instance's attributes are searched for. Providers copy values without their marks: from
+// tags to tags_all, from a name to a computer name, and into an ID.
 type instanceSecrets struct {
 	originals *originals
 	// byKey names the attribute that has a secret at a path. The same value at that path in another attribute is a copy,

@@ -1,8 +1,8 @@
 // Package secrets answers two questions for every route. Judge.why says whether a value is secret, and Gate.Allows says
 // whether a secret may go where it is wanted.
 //
-// Terraform's own marks are not enough. It loses them between states, and in every copy that a provider makes. It did not
-// record providers' marks before 1.8, and OpenTofu still does not for a data source.
+// Terraform's own marks are not enough. It loses them between states, and in every copy that a provider makes. It did
+// not record providers' marks before 1.8, and OpenTofu still does not for a data source.
 package secrets
 
 import (

@@ -43,7 +43,10 @@ func TestCopiesInAnotherStatesOutputs(t *testing.T) {
 
 		{"a password in an object", `!y={"password":"12345678","env":"production"}`, `"12345678"`, true},
 		{"and not what is beside it", `!y={"password":"12345678","env":"production"}`, `"production"`, false},
-		{"even if the object is named as a secret", `!secret={"dbPassword":"12345678","env":"production"}`, `"production"`, false},
+		{
+			"even if the object is named as a secret",
+			`!secret={"dbPassword":"12345678","env":"production"}`, `"production"`, false,
+		},
 		{"a map of passwords", `!user_passwords={"ann":"12345678"}`, `"12345678"`, true},
 		{"a list of tokens", `!y={"API-TOKENS":["12345678"]}`, `"12345678"`, true},
 		{"a list of other things", `!zones=["eu-west-1a"]`, `"eu-west-1a"`, false},
@@ -79,7 +82,13 @@ func TestACopySaysWhichSecretItHolds(t *testing.T) {
 }
 
 func TestTexts(t *testing.T) {
-	state := named("", `!db={"host":"h","password":"p"}`, `!key="k"`, `node={"ip":"i","ansible_password":"a"}`, `plain="x"`)
+	state := named(
+		"",
+		`!db={"host":"h","password":"p"}`,
+		`!key="k"`,
+		`node={"ip":"i","ansible_password":"a"}`,
+		`plain="x"`,
+	)
 	NewJudge([]*estate.State{state})
 
 	var texts []string
@@ -116,7 +125,8 @@ func causeAt(state, text string) estate.Cause {
 }
 
 func TestAttributes(t *testing.T) {
-	state := strings.Replace(testkit.StateIn("4",
+	state := strings.Replace(testkit.StateIn(
+		"4",
 		resource("random_password.a", `{"result":"r","length":1}`),
 		resource("data.tls_public_key.a", `{"private_key_openssh":"k","public_key_openssh":"p"}`),
 		resource("azurerm_virtual_machine.a",
@@ -124,7 +134,12 @@ func TestAttributes(t *testing.T) {
 		resource("aws_instance.a", `{"metadata_options":[{"http_tokens":"required"}],"user_data":"x output-secret",
 			"tags":{"Token":"t","Own":"s","Stage":"production"},"tags_all":{"Own":"s","Other":"s"},"id":"production-1"}`).
 			Marking("tags", "Own"),
-		resource("aws_instance.b", `{"tags":{"Stage":"production"},"id":"production-1","user_data":"12345678"}`).Marking("tags"),
+		resource(
+			"aws_instance.b",
+			`{"tags":{"Stage":"production"},"id":"production-1","user_data":"12345678"}`,
+		).Marking(
+			"tags",
+		),
 		resource("acme_vm.a", `{"api_token":"t","token_ttl":"1","use_token":true,"password":"","cipassword":"c",
 			"init":[{"user":[{"password":"nested-secret"}]}],"description":"NESTED-SECRET","set":["a"],"none":null}`).
 			Marking("set", "a").Marking("none"),

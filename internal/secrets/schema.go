@@ -13,14 +13,14 @@ import (
 //
 //	aws_db_instance master_user_secret.kms_key_id password -client_token
 //
-// Each word is the path of a sensitive attribute, without indexes, or after a - of a plain one that is named like a secret.
-// A line that starts with # names a provider and its version.
+// Each word is the path of a sensitive attribute, without indexes, or after a - of a plain one that is named like a
+// secret. A line that starts with # names a provider and its version.
 //
 //go:embed providers.txt
 var providerTable string
 
-// builtInTable is in the same form, for what no provider's schema says. A remote state has its producer's outputs and its
-// backend's credentials with no marks, in every layout that it has had.
+// builtInTable is in the same form, for what no provider's schema says. A remote state has its producer's outputs and
+// its backend's credentials with no marks, in every layout that it has had.
 const builtInTable = `
 data.terraform_remote_state * -id -backend -workspace -environment
 data.tfe_outputs values

@@ -9,7 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// This file reads the signs of how a configuration is used. They are for guessing, so a file that cannot be read shows none.
+// This file reads the signs of how a configuration is used. They are for guessing, so a file that cannot be read shows
+// none.
 
 // DependsOnWorkspace is true if the code names the workspace, or its backend says where workspaces go.
 func (c *Config) DependsOnWorkspace() bool {

@@ -112,8 +112,8 @@ func (f *Finder) namesIn(path string) []string {
 	return f.names[path]
 }
 
-// foldersAbove lists the folders in which a stack may share files with others, the nearest first. They end at the top of its
-// git repository, or else at the folder that is surveyed.
+// foldersAbove lists the folders in which a stack may share files with others, the nearest first. They end at the top
+// of its git repository, or else at the folder that is surveyed.
 func (f *Finder) foldersAbove(dir string) []string {
 	home, _ := os.UserHomeDir()
 	var inRoot, above []string

@@ -64,7 +64,8 @@ func (s stack) settingsAmong(files []file) []file {
 	})
 }
 
-// holdsVariables is true for a .tfvars file that sets only declared variables, though those may be called bucket and region.
+// holdsVariables is true for a .tfvars file that sets only declared variables, though those may be called bucket and
+// region.
 func (s stack) holdsVariables(candidate file) bool {
 	relative, _ := filepath.Rel(s.dir, candidate.path)
 	if !isVariableFile(candidate.path) || isNamedForBackend(relative) {
@@ -79,8 +80,8 @@ func isVariableFile(path string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(path, ".json"), ".tfvars")
 }
 
-// withSettings returns a variant for each file, or pair of files, that names a state. Files that only hold credentials, and so
-// all name the stack's own state, give none.
+// withSettings returns a variant for each file, or pair of files, that names a state. Files that only hold credentials,
+// and so all name the stack's own state, give none.
 func (s stack) withSettings(files []file) []Variant {
 	files = s.settingsAmong(files)
 	identities := map[string]string{}
@@ -111,8 +112,8 @@ func (s stack) unlessAllAlone(variants []Variant) []Variant {
 	return variants
 }
 
-// pairs completes each file that names no state by itself, where exactly one other file fits it. That is either a base for all
-// the environments, or one with the same words.
+// pairs completes each file that names no state by itself, where exactly one other file fits it. That is either a base
+// for all the environments, or one with the same words.
 func (s stack) pairs(files []file, identities map[string]string) (variants []Variant) {
 	tried := 0
 	for _, part := range files {
@@ -161,7 +162,8 @@ func union(first, second []string) []string {
 // haveOtherEnvironments keeps one environment's bucket from being paired with another's key.
 func haveOtherEnvironments(a, b file) bool {
 	isOrdinary := func(word string) bool { return !IsEnvironmentWord(word) }
-	first, second := slices.DeleteFunc(slices.Clone(a.words), isOrdinary), slices.DeleteFunc(slices.Clone(b.words), isOrdinary)
+	first := slices.DeleteFunc(slices.Clone(a.words), isOrdinary)
+	second := slices.DeleteFunc(slices.Clone(b.words), isOrdinary)
 	return len(first) > 0 && len(second) > 0 && !slices.Equal(first, second)
 }
 

@@ -1,5 +1,6 @@
-// Package variant finds the ways in which people initialise one Terraform directory: with each of several files of backend
-// settings, or of variables. Its guesses are for listing states and for writing config files, and never choose a state to read.
+// Package variant finds the ways in which people initialise one Terraform directory: with each of several files of
+// backend settings, or of variables. Its guesses are for listing states and for writing config files, and never choose
+// a state to read.
 package variant
 
 import (
@@ -110,8 +111,8 @@ func (f *Finder) withSharedFiles(s stack, own []file) []Variant {
 	return nil
 }
 
-// meantFor returns the files whose paths have the most words in common with the stack's. If none has any, it leaves out those
-// that are named after another stack. The stack's own words say nothing about the environment, and are dropped.
+// meantFor returns the files whose paths have the most words in common with the stack's. If none has any, it leaves out
+// those that are named after another stack. The stack's own words say nothing about the environment, and are dropped.
 func (f *Finder) meantFor(stackWords []string, files []file) (chosen []file) {
 	isStacks := func(word string) bool { return slices.Contains(stackWords, word) }
 

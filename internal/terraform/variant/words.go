@@ -24,10 +24,13 @@ var (
 	}
 	compounds = strings.NewReplacer(
 		"non-prod", "nonprod", "non_prod", "nonprod", "pre-prod", "preprod", "pre_prod", "preprod")
-	sampleWords = []string{"example", "examples", "sample", "samples", "template", "templates", "tpl", "tmpl", "dist", "bak"}
+	sampleWords = []string{
+		"example", "examples", "sample", "samples", "template", "templates", "tpl", "tmpl", "dist", "bak",
+	}
 )
 
-// Words splits a path or a name at its punctuation, in lower case. A word such as non-prod stays whole, since it is not prod.
+// Words splits a path or a name at its punctuation, in lower case. A word such as non-prod stays whole, since it is not
+// prod.
 func Words(text string) []string {
 	text = compounds.Replace(strings.ToLower(text))
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })

@@ -35,7 +35,8 @@ type Override struct {
 
 // IsSettingsFile is true for a name that says that the file holds settings or variables, and so is no state.
 func IsSettingsFile(path string) bool {
-	return slices.Contains([]string{".tfbackend", ".tfvars", ".hcl", ".tf"}, filepath.Ext(strings.TrimSuffix(path, ".json")))
+	ending := filepath.Ext(strings.TrimSuffix(path, ".json"))
+	return slices.Contains([]string{".tfbackend", ".tfvars", ".hcl", ".tf"}, ending)
 }
 
 // Origins lists where the overrides came from, for --verbose.
@@ -137,8 +138,8 @@ func isMistypedPair(text string) bool {
 	return strings.ContainsAny(first, `: "'{`)
 }
 
-// path also looks in the Terraform directory, which is where `terraform -chdir` would. Where both places have such a file and
-// they differ, either may be meant. A config file's paths always start beside it.
+// path also looks in the Terraform directory, which is where `terraform -chdir` would. Where both places have such a
+// file and they differ, either may be meant. A config file's paths always start beside it.
 func (o Override) path(terraformDir string) (string, error) {
 	path, inTerraformDir := fileio.Resolve(o.Dir, o.File), fileio.Resolve(terraformDir, o.File)
 	switch {
