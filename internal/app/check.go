@@ -58,7 +58,7 @@ func (a App) applyPlan(
 	if err != nil {
 		return nil, err
 	}
-	state, err := stateFor(slices.Concat(selection.States, selection.Absent), file.State, planOption)
+	state, err := stateFor(slices.Concat(selection.States, selection.Absent), file.State, planOption(""))
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,9 @@ type comparison struct {
 
 	baseOf map[stateKey]*base
 	planOf map[stateKey]*plan
+
+	// The options are for hints.
+	sinceOption, planOption fault.Option
 }
 
 // base is a config.Base whose file has been looked at. applied is set if that is a plan.
@@ -52,7 +55,10 @@ func (c *comparison) hasBase() bool { return c.baseline != nil || c.isAllNew || 
 
 // newComparison reads the files first, so that a slip in one costs no request.
 func (a App) newComparison(ctx context.Context, c config.Config) (*comparison, error) {
-	compared := &comparison{baseOf: map[stateKey]*base{}, planOf: map[stateKey]*plan{}}
+	compared := &comparison{
+		baseOf: map[stateKey]*base{}, planOf: map[stateKey]*plan{},
+		sinceOption: sinceOption(c.SinceVariable), planOption: planOption(c.PlanVariable),
+	}
 	for _, given := range c.Since {
 		if err := compared.addBase(given, func() ([]byte, error) { return a.readWhole(ctx, c, given.File) }); err != nil {
 			return nil, fmt.Errorf("since %s: %w", fault.Argument(cmp.Or(given.String(), "none")), err)
@@ -132,8 +138,8 @@ func (c *comparison) addApplied(given config.Base, text []byte) error {
 func (c *comparison) assign(states []*estate.State) (map[*estate.State]load.Moment, error) {
 	moments := map[*estate.State]load.Moment{}
 	for i, given := range c.bases {
-		state, err := stateFor(states, given.State, sinceOption)
-		if err := cmp.Or(err, assignOnce(c.baseOf, state, &c.bases[i], sinceOption)); err != nil {
+		state, err := stateFor(states, given.State, c.sinceOption)
+		if err := cmp.Or(err, assignOnce(c.baseOf, state, &c.bases[i], c.sinceOption)); err != nil {
 			return nil, err
 		}
 		if given.applied == nil {
@@ -142,8 +148,8 @@ func (c *comparison) assign(states []*estate.State) (map[*estate.State]load.Mome
 	}
 
 	for i, given := range c.plans {
-		state, err := stateFor(states, given.State, planOption)
-		if err := cmp.Or(err, assignOnce(c.planOf, state, &c.plans[i], planOption)); err != nil {
+		state, err := stateFor(states, given.State, c.planOption)
+		if err := cmp.Or(err, assignOnce(c.planOf, state, &c.plans[i], c.planOption)); err != nil {
 			return nil, err
 		}
 	}

@@ -22,10 +22,13 @@ import (
 
 // This file reads the plans and baselines that a call names, and finds the state that each is for.
 
-var (
-	planOption  = fault.Option{Name: "plan", Value: "NAME=FILE"}
-	sinceOption = fault.Option{Name: "since", Value: "NAME=BASE"}
-)
+func planOption(variable string) fault.Option {
+	return fault.Option{Name: "plan", Value: "NAME=FILE", Variable: variable}
+}
+
+func sinceOption(variable string) fault.Option {
+	return fault.Option{Name: "since", Value: "NAME=BASE", Variable: variable}
+}
 
 // stateFor takes NAME, GROUP.NAME, or nothing if there is one state. The option is how to say which.
 func stateFor(states []*estate.State, name string, option fault.Option) (*estate.State, error) {

@@ -107,6 +107,11 @@ func troubles(project scaffold.Project) string {
 		}
 	}
 
+	mayHaveHosts := func(file *scaffold.File) bool { return !file.Hosts.IsKnown || file.Hosts.Count > 0 }
+	if len(project.Files) > 0 && !slices.ContainsFunc(project.Files, mayHaveHosts) {
+		causes = append(causes, "No hosts were found. The comment on `hosts` in each file shows how to name them.")
+	}
+
 	if len(causes) > maxCauses {
 		causes = append(causes[:maxCauses], fmt.Sprintf("And %d more, which `tfout states` shows.", len(causes)-maxCauses))
 	}

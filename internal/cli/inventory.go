@@ -200,7 +200,10 @@ func inventoryAdvice(built app.Inventory) (lines []string) {
 
 func noHostAdvice(built app.Inventory) []string {
 	if len(built.AddressLike) == 0 {
-		return []string{"no hosts were found"}
+		return []string{
+			"no hosts were found: there is no machine of a known type, and no output with an IP address that is not loopback",
+			"to take names or such addresses from an output, pass --hosts-from NAME, or add: hosts: [{output: NAME}]",
+		}
 	}
 
 	return []string{

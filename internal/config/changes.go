@@ -150,3 +150,11 @@ func (l *Layer) readChangeVariables(env environ.Env) {
 		_ = l.set(Option{Name: "plan", compares: true, read: readPlans}, document.FromFlag(planVariable, text))
 	}
 }
+
+// decidingVariable returns the name of an option's variable, if that is set and the call does not override it.
+func decidingVariable[T any](call, env given[T]) string {
+	if call.isGiven {
+		return ""
+	}
+	return env.origin
+}

@@ -39,6 +39,8 @@ type Config struct {
 	// Since and Plans are what an inventory or a diff compares the states with.
 	Since []Base
 	Plans []PlanFile
+	// SinceVariable and PlanVariable name the environment variable that gave each, if one did.
+	SinceVariable, PlanVariable string
 	// NeedsPlugin is the error for an inventory script whose config file has keys that it cannot apply.
 	NeedsPlugin error
 
@@ -114,6 +116,9 @@ func Resolve(layers Layers, defaults Defaults) (Config, error) {
 
 		Since: first(call.since, layers.Env.since, file.since).value,
 		Plans: first(call.plans, layers.Env.plans, file.plans).value,
+
+		SinceVariable: decidingVariable(call.since, layers.Env.since),
+		PlanVariable:  decidingVariable(call.plans, layers.Env.plans),
 
 		NeedsPlugin:     file.needsPlugin,
 		File:            file.file,

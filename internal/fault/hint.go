@@ -12,6 +12,8 @@ type Option struct {
 	Name string
 	// Value, if set, is the value to give. Key is set too for one of backend_config's settings.
 	Key, Value string
+	// Variable is set if that gave the option. It would beat a key in a file, so every front end names it.
+	Variable string
 }
 
 // Named mentions an option.
@@ -94,6 +96,9 @@ func HintWith(err error, format string, options ...Option) error {
 		spelt := make([]any, len(options))
 		for i, option := range options {
 			spelt[i] = spell(option)
+			if option.Variable != "" {
+				spelt[i] = option.Variable + "=" + option.Value
+			}
 		}
 		return fmt.Sprintf(format, spelt...)
 	})

@@ -62,7 +62,8 @@ func (r *reader) goBack(
 	}
 
 	return nil, fault.Hint(fault.New(backends.ErrNoVersion, "the store has no version from before the last apply"),
-		"if that was the first, `none` counts everything as new; "+baselineHint)
+		"name only the states that were just applied, and after a first apply give `none`, which counts everything as "+
+			"new; "+baselineHint)
 }
 
 // checkIsNewest catches an apply between the read and the listing, whose start would be taken for that of the one

@@ -126,6 +126,9 @@ func (h Hosts) text() string {
 	case len(h.Suggestions) > 0:
 		text.WriteString("\n# The states have no machine that tfout knows. If these are hosts, take out the #.\n# hosts:\n")
 		text.WriteString(indent(h.Suggestions, "#   - ", "#   - "))
+	case h.IsKnown && h.Count == 0:
+		text.WriteString("\n# The states have no machine that tfout knows. To take the hosts from an output:\n" +
+			"# hosts:\n#   - output: NAME\n")
 	case !h.IsKnown:
 		text.WriteString("\n# Each machine is a host. To take the hosts from an output instead:\n" +
 			"# hosts:\n#   - output: NAME\n")

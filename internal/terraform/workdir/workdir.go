@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -196,10 +197,7 @@ func (q Query) view(dir directory) (found Found, err error) {
 			"say which backend they are for with %s, or name the Terraform directory",
 			fault.Option{Name: "backend", Value: "TYPE"})
 	case isEmpty:
-		return Found{}, fault.Hint(
-			fault.New(backends.ErrNotFound, "no Terraform configuration or state in this directory"),
-			"name the directory, file or URL that holds the state; subfolders are not searched, but a pattern such as "+
-				"'DIR/*' reads them all")
+		return Found{}, nothingIn(dir.path)
 	case dir.pointer == nil:
 	case dir.block == nil && dir.config.HasFiles():
 		return Found{}, dir.pointer.stale("it names a %s backend, and the configuration now has none", dir.pointer.Type)
@@ -227,4 +225,15 @@ func (q Query) Describe(found Found) string {
 func (q Query) isAbsentLocalState(found Found) bool {
 	path, err := q.Drivers.Locate(found.Source)
 	return found.Source.Backend == "local" && len(found.Source.Settings) == 0 && (err != nil || !fileio.Exists(path))
+}
+
+// nothingIn is the error for a folder with no Terraform. It may be an Ansible project that `tfout init` has set up.
+func nothingIn(dir string) error {
+	err := fault.New(backends.ErrNotFound, "no Terraform configuration or state in this directory")
+	if files, _ := fs.Glob(os.DirFS(dir), "inventories/*/tfout.yml"); len(files) > 0 {
+		return fault.HintWith(err, "choose an environment, as with %s",
+			fault.Option{Name: "config", Value: filepath.Join(dir, files[0])})
+	}
+	return fault.Hint(err, "name the directory, file or URL that holds the state; subfolders are not searched, but a "+
+		"pattern such as 'DIR/*' reads them all")
 }
