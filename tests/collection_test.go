@@ -252,6 +252,6 @@ func TestCollectionBuildsInstallsAndDocuments(t *testing.T) {
 		b.tfout("install").fails(1, "binary.py exists, and is not as tfout wrote it")
 
 		b.write("ansible.cfg", "[defaults]\ncollections_path = ./own")
-		b.sh("tfout install; "+load).ok().has("/own/ansible_collections/tfout/state/galaxy.yml", `"a": "b"`)
+		b.sh("tfout install; "+load).ok().has("/own/ansible_collections/tfout/state\n", `"a": "b"`)
 	})
 }

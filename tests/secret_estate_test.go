@@ -61,8 +61,8 @@ var secretEstate = map[string]string{
 			"attributes": {"marked": "cattribute1", "admin_<password|name>": "cending01", "original": "cowncopy01",
 				"id": "/things/COWNCOPY01/cowncopy01", "command": "mysql -pccommand01",
 				"json": "{\"pw\":\"cinjson01\\\"\\u003c\"}", "cloud_init": "key: |\n  BEGIN\n  cindented1\n  END\n"},
-			"sensitive_attributes": [<[{"type": "get_attr", "value": "marked"}], [{"type": "get_attr",
-			  "value": "original"}]|>]}]},
+			"sensitive_attributes": [
+				<[{"type": "get_attr", "value": "marked"}], [{"type": "get_attr", "value": "original"}]|>]}]},
 		{"type": "<random_password|random_string>", "name": "a", "instances": [{"attributes": {"result": "coldstate1"}}]},
 		{"mode": "data", "type": "<vault_generic_secret|acme_lookup>", "name": "a", "instances": [{
 			"attributes": {"data_json": "cdatasource"}, "sensitive_attributes": []}]},

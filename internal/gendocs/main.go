@@ -171,8 +171,9 @@ func docFragments() string {
 	for i, scope := range []config.Scope{config.Action, config.Lookup, config.File} {
 		fmt.Fprintf(&source, "\n    %s = r\"\"\"\noptions:\n", []string{"ACTION", "LOOKUP", "INVENTORY"}[i])
 		for _, declared := range slices.DeleteFunc(config.In(scope), config.Option.BelongsToAnsible) {
-			fmt.Fprintf(&source, "  %s:\n    description: %s\n    type: %s\n", declared.Name, jsonvalue.Quote(declared.Help),
-				declared.Kind)
+			// A line for each sentence keeps within ansible-test's limit. YAML joins them again.
+			description := strings.ReplaceAll(string(jsonvalue.Quote(declared.Help)), ". ", ".\n      ")
+			fmt.Fprintf(&source, "  %s:\n    description: %s\n    type: %s\n", declared.Name, description, declared.Kind)
 			if declared.Kind == config.List {
 				source.WriteString("    elements: str\n")
 			}
