@@ -92,11 +92,13 @@ func checkEnvironments(in Input, inventory ansible.Inventory, hosts []host) erro
 		}
 	}
 
+	if len(members) == 0 {
+		return nil
+	}
+
 	byName := make(map[string]*host, len(hosts))
 	for i := range hosts {
-		if len(members) > 0 {
-			byName[hosts[i].name] = &hosts[i]
-		}
+		byName[hosts[i].name] = &hosts[i]
 	}
 	for _, group := range slices.Sorted(maps.Keys(members)) {
 		for _, name := range slices.Sorted(maps.Keys(members[group])) {

@@ -107,9 +107,10 @@ func (t *machineTaker) take(instance keptMachine) error {
 	}
 
 	for i, s := range selected {
-		h := s.host
+		// The last one takes over the machine's own host, since copying it shows in the time.
+		h := &s.host
 		if i < len(selected)-1 {
-			// The last one takes over the machine's maps, since copying them shows in the time.
+			h = new(s.host)
 			h.vars, h.secrets = maps.Clone(h.vars), maps.Clone(h.secrets)
 		}
 		h.setRuleVars(s.attributes, s.rule.Vars, t.judgeVariable)
@@ -164,8 +165,8 @@ func (t *machineTaker) selectRules(instance keptMachine, searched searchedIn) (s
 	return selected
 }
 
-func (t *machineTaker) addHost(h host, s selection) error {
-	if err := s.chooseAddress(&h, cmp.Or(s.rule.Prefer, t.plan.preference(h))); err != nil {
+func (t *machineTaker) addHost(h *host, s selection) error {
+	if err := s.chooseAddress(h, cmp.Or(s.rule.Prefer, t.plan.preference(*h))); err != nil {
 		return err
 	}
 
@@ -182,7 +183,7 @@ func (t *machineTaker) addHost(h host, s selection) error {
 		if err := h.readAccess(s.attributes, s.kind.fields); err != nil {
 			return err
 		}
-		t.found.hosts = append(t.found.hosts, h)
+		t.found.hosts = append(t.found.hosts, *h)
 		t.outcomeOf(s.rule).hasMatched = true
 	}
 	return nil
