@@ -14,7 +14,8 @@ if [ "${CI:-}" = true ]; then
   export TFOUT_TEST_REQUIRE=1
 fi
 
-flags=(-count=1 -timeout 40m)
+# More at once than there are cores, since the tests of real applies and of locks mostly wait.
+flags=(-count=1 -timeout 40m -parallel $(($(getconf _NPROCESSORS_ONLN) + 2)))
 # The race detector needs a C compiler.
 if [ "$(go env CGO_ENABLED)" = 1 ]; then
   flags+=(-race)

@@ -182,7 +182,7 @@ func TestEstateFromAFreshClone(t *testing.T) {
 		b.play(`
 - hosts: prod:staging
   tasks: [debug: {msg: "{{ group_names | intersect(['prod', 'staging']) | first }} has {{ db_main.endpoint }}"}]`,
-			"-i", "prod.yml", "-i", "staging.yml").ok().has("prod has db.prod.", "staging has db.staging.", "WARNING", "`group`")
+			"-i", "prod.yml", "-i", "staging.yml").ok().has("prod has db.prod.", "staging has db.staging.").lacks("WARNING")
 
 		write("output: app.hosts")
 		equal(t, b.play(eachSeesItsOwn, "-i", "prod.yml", "-i", "staging.yml").has("web").lacks(" has db.").status != 0, true)
