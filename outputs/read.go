@@ -158,6 +158,17 @@ func (d *document) stopIfDone() error {
 // skip passes over one value of any size in constant memory.
 func (d *document) skip() error { return d.in.skip(d.stopIfDone) }
 
+// readAttributes leaves checking them to a visitor that offers to.
+func (d *document) readAttributes() (value []byte, isUnchecked bool, err error) {
+	if !d.options.VisitChecks {
+		value, err = d.in.value(fileio.MaxOutputs)
+		return value, false, err
+	}
+
+	value, isChecked, err := d.in.uncheckedValue(fileio.MaxOutputs)
+	return value, !isChecked, err
+}
+
 func (d *document) state() (*State, error) {
 	if allAreOutputs(d.members) {
 		found, err := parseOutputs(d.members, parseOutputV4)

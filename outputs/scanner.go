@@ -231,6 +231,10 @@ func (s *scanner) skipChecking(check func() error) error {
 	// Trying again at each level of a deep value would check the rest of the window each time.
 	if s.offset() >= s.piecemealUpTo {
 		length, err := jsonvalue.CheckedLength(s.unread())
+		// Near the window's end, a small value is more likely than a large one.
+		if errors.Is(err, io.ErrUnexpectedEOF) && len(s.unread()) < windowSize/4 && s.extend(len(s.unread())+1) == nil {
+			length, err = jsonvalue.CheckedLength(s.unread())
+		}
 		if !errors.Is(err, io.ErrUnexpectedEOF) {
 			s.start += length
 			return s.reword(err)

@@ -20,8 +20,8 @@ import (
 	"github.com/tfout/tfout/internal/jsonvalue"
 )
 
-// This file reads what `terraform show -json` prints, one resource at a time. terraform-json checks the format and
-// each resource. The outputs have the same entries as a raw state, and take the same checks.
+// This file reads what `terraform show -json` prints, one resource at a time. terraform-json checks the format's
+// version. The outputs have the same entries as a raw state, and take the same checks.
 
 var errShownShape = errors.New("damaged `show -json` output: a value has the wrong type")
 
@@ -141,74 +141,98 @@ func (d *document) readShownResource(module *shownModule) error {
 		return d.skip()
 	}
 
-	entry, attributes, err := d.readShownEntry()
+	entry, err := d.readShownEntry()
 	if err != nil || d.shown.damage != nil {
 		return err
 	}
 
-	resource := Resource{Data: entry.Mode == tfjson.DataResourceMode, Type: entry.Type, Name: entry.Name}
+	resource := Resource{Data: entry.mode == "data", Type: entry.kind, Name: entry.name}
 	if address := resource.resourceAddress(); !module.seen[address] {
 		module.seen[address], module.resources = true, append(module.resources, address)
 	}
-	if !d.wants(entry.Type, entry.Name) {
+	if !d.wants(entry.kind, entry.name) {
 		return nil
 	}
 
 	if !module.isRoot {
-		resource.Module = strings.TrimSuffix(moduleInAddress().FindString(entry.Address), ".")
+		resource.Module = strings.TrimSuffix(moduleInAddress().FindString(entry.address), ".")
 	}
-	resource = shownInstance(resource, entry, attributes)
+	resource = shownInstance(resource, entry)
 	if module.isRoot || resource.Module != "" {
 		return d.options.Visit(resource)
 	}
 
 	resource.Attributes = bytes.Clone(resource.Attributes)
-	module.held, module.heldBytes = append(module.held, resource), module.heldBytes+int64(len(attributes))
+	module.held, module.heldBytes = append(module.held, resource), module.heldBytes+int64(len(entry.attributes))
 	if module.heldBytes > fileio.MaxBuffered.Bytes {
 		return fileio.MaxBuffered.Exceeded()
 	}
 	return nil
 }
 
-// readShownEntry keeps the attributes from terraform-json, which would decode every one of them.
-func (d *document) readShownEntry() (entry tfjson.StateResource, attributes []byte, err error) {
-	members := map[string]json.RawMessage{}
+// shownEntry is one resource instance. terraform-json's own type would decode every attribute.
+type shownEntry struct {
+	address, mode, kind, name, deposedKey string
+	index, marks, attributes              []byte
+	isTainted, isUnchecked                bool
+}
+
+func (d *document) readShownEntry() (entry shownEntry, err error) {
 	err = d.in.object(func(name string) error {
-		value, err := d.in.value(fileio.MaxOutputs)
-		if name == "values" && isObject(value) {
+		if name == "values" && d.in.peek() == '{' {
+			value, isUnchecked, err := d.readAttributes()
 			d.heldAttributes = append(d.heldAttributes[:0], value...)
-			attributes = d.heldAttributes
-		} else if slices.Contains(shownMembers, name) {
-			members[name] = bytes.Clone(value)
+			entry.attributes, entry.isUnchecked = d.heldAttributes, isUnchecked
+			return err
+		}
+
+		value, err := d.in.value(fileio.MaxOutputs)
+		if err == nil && string(value) != "null" && !entry.set(name, value) {
+			d.shown.damage = errShownShape
 		}
 		return err
 	})
-	if err != nil {
-		return entry, nil, err
-	}
-
-	decoder := json.NewDecoder(bytes.NewReader(jsonvalue.Object(members)))
-	decoder.UseNumber()
-	if decoder.Decode(&entry) != nil {
-		d.shown.damage = errShownShape
-	}
-	return entry, attributes, nil
+	return entry, err
 }
 
-var shownMembers = []string{
-	"address", "mode", "type", "name", "index", "tainted", "deposed_key", "values", "sensitive_values",
+// set is false if the value has the wrong type.
+func (e *shownEntry) set(name string, value []byte) (fits bool) {
+	switch name {
+	case "address":
+		e.address, fits = jsonvalue.String(value)
+	case "mode":
+		e.mode, fits = jsonvalue.String(value)
+	case "type":
+		e.kind, fits = jsonvalue.String(value)
+	case "name":
+		e.name, fits = jsonvalue.String(value)
+	case "deposed_key":
+		e.deposedKey, fits = jsonvalue.String(value)
+	case "tainted":
+		e.isTainted, fits = value[0] == 't', value[0] == 't' || value[0] == 'f'
+	case "index":
+		e.index, fits = bytes.Clone(value), true
+	case "sensitive_values":
+		e.marks, fits = bytes.Clone(value), true
+	default:
+		fits = name != "values"
+	}
+	return fits
 }
 
-func shownInstance(resource Resource, entry tfjson.StateResource, attributes []byte) Resource {
-	resource = resource.withKey(jsonvalue.Encode(entry.Index))
-	resource.Deposed, resource.Tainted = entry.DeposedKey != "", entry.Tainted
+func shownInstance(resource Resource, entry shownEntry) Resource {
+	resource = resource.withKey(entry.index)
+	resource.Deposed, resource.Tainted = entry.deposedKey != "", entry.isTainted
 
-	marks, _ := jsonvalue.Decode(entry.SensitiveValues)
-	resource.Sensitive, resource.PredatesMarks = markedPaths(marks, nil, nil), entry.SensitiveValues == nil
+	resource.PredatesMarks = entry.marks == nil
+	if bytes.Contains(entry.marks, []byte("true")) {
+		marks, _ := jsonvalue.Decode(entry.marks)
+		resource.Sensitive = markedPaths(marks, nil, nil)
+	}
 
 	resource.Attributes = json.RawMessage("{}")
-	if attributes != nil {
-		resource.Attributes = attributes
+	if entry.attributes != nil {
+		resource.Attributes, resource.Unchecked = entry.attributes, entry.isUnchecked
 	}
 	return resource
 }

@@ -123,10 +123,8 @@ func (d *document) readInstanceV4() (instance instanceV4, size int64, err error)
 	err = d.in.members(func(name []byte) error {
 		var value []byte
 		var err error
-		if d.options.VisitChecks && string(name) == "attributes" {
-			var isChecked bool
-			value, isChecked, err = d.in.uncheckedValue(fileio.MaxOutputs)
-			instance.isUnchecked = !isChecked
+		if string(name) == "attributes" {
+			value, instance.isUnchecked, err = d.readAttributes()
 		} else {
 			value, err = d.in.value(fileio.MaxOutputs)
 		}
