@@ -9,6 +9,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/estate"
@@ -103,7 +104,11 @@ func (r *reader) differ(ctx context.Context, from target, run backends.Run, befo
 	}
 
 	again := r.withVisitors(func() estate.Visitor { return newCloseFingerprint(rewritten) })
-	before, after = again.readVersion(ctx, from, run.Before.ID), again.readVersion(ctx, from, run.After.ID)
+	var reads sync.WaitGroup
+	reads.Go(func() { before = again.readVersion(ctx, from, run.Before.ID) })
+	after = again.readVersion(ctx, from, run.After.ID)
+	reads.Wait()
+
 	if err := cmp.Or(before.Err, after.Err); err != nil {
 		return false, err
 	}
@@ -156,12 +161,18 @@ func (f *fingerprint) Want(resourceType, name string) bool {
 
 func (*fingerprint) Passed(string) bool { return false }
 
+// ChecksAttributes makes it an estate.CheckingVisitor. A digest of bytes needs no check.
+func (*fingerprint) ChecksAttributes() {}
+
 func (f *fingerprint) Visit(resource outputs.Resource) error {
 	switch {
 	case resource.Data || resource.Deposed:
 	case f.only == nil:
 		f.digests[resource.Address] = maphash.Bytes(fingerprintSeed, resource.Attributes)
 	case f.only[resource.Address]:
+		if err := resource.Check(); err != nil {
+			return err
+		}
 		f.digests[resource.Address] = maphash.Bytes(fingerprintSeed, jsonvalue.Meaning(resource.Values()))
 	}
 	return nil
