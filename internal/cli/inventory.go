@@ -78,6 +78,8 @@ hosts come from ansible_host resources, or else from the known machine types.
 		if *explain {
 			c.ExplainHost = *host
 		}
+		// Building makes much garbage. Collecting it a little sooner lowers the peak, and adds no time that shows.
+		debug.SetGCPercent(75)
 		built, err := a.Inventory(command.Context(), c)
 		if err != nil {
 			return err
