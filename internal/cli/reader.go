@@ -26,7 +26,7 @@ type reader struct {
 
 // optionFlag gathers a flag's text. It is checked later, by the code that checks the same option in a file.
 type optionFlag struct {
-	config.Option
+	*config.Option
 	values []any
 }
 
@@ -126,7 +126,7 @@ func (r *reader) flagValues() (values []config.FlagValue) {
 		case config.Text:
 			value = flag.values[len(flag.values)-1]
 		}
-		values = append(values, config.FlagValue{Option: flag.Option, Value: value})
+		values = append(values, config.FlagValue{Option: *flag.Option, Value: value})
 	}
 	return values
 }

@@ -129,9 +129,9 @@ func eachOption(node document.Node, scope Scope, visit func(Option, document.Nod
 func optionsByKey(scope Scope) map[string]Option {
 	byKey := map[string]Option{}
 	for _, option := range In(scope) {
-		byKey[option.Name] = option
+		byKey[option.Name] = *option
 		if option.Alias != "" {
-			byKey[option.Alias] = option
+			byKey[option.Alias] = *option
 		}
 	}
 	return byKey

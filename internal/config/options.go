@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tfout/tfout/internal/config/document"
@@ -81,11 +82,33 @@ type Option struct {
 func (o Option) Flag() string { return strings.ReplaceAll(cmp.Or(o.FlagName, o.Name), "_", "-") }
 
 // In returns the options that can be written in any of the given places.
-func In(scope Scope) []Option {
-	all := slices.Concat(
-		under("Finding the state", sourceOptions()), under("Reading it", readingOptions()),
-		under("Choosing outputs", selectionOptions()), under("Hosts and groups", inventoryOptions()), objectOptions())
-	return slices.DeleteFunc(all, func(o Option) bool { return o.Scope&scope == 0 })
+func In(scope Scope) []*Option {
+	var options []*Option
+	for _, option := range allOptions() {
+		if option.Scope&scope != 0 {
+			options = append(options, option)
+		}
+	}
+	return options
+}
+
+// declared is filled once, since every command asks for its flags at start-up. It has no initialiser, which would
+// refer to itself by way of the option `states`.
+var declared struct {
+	sync.Once
+	options []*Option
+}
+
+func allOptions() []*Option {
+	declared.Do(func() {
+		all := slices.Concat(
+			under("Finding the state", sourceOptions()), under("Reading it", readingOptions()),
+			under("Choosing outputs", selectionOptions()), under("Hosts and groups", inventoryOptions()), objectOptions())
+		for i := range all {
+			declared.options = append(declared.options, &all[i])
+		}
+	})
+	return declared.options
 }
 
 func under(topic string, options []Option) []Option {

@@ -170,7 +170,7 @@ func docFragments() string {
 	source.WriteString(`"""` + notice + `"""` + "\n\nfrom __future__ import annotations\n\n\nclass ModuleDocFragment:")
 	for i, scope := range []config.Scope{config.Action, config.Lookup, config.File} {
 		fmt.Fprintf(&source, "\n    %s = r\"\"\"\noptions:\n", []string{"ACTION", "LOOKUP", "INVENTORY"}[i])
-		for _, declared := range slices.DeleteFunc(config.In(scope), config.Option.BelongsToAnsible) {
+		for _, declared := range slices.DeleteFunc(config.In(scope), (*config.Option).BelongsToAnsible) {
 			// A line for each sentence keeps within ansible-test's limit. YAML joins them again.
 			description := strings.ReplaceAll(string(jsonvalue.Quote(declared.Help)), ". ", ".\n      ")
 			fmt.Fprintf(&source, "  %s:\n    description: %s\n    type: %s\n", declared.Name, description, declared.Kind)

@@ -55,7 +55,7 @@ func optionsSchema(scope config.Scope) object {
 	return mapOf(properties)
 }
 
-func valueSchema(option config.Option) object {
+func valueSchema(option *config.Option) object {
 	switch {
 	case option.Choices != nil:
 		return anyOf(object{"enum": option.Choices}, variable)
