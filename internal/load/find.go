@@ -198,8 +198,10 @@ func (l Loader) locate(spec Spec, found workdir.Found) (target, error) {
 		return target{}, err
 	}
 
-	located := target{Found: found, spec: spec, location: location, identity: fileio.Absolute(location)}
-	if found.Source.Backend != "local" {
+	located := target{Found: found, spec: spec, location: location}
+	if found.Source.Backend == "local" {
+		located.identity = fileio.Absolute(location)
+	} else {
 		located.identity, err = l.Drivers.Identify(found.Source)
 	}
 	return located, err

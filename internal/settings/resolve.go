@@ -58,11 +58,13 @@ func resolve(declared []Setting, given map[string]any, env environ.Env, parent s
 		if setting.Ignored {
 			continue
 		}
-		value, origin := given[setting.Name], `setting "`+parent+setting.Name+`"`
-		config.given[setting.Name] = value != nil
+		value := given[setting.Name]
+		if value != nil {
+			config.given[setting.Name] = true
+		}
 		for _, variable := range setting.Env {
 			if text := env.Get(variable); text != "" && (value == nil || value == "") {
-				value, origin = text, variable
+				value = text
 				config.variables[setting.Name] = variable
 			}
 		}
@@ -74,7 +76,7 @@ func resolve(declared []Setting, given map[string]any, env environ.Env, parent s
 			continue
 		}
 
-		err := config.set(setting, value, origin, parent)
+		err := config.set(setting, value, parent)
 		if setting.LockOnly {
 			config.lockMistake = cmp.Or(config.lockMistake, err)
 		} else if err != nil {
@@ -102,14 +104,14 @@ func unknownSetting(declared []Setting, parent, name string) error {
 	return fault.Hint(fmt.Errorf("unknown setting %q", parent+name), hint)
 }
 
-func (c *Config) set(setting Setting, value any, origin, parent string) error {
+func (c *Config) set(setting Setting, value any, parent string) error {
 	if setting.Type == Object {
-		return c.setObject(setting, value, origin, parent)
+		return c.setObject(setting, value, parent)
 	}
 
 	converted, ok := convert(value, setting.Type)
 	if !ok {
-		return wrongType(origin, setting.Type)
+		return c.wrongType(setting, parent)
 	}
 	c.values[setting.Name] = converted
 	if setting.Secret {
@@ -118,7 +120,7 @@ func (c *Config) set(setting Setting, value any, origin, parent string) error {
 	return nil
 }
 
-func (c *Config) setObject(setting Setting, value any, origin, parent string) error {
+func (c *Config) setObject(setting Setting, value any, parent string) error {
 	// Some versions store a nested block as a list of at most one object.
 	switch list, isList := value.([]any); {
 	case isList && len(list) == 0:
@@ -129,7 +131,7 @@ func (c *Config) setObject(setting Setting, value any, origin, parent string) er
 
 	fields, isObject := value.(map[string]any)
 	if !isObject {
-		return wrongType(origin, Object)
+		return c.wrongType(setting, parent)
 	}
 	nested, err := resolve(setting.Fields, fields, c.env, parent+setting.Name+".")
 	if err != nil {
@@ -145,8 +147,9 @@ func (c *Config) setObject(setting Setting, value any, origin, parent string) er
 	return nil
 }
 
-func wrongType(origin string, want Type) error {
-	return fmt.Errorf("%s must be of type %s", origin, want)
+func (c *Config) wrongType(setting Setting, parent string) error {
+	origin := cmp.Or(c.variables[setting.Name], `setting "`+parent+setting.Name+`"`)
+	return fmt.Errorf("%s must be of type %s", origin, setting.Type)
 }
 
 func convert(value any, to Type) (converted any, ok bool) {
