@@ -36,12 +36,12 @@ func TestBenchPlays(t *testing.T) {
 		static.write("group_vars/web.yml", values)
 
 		tasks := strings.Repeat(show, 5)
-		times := race(5, play(plugin, tasks), play(unused, tasks), play(static, tasks))
+		times := race(9, play(plugin, tasks), play(unused, tasks), play(static, tasks))
 		row("Vars plugin, against `group_vars`", times[0], times[2], 1.1)
 		// The same play differs by about this much from itself.
 		row("Installed, and not used", times[1], times[2], 1.05)
 
-		times = race(5, play(newProject().installed(), "    - tfout.state.load_terraform_vars: {source: .}\n"+show),
+		times = race(9, play(newProject().installed(), "    - tfout.state.load_terraform_vars: {source: .}\n"+show),
 			play(newProject(), "    - set_fact: "+values+"\n"+show))
 		row("Action plugin, against `set_fact`", times[0], times[1], 1.1)
 	}
