@@ -16,7 +16,10 @@ import (
 )
 
 // TestConformsToTerragrunt has Terragrunt apply a unit of each sample, and sees where the state lands. tfout must name
-// that place or refuse, both in the fresh repository and afterwards. TFOUT_TEST_SEEDS sets the number of samples.
+// that place or refuse, both in the fresh repository and afterwards. The samples mix includes, merge strategies,
+// generate, extra_arguments, stacks and variables. For more of them:
+//
+//	TFOUT_TEST_SEEDS=300 TFOUT_TEST_TOOLS=~/.cache/tfout/tools go test ./tests -run TestConformsToTerragrunt -v
 func TestConformsToTerragrunt(t *testing.T) {
 	t.Parallel()
 	seeds := must(strconv.ParseUint(cmp.Or(os.Getenv("TFOUT_TEST_SEEDS"), "12"), 10, 64))

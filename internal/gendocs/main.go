@@ -126,7 +126,8 @@ func settings() string {
 	var page strings.Builder
 	page.WriteString("<!-- " + notice +
 		" -->\n# Backend settings\n\nEach is a string unless it says otherwise. " +
-		"It beats its variables, of which the first that is set wins.\n" +
+		"An object's fields stand below it.\n" +
+		"A setting beats its variables, of which the first that is set wins.\n" +
 		"[Backends](backends.md) explains the credentials.\n")
 	for _, driver := range all.Drivers() {
 		fmt.Fprintf(&page, "\n## %s\n\n", driver.Name)
@@ -155,11 +156,12 @@ func settingRows(page *strings.Builder, parent string, declared []backends.Setti
 			notes = append(notes, code(setting.Env))
 		}
 
-		name := "`" + parent + setting.Name + "`"
+		name := "`" + setting.Name + "`"
 		if len(notes) > 0 {
 			name += " (" + strings.Join(notes, "; ") + ")"
 		}
-		fmt.Fprintf(page, "- %s: %s\n", name, setting.Help)
+		indent := strings.Repeat("  ", strings.Count(parent, "."))
+		fmt.Fprintf(page, "%s- %s: %s\n", indent, name, setting.Help)
 		ignored = append(ignored, settingRows(page, parent+setting.Name+".", setting.Fields)...)
 	}
 	return ignored

@@ -4,7 +4,17 @@ package jsonvalue
 // bracket.
 //
 // It follows only strings and depth, 64 bytes at a time. So it does not notice a bad number, word, comma or escape, or
-// a [ that a } closes. docs/performance.md has the reasons for it.
+// a [ that a } closes. On amd64 with AVX2 it runs in assembly, and elsewhere as a twin in Go.
+//
+// It is tfout's own because the libraries that are as fast need the whole file in memory. Those that stream took this
+// much processor time for one pass over a state, on the machine of docs/performance.md:
+//
+//	                                      indented, 94 MB   compact, 64 MB
+//	only reading the file                       8 ms             5 ms
+//	jsontext                                  157 ms           120 ms
+//	json-iterator 1.1.12, jsoniter_sloppy     125 ms            77 ms
+//	go-faster/jx 1.2.0                        107 ms            86 ms
+//	all of `tfout vars`, 9 ms to start         29 ms            23 ms
 type Skipper struct {
 	depth int
 	// inString is all ones inside a string, and otherwise zero.
