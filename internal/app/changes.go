@@ -27,7 +27,7 @@ func (a App) Diff(ctx context.Context, c config.Config) (Diff, error) {
 			"%s shows what the last apply changed", fault.Option{Name: "since", Value: load.Previous})
 	}
 
-	loaded, err := a.loadForInventory(ctx, c)
+	loaded, err := a.loadForInventory(ctx, c, toCompare)
 	if err != nil {
 		return Diff{}, err
 	}
@@ -64,7 +64,7 @@ func (a App) quiet() App {
 // Baseline returns the record that a later call can take as its base, and the states that it is of.
 func (a App) Baseline(ctx context.Context, c config.Config) ([]byte, []*estate.State, error) {
 	c.Since, c.Plans = nil, nil
-	loaded, err := a.loadForInventory(ctx, c)
+	loaded, err := a.loadForInventory(ctx, c, toCompare)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -81,8 +81,12 @@ func (a App) Baseline(ctx context.Context, c config.Config) ([]byte, []*estate.S
 	return text, loaded.states, err
 }
 
-// buildCompared is build, with the groups of what has changed and what is about to.
-func (a App) buildCompared(c config.Config, loaded loadedStates) (Inventory, error) {
+// comparedInventory has the groups of what has changed and what is about to.
+func (a App) comparedInventory(ctx context.Context, c config.Config) (Inventory, error) {
+	loaded, err := a.loadForInventory(ctx, c, toCompare)
+	if err != nil {
+		return Inventory{}, err
+	}
 	others, err := describer{c, loaded.plan, false}.describeOthers(loaded.comparison, loaded.states, loaded.wanted)
 	if err != nil {
 		return Inventory{}, err

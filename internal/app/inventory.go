@@ -30,12 +30,13 @@ type Inventory struct {
 
 // Inventory reads the states with their resources, and builds the inventory. The caller must heed its Empty.
 func (a App) Inventory(ctx context.Context, c config.Config) (Inventory, error) {
-	loaded, err := a.loadForInventory(ctx, c)
-	switch {
-	case err != nil:
+	if len(c.Since)+len(c.Plans) > 0 {
+		return a.comparedInventory(ctx, c)
+	}
+
+	loaded, err := a.loadForInventory(ctx, c, alone)
+	if err != nil {
 		return Inventory{}, err
-	case len(c.Since)+len(c.Plans) > 0:
-		return a.buildCompared(c, loaded)
 	}
 	return a.build(c, loaded, nil)
 }
@@ -119,7 +120,15 @@ type loadedStates struct {
 	states []*estate.State
 }
 
-func (a App) loadForInventory(ctx context.Context, c config.Config) (loaded loadedStates, err error) {
+// inventoryUse says whether the hosts will be compared with those of another moment.
+type inventoryUse int
+
+const (
+	alone inventoryUse = iota
+	toCompare
+)
+
+func (a App) loadForInventory(ctx context.Context, c config.Config, use inventoryUse) (loaded loadedStates, err error) {
 	loaded.plan, err = inventory.NewPlan(c.Hosts)
 	if err != nil {
 		return loaded, err
@@ -127,6 +136,9 @@ func (a App) loadForInventory(ctx context.Context, c config.Config) (loaded load
 	loaded.wanted = wanted{}.withAttributes(c)
 	if loaded.plan.NeedsResources() {
 		loaded.hosts = &loaded.plan
+	}
+	if use == toCompare {
+		loaded.compared = &loaded.plan
 	}
 
 	loaded.comparison, err = a.newComparison(ctx, c)

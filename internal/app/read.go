@@ -20,6 +20,8 @@ type wanted struct {
 	addresses []string
 	// hosts is set for an inventory that takes hosts from resources.
 	hosts *inventory.Plan
+	// compared is set for an inventory that is compared with another moment, now or through a baseline.
+	compared *inventory.Plan
 	// everyAddress lists all the instances.
 	everyAddress bool
 	// comparison is set for a job that may look at other moments.
@@ -114,6 +116,11 @@ func (w wanted) newVisitors(entry estate.Entry) (visitors []estate.Visitor) {
 	}
 	if w.hosts != nil {
 		visitors = append(visitors, w.hosts.NewCollector(entry))
+	}
+	if w.compared != nil {
+		if finder := w.compared.NewMachineFinder(entry); finder != nil {
+			visitors = append(visitors, finder)
+		}
 	}
 	if w.everyAddress {
 		visitors = append(visitors, new(query.Lister))

@@ -50,6 +50,13 @@ type hostV1 struct {
 	Variables       json.RawMessage `json:"variables"`
 	SecretVariables []string        `json:"secret_variables,omitempty"`
 	Groups          []string        `json:"groups"`
+	Machine         *machineV1      `json:"machine,omitempty"`
+}
+
+type machineV1 struct {
+	Type     string `json:"type"`
+	ID       string `json:"id"`
+	ReusesID bool   `json:"reuses_id,omitempty"`
 }
 
 // Baseline is a record of some states, which holds none of their secrets.
@@ -104,6 +111,9 @@ func storeState(state *State) stateV1 {
 		stored.Hosts[i] = hostV1{
 			Name: h.Name, OwnName: h.OwnName, Reference: h.Reference, Type: h.Type, ID: h.ID, ReusesID: h.ReusesID,
 			Variables: jsonvalue.Object(h.Variables), SecretVariables: slices.Sorted(maps.Keys(h.Secrets)), Groups: h.Groups,
+		}
+		if m := h.Machine; m != nil {
+			stored.Hosts[i].Machine = &machineV1{m.Type, m.ID, m.ReusesID}
 		}
 	}
 	return stored
@@ -238,6 +248,9 @@ func (s *stateV1) restore() *State {
 		state.Hosts[i] = Host{
 			Name: h.Name, OwnName: h.OwnName, Reference: h.Reference, Type: h.Type, ID: h.ID, ReusesID: h.ReusesID,
 			Variables: membersOf(h.Variables), Groups: h.Groups,
+		}
+		if m := h.Machine; m != nil {
+			state.Hosts[i].Machine = &Host{Type: m.Type, ID: m.ID, ReusesID: m.ReusesID}
 		}
 		if len(h.SecretVariables) > 0 {
 			state.Hosts[i].Secrets = map[string]json.RawMessage{}

@@ -43,6 +43,9 @@ type Host struct {
 	Type, ID string
 	// ReusesID is true if a replacement may have the same ID.
 	ReusesID bool
+	// Machine is the one behind a host that has no Type, if its state shows that. It has only the three fields above, and
+	// a reference if a plan's step for that is to count.
+	Machine *Host
 
 	// Variables are those that may be shown. Secrets has the others whole, with nil values in a baseline. A variable of
 	// which only a part is secret is in both.
@@ -147,8 +150,8 @@ func Compare(pairs []Pair, mayHoldSecret func(name string, value json.RawMessage
 		if found := m.compare(); found.Kind != "" {
 			d.Hosts = append(d.Hosts, found)
 		}
-		if m.isDoubtful() {
-			doubtful[m.now.Type] = true
+		if machines := m.machines(); machines.isDoubtful() {
+			doubtful[machines.now.Type] = true
 		}
 	}
 	slices.SortStableFunc(d.Hosts, func(a, b HostChange) int { return strings.Compare(a.Name(), b.Name()) })

@@ -173,6 +173,15 @@ func TestWhoLeavesUnderAPlan(t *testing.T) {
 	}
 }
 
+func TestTheMachineBehindAHostIsInDoubtIfItMayReuseItsID(t *testing.T) {
+	behind := with(machine("a", "100"), func(h *Host) { h.ReusesID = true })
+	state := stateOf(with(listed("web", "192.0.2.1"), func(h *Host) { h.Machine = &behind }))
+
+	d := Compare([]Pair{{Then: state, Now: state}}, noSecrets)
+	testkit.Equal(t, kinds(d), "")
+	testkit.Equal(t, d.Doubtful, []string{"vm"})
+}
+
 func TestAnAppliedPlanShowsAReplacementThatTheIDDoesNot(t *testing.T) {
 	forecast := &planfile.Forecast{Instances: map[string]planfile.Step{"vm.a": {Creates: true}, "vm.b": {Creates: true}}}
 	// The apply failed before it got to b, whose ID would have changed.

@@ -33,7 +33,9 @@ func (m match) compare() HostChange {
 		return c
 	}
 
-	c.Variables = m.compareVariables()
+	if c.Variables = m.compareVariables(); len(c.Variables) == 0 {
+		c.Variables = m.compareMachinesBehind()
+	}
 	c.GroupsAdded, c.GroupsRemoved = compareGroups(m.then.Groups, m.now.Groups)
 	hasMoved := m.now.Type != "" && (m.then.Reference != m.now.Reference || m.then.pair != m.now.pair)
 	isRenamed := m.then.Name != m.now.Name && (!hasMoved || m.then.OwnName != m.now.OwnName)
@@ -47,6 +49,31 @@ func (m match) compare() HostChange {
 		c.Kind = Moved
 	}
 	return m.withPlan(c)
+}
+
+// machines returns the match itself for hosts that are machines, and else that of the machines behind them.
+func (m match) machines() match {
+	if m.then.Host == nil || m.now.Host == nil || m.now.Type != "" {
+		return m
+	}
+	return match{m.then.behind(), m.now.behind()}
+}
+
+func (h placed) behind() placed { return placed{h.Machine, h.pair} }
+
+// compareMachinesBehind is for a host that would otherwise hide a replacement. That makes it updated and not replaced:
+// the tie is only an address or a name, too little to have a play clean up after it.
+func (m match) compareMachinesBehind() []Value {
+	then, now := m.then.Machine, m.now.Machine
+	if then == nil || now == nil || !m.machines().isReplaced() {
+		return nil
+	}
+
+	change := Value{Name: "machine", Kind: Changed, Before: jsonvalue.Quote(then.ID), After: jsonvalue.Quote(now.ID)}
+	if m.then.pair.Pending != nil {
+		change.After, change.IsUnknown = nil, true
+	}
+	return []Value{change}
 }
 
 func (m match) isReplaced() bool {
@@ -85,8 +112,9 @@ func (m match) withPlan(c HostChange) HostChange {
 		}
 	}
 
-	// A host with no identity is taken to go with the resource that has its address, if it also loses that address.
-	address := cmp.Or(jsonvalue.Text(m.then.whole("ansible_host")), m.then.Name)
+	// A host with no identity goes with its machine. So it does with any resource that has its address, if it also loses
+	// that address.
+	losesMachine := m.then.Machine != nil && m.then.behind().step().Destroys
 	losesAddress := c.Now == nil || !bytes.Equal(m.then.whole("ansible_host"), m.now.whole("ansible_host"))
 
 	switch {
@@ -94,13 +122,16 @@ func (m match) withPlan(c HostChange) HostChange {
 		c.IsLeaving = step.Destroys || c.Kind == Replaced && !step.Forgets
 	case c.Now == nil && !isUncertain:
 		c.IsLeaving = !step.Forgets
-	case step.Destroys, losesAddress && forecast.DestroyedTexts[address]:
+	case step.Destroys, losesMachine, losesAddress && forecast.DestroyedTexts[m.then.Address()]:
 		c.Kind, c.IsLeaving = Replaced, true
 	case c.Now == nil:
 		c.Kind, c.Variables = Updated, []Value{{Name: "ansible_host", Kind: Changed, IsUnknown: true}}
 	}
 	return c
 }
+
+// Address is what Ansible connects to. It may be secret.
+func (h *Host) Address() string { return cmp.Or(jsonvalue.Text(h.whole("ansible_host")), h.Name) }
 
 // whole returns a variable, secret or not.
 func (h *Host) whole(name string) json.RawMessage {

@@ -122,9 +122,15 @@ func combine(parts ...findings) (all findings) {
 // Build makes the inventory.
 func Build(in Input) (Result, error) {
 	var err error
-	in.resources, err = decodeAll(in.Selection)
+	in.resources, err = decodeAll(in.Selection, estate.VisitorOf[*Collector])
 	if err := cmp.Or(err, checkResourcesWereRead(in)); err != nil {
 		return Result{}, err
+	}
+	var machines map[*estate.State]machineIndex
+	if in.OnSnapshot != nil {
+		if machines, err = findMachines(in); err != nil {
+			return Result{}, err
+		}
 	}
 	found, err := findHosts(in)
 	if err != nil {
@@ -152,7 +158,7 @@ func Build(in Input) (Result, error) {
 
 	hosts, err := settleNames(found.hosts, groups)
 	if err == nil && in.OnSnapshot != nil {
-		err = in.OnSnapshot(newSnapshot(hosts, groups))
+		err = in.OnSnapshot(newSnapshot(hosts, groups, machines))
 	}
 	if err != nil {
 		return Result{}, err

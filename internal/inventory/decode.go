@@ -29,10 +29,12 @@ type decoder struct {
 	judgeVariable func(name string, value any) *estate.Marks
 }
 
-func decodeAll(selection query.Selection) (map[*estate.State]resources, error) {
+func decodeAll(
+	selection query.Selection, collectorOf func(*estate.State) *Collector,
+) (map[*estate.State]resources, error) {
 	all := map[*estate.State]resources{}
 	for _, state := range selection.States {
-		collected := estate.VisitorOf[*Collector](state)
+		collected := collectorOf(state)
 		if collected == nil {
 			continue
 		}

@@ -36,8 +36,12 @@ func TakeSnapshot(in Input) (Snapshot, error) {
 	}
 
 	var err error
-	in.resources, err = decodeAll(in.Selection)
+	in.resources, err = decodeAll(in.Selection, estate.VisitorOf[*Collector])
 	if err := cmp.Or(err, checkResourcesWereRead(in)); err != nil {
+		return nil, err
+	}
+	machines, err := findMachines(in)
+	if err != nil {
 		return nil, err
 	}
 	found, err := findHosts(in)
@@ -53,7 +57,7 @@ func TakeSnapshot(in Input) (Snapshot, error) {
 		return nil, err
 	}
 	hosts, err := settleNames(found.hosts, groups)
-	return newSnapshot(hosts, groups), err
+	return newSnapshot(hosts, groups, machines), err
 }
 
 func isNameless(instance declaringInstance) bool {
@@ -62,7 +66,7 @@ func isNameless(instance declaringInstance) bool {
 }
 
 // newSnapshot comes before secrets are released, and before jump hosts add variables that are not the host's own.
-func newSnapshot(hosts []host, groups map[string]ansible.Group) Snapshot {
+func newSnapshot(hosts []host, groups map[string]ansible.Group, machines map[*estate.State]machineIndex) Snapshot {
 	parents := map[string][]string{}
 	for name, group := range groups {
 		for _, child := range group.Children {
@@ -79,16 +83,21 @@ func newSnapshot(hosts []host, groups map[string]ansible.Group) Snapshot {
 
 		described := h.describe()
 		described.Groups = withAncestors(h.groupsOfItsOwn(stateGroups[h.state]), parents)
+		if described.Type == "" {
+			described.Machine = machines[h.state].behind(&described)
+		}
 		snapshot[h.state] = append(snapshot[h.state], described)
 	}
 	return snapshot
 }
 
+func (i Identity) describe(reference string) *change.Host {
+	return &change.Host{Reference: reference, Type: i.Type, ID: i.Text, ReusesID: !i.Reliable && i.Text != ""}
+}
+
 func (h *host) describe() change.Host {
-	described := change.Host{
-		Name: h.name, OwnName: h.ownName, Reference: h.origin, Output: h.output,
-		Type: h.identity.Type, ID: h.identity.Text, ReusesID: !h.identity.Reliable && h.identity.Text != "",
-	}
+	described := *h.identity.describe(h.origin)
+	described.Name, described.OwnName, described.Output = h.name, h.ownName, h.output
 	if h.isNamedByReference {
 		described.OwnName = ""
 	}
@@ -136,18 +145,31 @@ func Spare(state *estate.State) (*estate.State, error) {
 	spare.Visitors = slices.Clone(state.Visitors)
 
 	for i, visitor := range spare.Visitors {
-		collector, isCollector := visitor.(*Collector)
-		if !isCollector {
-			continue
+		var err error
+		switch visitor := visitor.(type) {
+		case *Collector:
+			spare.Visitors[i], err = visitor.spare()
+		case *MachineFinder:
+			second := *visitor
+			second.known, err = visitor.known.spare()
+			spare.Visitors[i] = &second
 		}
-
-		kept, err := collector.machines.finish()
 		if err != nil {
 			return nil, err
 		}
-		second := *collector
-		second.machines = &machineKeeper{batches: []*batch{{kept: kept}}}
-		collector.machines.batches, spare.Visitors[i] = []*batch{{kept: kept}}, &second
 	}
 	return spare, nil
+}
+
+// spare returns nil for nil.
+func (c *Collector) spare() (*Collector, error) {
+	if c == nil {
+		return nil, nil
+	}
+
+	kept, err := c.machines.finish()
+	second := *c
+	second.machines = &machineKeeper{batches: []*batch{{kept: kept}}}
+	c.machines.batches = []*batch{{kept: kept}}
+	return &second, err
 }
