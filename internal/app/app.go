@@ -95,6 +95,10 @@ func (a App) readConfigFile(ctx context.Context, choice config.FileChoice) (conf
 	case errors.Is(err, context.DeadlineExceeded):
 		return config.Layer{}, fault.Hint(fmt.Errorf("config file %s: %w", fault.Argument(path), err),
 			"it may be a pipe that nothing writes to")
+	case err != nil && fileio.IsDir(path):
+		// Ansible's -i takes the folder.
+		return config.Layer{}, fault.Hint(fault.Usage("config file %w", err),
+			"name the file in it, as in "+fileio.Join(path, "tfout.yml"))
 	case err != nil:
 		return config.Layer{}, fault.Usage("config file %w", err)
 	}

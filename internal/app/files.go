@@ -47,7 +47,7 @@ func stateFor(states []*estate.State, name string, option fault.Option) (*estate
 	if len(names) > 0 {
 		hint = "say which with %s; the names are " + fault.List(names)
 	}
-	return nil, fault.HintWith(fmt.Errorf("`%s` is for exactly one state, and %w", option.Name, err), hint, option)
+	return nil, fault.HintWith(fmt.Errorf("`%s` must say which state it is for, since %w", option.Name, err), hint, option)
 }
 
 func (a App) readPlan(ctx context.Context, c config.Config, path string) (planfile.Plan, error) {

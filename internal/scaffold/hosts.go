@@ -121,7 +121,8 @@ func (h Hosts) text() string {
 		text.WriteString("\n# The states have no machine, so the hosts come from these outputs.\nhosts:\n")
 		text.WriteString(indent(h.Rules, "  - ", "  - "))
 		if len(h.Suggestions) > 0 {
-			text.WriteString("  # These have addresses too:\n" + indent(h.Suggestions, "  # - ", "  # - "))
+			text.WriteString("  # These have addresses too, but may be services with no login:\n")
+			text.WriteString(indent(h.Suggestions, "  # - ", "  # - "))
 		}
 	case len(h.Suggestions) > 0:
 		text.WriteString("\n# The states have no machine that tfout knows. If these are hosts, take out the #.\n# hosts:\n")
