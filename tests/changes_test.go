@@ -125,6 +125,22 @@ func TestAPlayRunsOnExactlyWhatARealApplyChanged(t *testing.T) {
 	}
 }
 
+func TestAHostFromAnOutputIsConfiguredAgainAfterItWasDrained(t *testing.T) {
+	t.Parallel()
+	b := newBox(t).withTerraform().withAnsible("2.20")
+	b.write("main.tf", fmt.Sprintf(fleetStack, "local")+
+		`output "web" { value = { for name, machine in terraform_data.web : name => machine.output.ip } }`)
+	b.write("tfout.yml", "{plugin: tfout.state.inventory, source: ., hosts: [output: web]}")
+	b.setFleet(nil, "same:1:web", "replaced:1:web")
+	b.sh("tfout install; tofu init; tofu apply -auto-approve").ok()
+
+	b.setFleet(nil, "same:1:web", "replaced:2:web")
+	b.sh("tofu plan -out=plan; tofu show -json plan >plan.json").ok()
+	equal(t, b.with("TFOUT_PLAN=plan.json").playsOn("tfout_leaving"), "replaced leaving")
+	b.sh("tofu apply plan").ok()
+	equal(t, b.with("TFOUT_SINCE=previous").playsOn("tfout_changed"), "replaced updated")
+}
+
 func TestABaselineSurvivesAFailedPlayAndTwoApplies(t *testing.T) {
 	t.Parallel()
 	b := newBox(t).withTerraform().withAnsible("2.20")

@@ -42,7 +42,9 @@ func TestAHostThatKeepsItsAddressIsUpdatedWhenItsMachineIsReplaced(t *testing.T)
 			[]string{"aws_instance.a", kept, "aws_instance.b", `{"id":"j-VERSION","private_ip":"192.0.2.1"}`}, "updated: web",
 		},
 
-		"another machine": {[]string{"aws_instance.a", kept, "aws_instance.b", `{"id":"j-VERSION","private_ip":"10.0.0.2"}`}, ""},
+		"another machine": {
+			[]string{"aws_instance.a", kept, "aws_instance.b", `{"id":"j-VERSION","private_ip":"10.0.0.2"}`}, "",
+		},
 		"its provisioner": {[]string{"aws_instance.a", kept, "terraform_data.a", `{"id":"VERSION","input":"192.0.2.1"}`}, ""},
 		"its DNS record":  {[]string{"aws_route53_record.a", `{"id":"VERSION","records":["192.0.2.1"]}`}, ""},
 		"a machine that has it as gateway": {
@@ -106,4 +108,15 @@ func TestASecretIdentityOfTheMachineBehindAHostIsInNoBaseline(t *testing.T) {
 	text := saveBaseline(t, "source: state\nsensitive: true\nhosts: [output: nodes]")
 	equal(t, strings.Count(text, `"machine"`), 2)
 	equal(t, strings.Contains(text, testkit.Canary), false)
+}
+
+func TestAHostAtADNSNameIsUpdatedWhenTheMachineWithThatNameIsReplaced(t *testing.T) {
+	state := func(version string) string {
+		resources := resourcesOf(version,
+			"acme_server.a", `{"id":"VERSION","fqdn":"web.example.com"}`, "acme_server.b", `{"id":"b","fqdn":"db.example.com"}`)
+		return testkit.StateOf(object{"nodes": object{"web": "web.example.com", "db": "db.example.com"}}, resources...)
+	}
+	inFolder(t, map[string]string{"old": state("1"), "new": state("2")})
+
+	equal(t, changesOf(t, "source: new\nsince: old\nhosts: [output: nodes]"), "updated: web")
 }

@@ -88,7 +88,10 @@ func (f *MachineFinder) Visit(resource outputs.Resource) error {
 
 // machineIndex has one state's machines by their addresses and their names.
 type machineIndex struct {
-	byAddress, byName, standIns map[string][]*change.Host
+	byAddress, byName map[string][]*change.Host
+	// byMention has what may only speak of a host: a stand-in, which may run its provisioner, or a machine with a DNS name
+	// among its attributes. They have no reference, since a plan that destroys one is no reason to drain the host.
+	byMention map[string][]*change.Host
 }
 
 // findMachines must come before findHosts, which uses the collected machines up.
@@ -141,16 +144,20 @@ func (x machineIndex) addKnown(m *machine) {
 
 func (x machineIndex) addOther(instance estate.Instance, attributes estate.Fields) {
 	identity := Identity{Type: instance.Type, Text: attributes.Text(jsonvalue.KeyPath("id")), Reliable: true}
-	found, byAddress := identity.describe(instance.Address), x.byAddress
+	found, byAddress, mention := identity.describe(instance.Address), x.byAddress, identity.describe("")
 	if slices.Contains(standInTypes, instance.Type) {
-		// It may only run a provisioner, so a plan that destroys it is no reason to drain the host.
-		found.Reference, byAddress = "", x.standIns
+		found, byAddress = mention, x.byMention
 	}
 
 	whole := attributes.Whole()
 	for _, text := range whole.Texts(addressPaths(whole.Object())...) {
 		for _, address := range guestAddresses(text) {
 			addOnce(byAddress, address.String(), found)
+		}
+	}
+	for _, text := range jsonvalue.Leaves(whole.Object()) {
+		if _, err := netip.ParseAddr(text); err != nil && strings.Contains(text, ".") {
+			addOnce(x.byMention, text, mention)
 		}
 	}
 }
@@ -168,7 +175,7 @@ func (x machineIndex) behind(h *change.Host) *change.Host {
 		address = ip.String()
 	}
 
-	for _, found := range [][]*change.Host{x.byAddress[address], x.byName[h.OwnName], x.standIns[address]} {
+	for _, found := range [][]*change.Host{x.byAddress[address], x.byName[h.OwnName], x.byMention[address]} {
 		if len(found) > 0 {
 			return asOne(found)
 		}
