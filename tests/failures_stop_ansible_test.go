@@ -72,6 +72,14 @@ func TestInstallingChangesNoOtherProject(t *testing.T) {
 	})
 }
 
+// Otherwise an old core parses the plugin's documentation for each host and task, which slows every project's plays.
+func TestAnsibleRemembersTheInstalledPluginsOptions(t *testing.T) {
+	eachAnsible(t, oldestAndNewest, func(t *testing.T, b *box, _ string) {
+		log := b.installed().with("ANSIBLE_DEBUG=true").play(playOnAll, "-i", "a,b").ok()
+		equal(t, strings.Count(log.stdout+log.stderr, "Loaded config def from plugin (vars/tfout)"), 1)
+	})
+}
+
 func TestInstallWritesWhereThisProjectLooks(t *testing.T) {
 	eachAnsible(t, oldestAndNewest, func(_ *testing.T, b *box, _ string) {
 		b.write("s", stateOf(object{"ip": "10.0.0.1"}))

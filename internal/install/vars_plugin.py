@@ -20,10 +20,12 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.vars import BaseVarsPlugin
 from ansible.utils.display import Display
 
+# Without the key options, old cores parse this text again many times for each host and task.
 DOCUMENTATION = """
 name: tfout
 short_description: Turns on the vars plugin of tfout.state
 description: Reads terraform_vars/GROUP.yml, if it is one of tfout's config files.
+options: {}
 """
 
 _INVENTORY_PLUGIN = "tfout.state.inventory"
