@@ -74,7 +74,7 @@ func TestBenchOutputs(t *testing.T) {
 	row("`vars`, local, "+sizeOf(small), local, 51, 5)
 	row("`vars`, MinIO, "+sizeOf(small), stored(small), 51, 4)
 	for _, l := range largeStates()[:2] {
-		row("`vars`, MinIO, "+l.name+", "+sizeOf(l.state), stored(l.state), 3, 100)
+		row("`vars`, MinIO, "+l.name+", "+sizeOf(l.state), stored(l.state), 9, 100)
 	}
 }
 
