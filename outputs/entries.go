@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tfout/tfout/internal/fileio"
 	"github.com/tfout/tfout/internal/jsonvalue"
@@ -16,29 +16,47 @@ import (
 
 var errOutputsShape = errors.New(`damaged state: "outputs" is not an object`)
 
-func splitOutputs(raw []byte) (map[string][]byte, error) {
+// namedEntry is one output's name and its unparsed object.
+type namedEntry struct {
+	name string
+	raw  []byte
+}
+
+// splitOutputs keeps the state's order, which is by name as a rule, so that sorting costs nothing.
+func splitOutputs(raw []byte) ([]namedEntry, error) {
 	if raw != nil && !isObject(raw) && string(raw) != "null" {
 		return nil, errOutputsShape
 	}
-	entries := map[string][]byte{}
-	for key, entry := range jsonvalue.Members(raw) {
-		name := string(key)
-		if _, seen := entries[name]; seen {
-			return nil, fmt.Errorf("damaged state: output %q appears twice", name)
-		}
-		entries[name] = entry
+
+	var entries []namedEntry
+	for name, object := range jsonvalue.Members(raw) {
+		entries = append(entries, namedEntry{string(name), object})
 	}
 	return entries, nil
 }
 
-func parseOutputs(entries map[string][]byte, parse func(entry []byte) (Output, error)) ([]Output, error) {
+func entriesOf(members map[string][]byte) (entries []namedEntry) {
+	for name, object := range members {
+		entries = append(entries, namedEntry{name, object})
+	}
+	return entries
+}
+
+// parseOutputs returns the outputs in the order of their names.
+func parseOutputs(entries []namedEntry, parse func(entry []byte) (Output, error)) ([]Output, error) {
+	slices.SortFunc(entries, func(a, b namedEntry) int { return strings.Compare(a.name, b.name) })
+
 	found := make([]Output, 0, len(entries))
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		output, err := parse(entries[name])
-		if err != nil {
-			return nil, fmt.Errorf("output %q %w", name, err)
+	for i, entry := range entries {
+		if i > 0 && entry.name == entries[i-1].name {
+			return nil, fmt.Errorf("damaged state: output %q appears twice", entry.name)
 		}
-		output.Name = name
+
+		output, err := parse(entry.raw)
+		if err != nil {
+			return nil, fmt.Errorf("output %q %w", entry.name, err)
+		}
+		output.Name = entry.name
 		found = append(found, output)
 	}
 	return found, nil

@@ -171,7 +171,7 @@ func (d *document) readAttributes() (value []byte, isUnchecked bool, err error) 
 
 func (d *document) state() (*State, error) {
 	if allAreOutputs(d.members) {
-		found, err := parseOutputs(d.members, parseOutputV4)
+		found, err := parseOutputs(entriesOf(d.members), parseOutputV4)
 		return &State{Outputs: found, OutputsOnly: true}, err
 	}
 
