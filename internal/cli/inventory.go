@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 
@@ -78,8 +79,7 @@ hosts come from ansible_host resources, or else from the known machine types.
 		if *explain {
 			c.ExplainHost = *host
 		}
-		// Building makes much garbage. Collecting it a little sooner lowers the peak, and adds no time that shows.
-		debug.SetGCPercent(75)
+		tuneGarbageCollection()
 		built, err := a.Inventory(command.Context(), c)
 		if err != nil {
 			return err
@@ -226,4 +226,14 @@ func (r *reader) takeConfigFile(sources []string) (left []string) {
 	}
 	_ = r.command.Flags().Set("config", sources[0])
 	return nil
+}
+
+// tuneGarbageCollection puts the first collection off, which saves a small inventory a fifth of its time. A large one
+// makes much garbage, and collecting that sooner from then on lowers its peak.
+func tuneGarbageCollection() {
+	const atFirst, afterwards = 300, 75
+	debug.SetGCPercent(atFirst)
+
+	// Nothing refers to the array, so the first collection runs its cleanup.
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, afterwards)
 }
