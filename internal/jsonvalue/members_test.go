@@ -37,6 +37,7 @@ func FuzzMembers(f *testing.F) {
 	for _, seed := range []string{
 		``, `{}`, `[]`, `null`, `"a"`, `12`, ` [ 1 ,-2.5e+3,true,null]`, "{\r\n\t\"a\" : [ ] , \"a\":{\"b\":[{}]}}",
 		`{"\"":"\\","\\\"}":["]","\\\\",{"}":"\"{"}],"\u00e9":"a,b: c"}`, `[[],[[]],""]`,
+		`{"a":{"k":"1"},"b":{"k":"1"},"c":{"k":"2"},"d":{}}`,
 		`{"a":`, `{"a":"b`, `{"a":[1`, `{1:2}`, `["\`, `{"`, `[}`,
 	} {
 		f.Add([]byte(seed))
@@ -122,6 +123,17 @@ func BenchmarkDecodeObject(b *testing.B) {
 			_, _ = Decode(machine)
 		}
 	})
+}
+
+func BenchmarkDecodeRepeatedMap(b *testing.B) {
+	for name, role := range map[string]string{"shared": "web", "different": "app"} {
+		raw := append([]byte(`{"tags_all":{"Name":"web-1","Role":"`+role+`"},`), machine[1:]...)
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				DecodeObject(raw)
+			}
+		})
+	}
 }
 
 func BenchmarkQuote(b *testing.B) {

@@ -150,9 +150,12 @@ func (w *walker) decodeObject() (any, error) {
 }
 
 // DecodeObject is Decode for an object that is known to be valid. It is quicker on a resource's usual attributes, which
-// are strings and maps of strings.
+// are strings and maps of strings. A map that repeats the one before, as tags_all does tags, is shared with it, so the
+// result must not be changed.
 func DecodeObject(raw []byte) map[string]any {
 	object := map[string]any{}
+	var inner map[string]any
+	var innerText []byte
 	for name, member := range Members(raw) {
 		if member[0] != '{' {
 			object[string(name)] = decodeValid(member)
@@ -160,9 +163,11 @@ func DecodeObject(raw []byte) map[string]any {
 		}
 
 		// Only one more level is cut up, since each further one would scan the same bytes again.
-		inner := map[string]any{}
-		for key, value := range Members(member) {
-			inner[string(key)] = decodeValid(value)
+		if !bytes.Equal(member, innerText) {
+			inner, innerText = map[string]any{}, member
+			for key, value := range Members(member) {
+				inner[string(key)] = decodeValid(value)
+			}
 		}
 		object[string(name)] = inner
 	}
