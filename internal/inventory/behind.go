@@ -115,7 +115,9 @@ func findMachines(in Input) (indexes map[*estate.State]machineIndex, err error) 
 		index := machineIndex{map[string][]*change.Host{}, map[string][]*change.Host{}, map[string][]*change.Host{}}
 		judge := judgeFor(in.Selection, state)
 		for _, kept := range collected[state].machines {
-			index.addKnown(readMachine(kept.needs.machines[0].kind, state, kept.Instance, judge(kept.Instance), joins()))
+			var m machine
+			m.read(kept.needs.machines[0].kind, state, kept.Instance, judge(kept.Instance), joins())
+			index.addKnown(&m)
 		}
 		for _, instance := range finder.others {
 			index.addOther(instance, judge(instance))

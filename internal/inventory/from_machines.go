@@ -59,6 +59,8 @@ type machineTaker struct {
 	// replacing has the rules whose declared hosts take the place of machines.
 	replacing map[*hostrule.Rule]bool
 
+	// current serves each machine in turn, since its host is copied out.
+	current  machine
 	found    findings
 	lookups  pathLookups
 	outcomes map[*machineRule]*ruleOutcome
@@ -147,7 +149,12 @@ func (t *machineTaker) selectRules(instance keptMachine, searched searchedIn) (s
 		}
 
 		if m == nil || m.kind != rule.kind {
-			m = readMachine(rule.kind, t.state, instance.Instance, searched.attributes, t.joins)
+			m = &t.current
+			if len(selected) > 0 {
+				// An earlier rule, with other fields, still needs its own.
+				m = &machine{}
+			}
+			m.read(rule.kind, t.state, instance.Instance, searched.attributes, t.joins)
 			tested = testedHost{host: &m.host, searched: searched}
 		}
 		t.lookups.noteRule(rule.Rule, searched)

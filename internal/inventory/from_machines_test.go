@@ -110,6 +110,17 @@ hosts:
 	})
 }
 
+func TestTwoRulesReadOneMachineEachByItsOwnFields(t *testing.T) {
+	machine := resource("acme_vm.a", `{"id":"1","label":"web","card":"web-bmc","ip":"10.0.0.1","bmc":"10.9.0.1"}`)
+	found := oneState(t, machine).list(`
+source: s
+hosts:
+  - {resources: acme_vm, name: label, address: ip}
+  - {resources: acme_vm, name: card, address: bmc}
+`)
+	equal(t, found.Addresses(), object{"web": "10.0.0.1", "web-bmc": "10.9.0.1"})
+}
+
 func TestSeveralStates(t *testing.T) {
 	regions := func(t *testing.T) estate {
 		return newEstate(t, map[string]string{

@@ -26,10 +26,11 @@ type machine struct {
 
 var tagsPath, namePath = jsonvalue.KeyPath("tags"), jsonvalue.KeyPath("name")
 
-func readMachine(
+// read replaces all that the machine held.
+func (m *machine) read(
 	kind *machineType, state *estate.State, instance estate.Instance, attributes estate.Fields, joins *joinIndex,
-) *machine {
-	m := &machine{kind: kind, attributes: attributes, guest: newGuest(kind, attributes)}
+) {
+	*m = machine{kind: kind, attributes: attributes, guest: newGuest(kind, attributes)}
 	m.host = host{
 		origin: instance.Address, state: state, distinct: true, identity: readIdentity(kind, attributes),
 		vars: ansible.Vars{},
@@ -50,7 +51,6 @@ func readMachine(
 	m.setFields(readFields(attributes, kind.fields))
 	m.setKnown(m.known, tags)
 	m.noteOtherReported()
-	return m
 }
 
 // chooseAddress sets ansible_host on a host that was made of the machine, or else says why it has none.
