@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// This file has what the benchmarks share. They print the tables of docs/performance.md, and fail for a missed goal.
+// This file has what the benchmarks share. They print the figures of docs/performance.md, and fail for a missed goal.
 
 type job struct {
 	*box
