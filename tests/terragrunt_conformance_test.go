@@ -22,6 +22,8 @@ import (
 //	TFOUT_TEST_SEEDS=300 TFOUT_TEST_TOOLS=~/.cache/tfout/tools go test ./tests -run TestConformsToTerragrunt -v
 func TestConformsToTerragrunt(t *testing.T) {
 	t.Parallel()
+	// Asked for here too, or skipped samples would count as ones that Terragrunt refused.
+	tool(t, "terraform/bin/terragrunt")
 	seeds := must(strconv.ParseUint(cmp.Or(os.Getenv("TFOUT_TEST_SEEDS"), "12"), 10, 64))
 
 	var accepted, refused atomic.Uint64
