@@ -146,7 +146,10 @@ func (x machineIndex) addKnown(m *machine) {
 
 func (x machineIndex) addOther(instance estate.Instance, attributes estate.Fields) {
 	identity := Identity{Type: instance.Type, Text: attributes.Text(jsonvalue.KeyPath("id")), Reliable: true}
-	found, byAddress, mention := identity.describe(instance.Address), x.byAddress, identity.describe("")
+	mention := identity.describe("")
+
+	// A stand-in only mentions its addresses, where a machine has them.
+	found, byAddress := identity.describe(instance.Address), x.byAddress
 	if slices.Contains(standInTypes, instance.Type) {
 		found, byAddress = mention, x.byMention
 	}
@@ -158,10 +161,15 @@ func (x machineIndex) addOther(instance estate.Instance, attributes estate.Field
 		}
 	}
 	for _, text := range jsonvalue.Leaves(whole.Object()) {
-		if _, err := netip.ParseAddr(text); err != nil && strings.Contains(text, ".") {
+		if mayBeDNSName(text) {
 			addOnce(x.byMention, text, mention)
 		}
 	}
+}
+
+func mayBeDNSName(text string) bool {
+	_, err := netip.ParseAddr(text)
+	return err != nil && strings.Contains(text, ".")
 }
 
 func addOnce(index map[string][]*change.Host, key string, found *change.Host) {
