@@ -27,7 +27,8 @@ FUZZ = FuzzRead:outputs FuzzExcerpts:internal/terraform/hcleval FuzzUnit:interna
 	FuzzExpect:internal/contract FuzzMembers:internal/jsonvalue FuzzSkipper:internal/jsonvalue \
 	FuzzName:internal/ref FuzzStars:internal/ref FuzzLoads:internal/format FuzzYAML:internal/format \
 	FuzzVariables:internal/config/document FuzzInputs:internal/terraform/hcleval FuzzStack:internal/terraform/terragrunt \
-	FuzzMoment:internal/load FuzzBaseline:internal/change FuzzParseBaseline:internal/change FuzzPlan:internal/planfile
+	FuzzMoment:internal/load FuzzBaseline:internal/change FuzzParseBaseline:internal/change FuzzPlan:internal/planfile \
+	FuzzRoutes:internal/reach FuzzWords:internal/reach
 
 fuzz:
 	for target in $(FUZZ); do \

@@ -129,3 +129,21 @@ func TestRoutesAsSSHConfig(t *testing.T) {
 	_, err = config("-o Include=/etc/passwd")
 	testkit.Fails(t, err, nil, "cannot hold")
 }
+
+// Python's shlex.split, which Ansible uses, gives these words.
+func TestArgumentsAreSplitAsAnsibleDoes(t *testing.T) {
+	for text, want := range map[string][]string{
+		`-o "A=\d \" \\" 'B=\n' C\ \d`: {"-o", `A=\d " \`, `B=\n`, "C d"},
+		"a#b #c;d|e\t''\r\n`f g`":      {"a#b", "#c;d|e", "", "`f", "g`"},
+		"no\u00a0break":                {"no\u00a0break"},
+	} {
+		words, isClosed := splitWords(text)
+		testkit.Equal(t, []any{words, isClosed}, []any{want, true})
+	}
+
+	for _, text := range []string{`"a`, `'a`, `a\`} {
+		if _, isClosed := splitWords(text); isClosed {
+			t.Errorf("%s counts as closed", text)
+		}
+	}
+}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/tfout/tfout/ansible"
 	"github.com/tfout/tfout/internal/fault"
@@ -154,7 +153,8 @@ func cutOption(words []string) (option string, rest []string) {
 	return "", nil
 }
 
-// splitWords splits as a shell does, and as Ansible does these variables. It expands nothing.
+// splitWords splits as Ansible does these variables, with Python's shlex. The Go libraries for this drop a backslash
+// between double quotes, which would change a ProxyCommand.
 func splitWords(text string) (words []string, isClosed bool) {
 	var word strings.Builder
 	var quote rune
@@ -174,7 +174,7 @@ func splitWords(text string) (words []string, isClosed bool) {
 			quote = 0
 		case quote == 0 && (r == '"' || r == '\''):
 			quote, isInWord = r, true
-		case quote != 0 || !unicode.IsSpace(r):
+		case quote != 0 || !strings.ContainsRune(" \t\r\n", r):
 			word.WriteRune(r)
 			isInWord = true
 		case isInWord:
