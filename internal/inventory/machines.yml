@@ -11,12 +11,12 @@
 #   mixed       addresses that only their range shows to be public or private
 #   reported    those of its paths whose addresses the guest reports, which may be a bridge's
 #   cards       how the state shows which of those are on its own network cards, as guest.go lists
-#   stopped conditions, of which any one shows that it is off. If it then has no address, it is passed over
+#   stopped     conditions, of which any one shows that it is off. If it then has no address, it is passed over
 #   no_address  why a running one may have no address
 
 - &aws
   resources: aws_instance
-  stopped: {instance_state: [stopped, stopping, terminated]}
+  stopped: {instance_state: [stopped, stopping, shutting-down, terminated]}
   name: [tags.Name, tags_all.Name]
   public_ip: public_ip
   private_ip: [private_ip, secondary_private_ips]
@@ -104,7 +104,7 @@
 
 - &google
   resources: google_compute_instance
-  stopped: {current_status: [TERMINATED, SUSPENDED], desired_status: [TERMINATED, SUSPENDED]}
+  stopped: {current_status: [TERMINATED, STOPPED, STOPPING, SUSPENDED, SUSPENDING], desired_status: [TERMINATED, SUSPENDED]}
   # The ID is a path made of names.
   identity: instance_id
   name: name
@@ -148,7 +148,7 @@
     - {<<: *droplet, resources: digitalocean_floating_ip}
 
 - resources: openstack_compute_instance_v2
-  stopped: {power_state: [shutoff, shelved_offloaded]}
+  stopped: {power_state: [shutoff, paused, shelved, shelved_offloaded]}
   disk: image_id
   name: name
   public_ip: network[].floating_ip
@@ -204,7 +204,7 @@
   private_ip: network[].ip
   ipv6: network[].ip6
   tags: tags
-  zone: target_node
+  zone: [current_node, target_node]
 
 - resources: proxmox_virtual_environment_vm
   stopped: {started: false}
@@ -233,7 +233,7 @@
 - resources: libvirt_domain
   stopped: {running: false}
   no_address: add data "libvirt_domain_interface_addresses" for it, or before version 0.9 of the provider, wait_for_lease
-  # From version 0.9 of the provider, id is the running domain's number.
+  # From version 0.9 of the provider, id need not be the UUID.
   id: [uuid, id]
   name: name
   # Before version 0.9 these are each card's own. The data source may have all that the guest reports.
@@ -253,6 +253,8 @@
     - config[].interface[].ipv4[].vpc
     - interface[].ipam_address
     - config[].interface[].ipam_address
+    - linode_interfaces[].vpc[].ipv4[].addresses[].address
+    - linode_interfaces[].vlan[].ipam_address
   joins:
     - resources: linode_interface
       key: linode_id
@@ -263,6 +265,11 @@
         - public.ipv4.assigned_addresses[].address
         - vpc.ipv4.assigned_addresses[].nat_1_1_address
       private_ip: ["vpc.ipv4.assigned_addresses[?primary].address", "vpc.ipv4.assigned_addresses[].address", vlan.ipam_address]
+    - resources: linode_instance_config
+      key: linode_id
+      equals: id
+      any_state: true
+      private_ip: ["interface[].ipv4[].vpc", "interface[].ipam_address"]
   ipv6: ipv6
   tags: tags
   zone: region
@@ -283,6 +290,7 @@
 - {<<: *vultr, resources: vultr_bare_metal_server}
 
 - resources: oci_core_instance
+  stopped: {state: [STOPPED, STOPPING]}
   disk: boot_volume_id
   name: display_name
   public_ip: public_ip
@@ -359,7 +367,7 @@
   cards: by_device
   zone: target
 
-- {<<: *incus, resources: lxd_instance}
+- {<<: *incus, resources: lxd_instance, zone: [location, target]}
 - {<<: *incus, resources: lxd_container}
 
 - resources: proxmox_lxc_guest
@@ -374,10 +382,12 @@
   zone: target_node
 
 - resources: alicloud_instance
+  stopped: {status: Stopped}
   disk: image_id
   name: [instance_name, host_name]
   public_ip: public_ip
   private_ip: private_ip
+  ipv6: ipv6_addresses
   tags: tags
   zone: availability_zone
   joins:
@@ -408,6 +418,7 @@
       joins: [{resources: tencentcloud_eip, key: id, equals: eip_id, public_ip: public_ip, any_state: true}]
 
 - resources: huaweicloud_compute_instance
+  stopped: {status: SHUTOFF}
   name: name
   public_ip: public_ip
   # access_ip_v4 is no use, since it may be either kind.
@@ -417,8 +428,10 @@
   zone: availability_zone
   joins:
     - {resources: huaweicloud_compute_eip_associate, key: instance_id, equals: id, public_ip: public_ip, prefer: true, any_state: true}
+    - {resources: huaweicloud_vpc_eip_associate, key: port_id, equals: "network[].port", public_ip: public_ip, prefer: true, any_state: true}
 
 - resources: ibm_is_instance
+  stopped: {status: [stopped, stopping]}
   name: name
   private_ip:
     - primary_network_interface[].primary_ip[].address
@@ -430,6 +443,11 @@
     - resources: ibm_is_virtual_network_interface_floating_ip
       key: virtual_network_interface
       equals: primary_network_attachment[].virtual_network_interface[].id
+      public_ip: address
+      any_state: true
+    - resources: ibm_is_instance_network_interface_floating_ip
+      key: network_interface
+      equals: primary_network_interface[].id
       any_state: true
       joins: [{resources: ibm_is_floating_ip, key: id, equals: floating_ip, public_ip: address, any_state: true}]
     - resources: ibm_is_floating_ip
@@ -455,7 +473,7 @@
 - resources: nutanix_virtual_machine
   stopped: {power_state: "OFF"}
   name: name
-  public_ip: ["nic_list_status[].floating_ip", "nic_list[].floating_ip"]
+  public_ip: nic_list_status[].floating_ip
   private_ip: ["nic_list_status[].ip_endpoint_list[].ip", "nic_list[].ip_endpoint_list[].ip"]
   reported: nic_list_status[].ip_endpoint_list[].ip
   zone: cluster_name
@@ -463,15 +481,18 @@
 - resources: nutanix_virtual_machine_v2
   stopped: {power_state: "OFF"}
   name: name
+  # From version 2.4.1 of the provider, network_info may be empty. nic_network_info has a key for each kind of card.
   private_ip:
+    - nics[].nic_network_info[][][].ipv4_config[].ip_address[].value
     - nics[].network_info[].ipv4_config[].ip_address[].value
-    - nics[].network_info[].ipv4_info[].learned_ip_addresses[].value
-  reported: nics[].network_info[].ipv4_info[].learned_ip_addresses[].value
+    - &nutanix_learned nics[].nic_network_info[][][].ipv4_info[].learned_ip_addresses[].value
+    - &nutanix_learned_earlier nics[].network_info[].ipv4_info[].learned_ip_addresses[].value
+  reported: [*nutanix_learned, *nutanix_learned_earlier]
 
 - resources: harvester_virtualmachine
   # The ID is the namespace and the name.
   reuses_id: true
-  stopped: {run_strategy: Halted}
+  stopped: {run_strategy: Halted, state: ["Off", Stopping]}
   no_address: set wait_for_lease on its network_interface
   name: [name, hostname]
   private_ip: network_interface[].ip_address
@@ -498,9 +519,20 @@
   tags: tags
   zone: region
   user: initial_user
+  joins:
+    - &civo
+      resources: civo_vpc_reserved_ip_assignment
+      key: instance_id
+      equals: id
+      prefer: true
+      any_state: true
+      joins:
+        - &civo_address {resources: civo_vpc_reserved_ip, key: id, equals: reserved_ip_id, public_ip: ip, any_state: true}
+        - {<<: *civo_address, resources: civo_reserved_ip}
+    - {<<: *civo, resources: civo_instance_reserved_ip_assignment}
 
 - resources: xenorchestra_vm
-  stopped: {power_state: [Halted, Suspended]}
+  stopped: {power_state: [Halted, Paused, Suspended]}
   no_address: the guest needs its tools, and the network block an expected_ip_cidr
   name: name_label
   private_ip: &xen ["network[].ipv4_addresses", ipv4_addresses, "network[].ipv6_addresses", ipv6_addresses]

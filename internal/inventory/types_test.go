@@ -134,14 +134,22 @@ func TestTypesFromTheirProvidersDocumentation(t *testing.T) {
 			"huaweicloud_compute_eip_associate", `{"instance_id":"i","public_ip":"192.0.2.7"}`,
 		}},
 		{public, []string{
+			"huaweicloud_compute_instance", `{"name":"a","network":[{"port":"p","fixed_ip_v4":"10.0.0.7"}]}`,
+			"huaweicloud_vpc_eip_associate", `{"port_id":"p","public_ip":"192.0.2.7"}`,
+		}},
+		{public, []string{
 			"ibm_is_instance", `{"name":"a","primary_network_interface":[{"id":"n","primary_ip":[{"address":"10.0.0.7"}]}]}`,
 			"ibm_is_floating_ip", `{"target":"n","address":"192.0.2.7"}`,
 		}},
 		{public, []string{
+			"ibm_is_instance", `{"name":"a","primary_network_interface":[{"id":"n","primary_ip":[{"address":"10.0.0.7"}]}]}`,
+			"ibm_is_instance_network_interface_floating_ip", `{"network_interface":"n","floating_ip":"f"}`,
+			"ibm_is_floating_ip", `{"id":"f","address":"192.0.2.7"}`,
+		}},
+		{public, []string{
 			"ibm_is_instance", `{"name":"a","primary_network_attachment":[{"virtual_network_interface":[{"id":"n"}],
 				"primary_ip":[{"address":"10.0.0.7"}]}]}`,
-			"ibm_is_virtual_network_interface_floating_ip", `{"virtual_network_interface":"n","floating_ip":"f"}`,
-			"ibm_is_floating_ip", `{"id":"f","address":"192.0.2.7"}`,
+			"ibm_is_virtual_network_interface_floating_ip", `{"virtual_network_interface":"n","address":"192.0.2.7"}`,
 		}},
 		{public, []string{
 			"ovh_cloud_project_instance", `{"name":"a","addresses":[{"ip":"10.0.0.7"},{"ip":"2001:db8::7"},{"ip":"192.0.2.7"}]}`,
@@ -157,6 +165,11 @@ func TestTypesFromTheirProvidersDocumentation(t *testing.T) {
 			"nutanix_virtual_machine_v2",
 			`{"name":"a","nics":[{"network_info":[{"ipv4_info":[{"learned_ip_addresses":[{"value":"10.0.0.7"}]}]}]}]}`,
 		}},
+		{privateOnly, []string{
+			"nutanix_virtual_machine_v2", `{"name":"a","nics":[{"network_info":[],"nic_network_info":[{
+				"dp_offload_nic_network_info":[],"virtual_ethernet_nic_network_info":[{"ipv4_info":[{
+				"learned_ip_addresses":[{"value":"172.17.0.1"},{"value":"10.0.0.7"}]}]}]}]}]}`,
+		}},
 		{privateOnly, []string{"harvester_virtualmachine", `{"name":"a","network_interface":[{"ip_address":"10.0.0.7"}]}`}},
 		{public, []string{
 			"cloudstack_instance", `{"id":"i","name":"a","ip_address":"10.0.0.7"}`,
@@ -164,6 +177,19 @@ func TestTypesFromTheirProvidersDocumentation(t *testing.T) {
 			"cloudstack_ipaddress", `{"id":"p","ip_address":"192.0.2.7"}`,
 		}},
 		{public, []string{"civo_instance", `{"hostname":"a","public_ip":"192.0.2.7","private_ip":"10.0.0.7"}`}},
+		{public, []string{
+			"civo_instance", `{"id":"i","hostname":"a","public_ip":"198.51.100.7","private_ip":"10.0.0.7"}`,
+			"civo_instance_reserved_ip_assignment", `{"instance_id":"i","reserved_ip_id":"r"}`,
+			"civo_reserved_ip", `{"id":"r","ip":"192.0.2.7"}`,
+		}},
+		{public, []string{
+			"linode_instance", `{"id":"1","label":"a","ip_address":"192.0.2.7"}`,
+			"linode_instance_config", `{"linode_id":1,"interface":[{"ipv4":[{"vpc":"10.0.0.7"}]}]}`,
+		}},
+		{public, []string{
+			"linode_instance",
+			`{"label":"a","ip_address":"192.0.2.7","linode_interfaces":[{"vlan":[{"ipam_address":"10.0.0.7/24"}]}]}`,
+		}},
 		{privateOnly, []string{"xenorchestra_vm", `{"name_label":"a","network":[{"ipv4_addresses":["10.0.0.7"]}]}`}},
 	} {
 		t.Run(c.resources[0], func(t *testing.T) {
@@ -177,4 +203,42 @@ func TestTypesFromTheirProvidersDocumentation(t *testing.T) {
 			equal(t, found.Host("a")["tfout_private_ip"], privateOnly)
 		})
 	}
+}
+
+// The values are spelled as each provider's source or documentation has them.
+func TestStoppedMachinesWithNoAddressArePassedOver(t *testing.T) {
+	for resourceType, attributes := range map[string]string{
+		"alicloud_instance":              `{"status":"Stopped"}`,
+		"aws_instance":                   `{"instance_state":"shutting-down"}`,
+		"google_compute_instance":        `{"current_status":"SUSPENDING"}`,
+		"harvester_virtualmachine":       `{"run_strategy":"Manual","state":"Off"}`,
+		"huaweicloud_compute_instance":   `{"status":"SHUTOFF"}`,
+		"ibm_is_instance":                `{"status":"stopped"}`,
+		"incus_instance":                 `{"status":"Stopped"}`,
+		"libvirt_domain":                 `{"running":false}`,
+		"nutanix_virtual_machine":        `{"power_state":"OFF"}`,
+		"oci_core_instance":              `{"state":"STOPPED"}`,
+		"openstack_compute_instance_v2":  `{"power_state":"shelved"}`,
+		"proxmox_lxc_guest":              `{"power_state":"stopped"}`,
+		"proxmox_virtual_environment_vm": `{"started":false}`,
+		"proxmox_vm_qemu":                `{"vm_state":"stopped"}`,
+		"scaleway_instance_server":       `{"state":"standby"}`,
+		"tencentcloud_instance":          `{"running_flag":false}`,
+		"vsphere_virtual_machine":        `{"power_state":"off"}`,
+		"xenorchestra_vm":                `{"power_state":"Paused"}`,
+	} {
+		t.Run(resourceType, func(t *testing.T) {
+			found := oneState(t, webServer("10.1.0.1"), resource(resourceType+".off", attributes)).list("source: s")
+			equal(t, testkit.KeysOf(found.Hosts()), []string{"web"})
+			equal(t, found.AllVars()["tfout_passed_over"], []any{resourceType + ".off"})
+		})
+	}
+}
+
+func TestAClusterMemberIsTheZone(t *testing.T) {
+	found := oneState(t,
+		resource("lxd_instance.a", `{"name":"a","ipv4_address":"10.0.0.7","target":"@group","location":"node1"}`),
+		resource("proxmox_lxc.b", `{"hostname":"b","network":[{"ip":"10.0.0.8/24"}],"target_node":"x","current_node":"y"}`),
+	).list("source: s")
+	equal(t, []any{found.Host("a")["tfout_zone"], found.Host("b")["tfout_zone"]}, []any{"node1", "y"})
 }
