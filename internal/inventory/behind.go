@@ -115,9 +115,7 @@ func findMachines(in Input) (indexes map[*estate.State]machineIndex, err error) 
 		index := machineIndex{map[string][]*change.Host{}, map[string][]*change.Host{}, map[string][]*change.Host{}}
 		judge := judgeFor(in.Selection, state)
 		for _, kept := range collected[state].machines {
-			var m machine
-			m.read(kept.needs.machines[0].kind, state, kept.Instance, judge(kept.Instance), joins())
-			index.addKnown(&m)
+			index.addKnown(readMachine(kept.needs.machines[0].kind, state, kept.Instance, judge(kept.Instance), joins()))
 		}
 		for _, instance := range finder.others {
 			index.addOther(instance, judge(instance))

@@ -87,7 +87,7 @@ type PassedOver struct {
 
 // findings is what one source of hosts gives.
 type findings struct {
-	hosts      []host
+	hosts      []*host
 	groups     []groupDefinition
 	passedOver []PassedOver
 	// matched lists the rules that gave a host, and refusing those whose `where` left one out.
@@ -101,12 +101,7 @@ type findings struct {
 
 func combine(parts ...findings) (all findings) {
 	for _, part := range parts {
-		if all.hosts == nil {
-			// Usually there is one large part, which need not be copied.
-			all.hosts = part.hosts
-		} else {
-			all.hosts = append(all.hosts, part.hosts...)
-		}
+		all.hosts = append(all.hosts, part.hosts...)
 		all.groups = append(all.groups, part.groups...)
 		all.passedOver = append(all.passedOver, part.passedOver...)
 		all.matched = append(all.matched, part.matched...)

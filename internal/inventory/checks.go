@@ -189,7 +189,7 @@ func checkCycles(groups map[string]ansible.Group) error {
 
 // checkNamesakes refuses a host with a group's name, unless that group is the host alone. Ansible takes the name for
 // the host, so a play meant for the group would run on the wrong machines.
-func checkNamesakes(inventory ansible.Inventory, hosts []host) error {
+func checkNamesakes(inventory ansible.Inventory, hosts []*host) error {
 	for _, h := range hosts {
 		if inventory.Groups[h.name] == nil && h.name != groupUngrouped {
 			continue

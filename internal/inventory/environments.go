@@ -39,8 +39,8 @@ func keepSettingsOffAll(found findings, states []*estate.State) findings {
 		}
 	}
 
-	for i := range found.hosts {
-		if h := &found.hosts[i]; ownGroups[h.state] != "" {
+	for _, h := range found.hosts {
+		if ownGroups[h.state] != "" {
 			h.groups = append(slices.Clip(h.groups), ownGroups[h.state])
 		}
 	}
@@ -77,7 +77,7 @@ func checkStateGroups(states []*estate.State) error {
 
 // checkEnvironments refuses a host that its own state puts in the `group` of other states, since it would get their
 // outputs. A rule may put it there, since the rule is the user's own word.
-func checkEnvironments(in Input, inventory ansible.Inventory, hosts []host) error {
+func checkEnvironments(in Input, inventory ansible.Inventory, hosts []*host) error {
 	byRule := map[string]bool{}
 	for _, rule := range in.Plan.Rules {
 		for _, group := range rule.Groups {
@@ -97,8 +97,8 @@ func checkEnvironments(in Input, inventory ansible.Inventory, hosts []host) erro
 	}
 
 	byName := make(map[string]*host, len(hosts))
-	for i := range hosts {
-		byName[hosts[i].name] = &hosts[i]
+	for _, h := range hosts {
+		byName[h.name] = h
 	}
 	for _, group := range slices.Sorted(maps.Keys(members)) {
 		for _, name := range slices.Sorted(maps.Keys(members[group])) {

@@ -34,13 +34,13 @@ type explainer struct {
 }
 
 // newExplainer returns nil if no host has that name.
-func newExplainer(in Input, hosts []host, declared []groupDefinition) *explainer {
-	at := slices.IndexFunc(hosts, func(h host) bool { return h.name == in.ExplainHost })
+func newExplainer(in Input, hosts []*host, declared []groupDefinition) *explainer {
+	at := slices.IndexFunc(hosts, func(h *host) bool { return h.name == in.ExplainHost })
 	if in.ExplainHost == "" || at < 0 {
 		return nil
 	}
 
-	e := &explainer{in, hosts[at], declared}
+	e := &explainer{in, *hosts[at], declared}
 	e.vars = maps.Clone(e.vars)
 	return e
 }

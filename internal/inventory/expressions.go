@@ -44,11 +44,11 @@ func readNamedAttributes(paths []jsonvalue.Path, attributes estate.Fields) *name
 }
 
 // attributesByHost warns of the secrets that are left out, since Ansible passes over an expression that lacks a value.
-func attributesByHost(notes note.Sink, hosts []host) map[string]ansible.Vars {
+func attributesByHost(notes note.Sink, hosts []*host) map[string]ansible.Vars {
 	byHost, withheld := map[string]ansible.Vars{}, map[string]bool{}
-	for i := range hosts {
-		if named := hosts[i].attributes; named != nil {
-			byHost[hosts[i].name] = named.public
+	for _, h := range hosts {
+		if named := h.attributes; named != nil {
+			byHost[h.name] = named.public
 			for _, path := range named.withheld {
 				withheld[path] = true
 			}

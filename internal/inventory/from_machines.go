@@ -3,7 +3,6 @@ package inventory
 import (
 	"cmp"
 	"maps"
-	"sync/atomic"
 
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/estate"
@@ -18,17 +17,12 @@ func fromMachines(
 	kept := resources.machines
 	found := make([]findings, workersFor(len(kept)))
 
-	// Each part fills its own stretch of one list. With a host for each machine, as is usual, joining them needs no new
-	// one.
-	hosts := make([]host, len(kept))
-	var hasMoved atomic.Bool
 	err := inParallel(len(found), func(part int) error {
 		start, end := part*len(kept)/len(found), (part+1)*len(kept)/len(found)
 		taker := machineTaker{
 			plan: plan, state: state, decoder: resources.decoder, joins: joins, replacing: replacing,
 			lookups: pathLookups{}, outcomes: map[*machineRule]*ruleOutcome{},
 		}
-		taker.found.hosts = hosts[start:start:end]
 
 		for i := start; i < end; i++ {
 			if err := taker.take(kept[i]); err != nil {
@@ -38,15 +32,8 @@ func fromMachines(
 			kept[i].Attributes = nil
 		}
 		found[part] = taker.finish()
-		if len(found[part].hosts) > end-start {
-			hasMoved.Store(true)
-		}
 		return nil
 	})
-
-	if err == nil && !hasMoved.Load() {
-		found[0].hosts = hosts[:len(found[0].hosts)]
-	}
 	return combine(found...), err
 }
 
@@ -59,8 +46,6 @@ type machineTaker struct {
 	// replacing has the rules whose declared hosts take the place of machines.
 	replacing map[*hostrule.Rule]bool
 
-	// current serves each machine in turn, since its host is copied out.
-	current  machine
 	found    findings
 	lookups  pathLookups
 	outcomes map[*machineRule]*ruleOutcome
@@ -109,10 +94,10 @@ func (t *machineTaker) take(instance keptMachine) error {
 	}
 
 	for i, s := range selected {
-		// The last one takes over the machine's own host, since copying it shows in the time.
-		h := &s.host
+		// Each rule changes the host, so all but the last need a copy.
+		h := s.host
 		if i < len(selected)-1 {
-			h = new(s.host)
+			h = new(*s.host)
 			h.vars, h.secrets = maps.Clone(h.vars), maps.Clone(h.secrets)
 		}
 		h.setRuleVars(s.attributes, s.rule.Vars, t.judgeVariable)
@@ -149,13 +134,8 @@ func (t *machineTaker) selectRules(instance keptMachine, searched searchedIn) (s
 		}
 
 		if m == nil || m.kind != rule.kind {
-			m = &t.current
-			if len(selected) > 0 {
-				// An earlier rule, with other fields, still needs its own.
-				m = &machine{}
-			}
-			m.read(rule.kind, t.state, instance.Instance, searched.attributes, t.joins)
-			tested = testedHost{host: &m.host, searched: searched}
+			m = readMachine(rule.kind, t.state, instance.Instance, searched.attributes, t.joins)
+			tested = testedHost{host: m.host, searched: searched}
 		}
 		t.lookups.noteRule(rule.Rule, searched)
 		if reason := tested.unmet(rule.conditions, t.lookups); reason != "" {
@@ -173,7 +153,7 @@ func (t *machineTaker) selectRules(instance keptMachine, searched searchedIn) (s
 }
 
 func (t *machineTaker) addHost(h *host, s selection) error {
-	if err := s.chooseAddress(h, cmp.Or(s.rule.Prefer, t.plan.preference(*h))); err != nil {
+	if err := s.chooseAddress(h, cmp.Or(s.rule.Prefer, t.plan.preference(h))); err != nil {
 		return err
 	}
 
@@ -190,7 +170,7 @@ func (t *machineTaker) addHost(h *host, s selection) error {
 		if err := h.readAccess(s.attributes, s.kind.fields); err != nil {
 			return err
 		}
-		t.found.hosts = append(t.found.hosts, *h)
+		t.found.hosts = append(t.found.hosts, h)
 		t.outcomeOf(s.rule).hasMatched = true
 	}
 	return nil

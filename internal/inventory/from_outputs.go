@@ -46,8 +46,8 @@ func fromOutput(
 	if err != nil {
 		return findings{}, err
 	}
-	for i := range found.hosts {
-		found.hosts[i].output = output.OwnName
+	for _, h := range found.hosts {
+		h.output = output.OwnName
 	}
 
 	switch {
@@ -61,8 +61,8 @@ func fromOutput(
 	case !isSingle && rule.Groups == nil:
 		group := outputGroup(name)
 		found.groups = []groupDefinition{{name: group}}
-		for i := range found.hosts {
-			found.hosts[i].groups = append(found.hosts[i].groups, group)
+		for _, h := range found.hosts {
+			h.groups = append(h.groups, group)
 		}
 	}
 	return found, nil
@@ -181,7 +181,7 @@ func fromEntries(plan Plan, rule *hostrule.Rule, source hostSource, entries []en
 		if err != nil {
 			return findings{}, err
 		}
-		tested := testedHost{host: &h, searched: searchedInObject(fields)}
+		tested := testedHost{host: h, searched: searchedInObject(fields)}
 		if reason := tested.unmet(plan.conditions[rule], reader.lookups); reason != "" {
 			passed := PassedOver{Origin: e.origin, State: state.Label(), Reason: reason, isUnmet: true}
 			found.passedOver, found.refusing = append(found.passedOver, passed), []*hostrule.Rule{rule}
@@ -240,7 +240,7 @@ func notAnAddress(rule *hostrule.Rule, e entry, text string) error {
 }
 
 // markNamesakes treats objects of one list that share a name, and not an address, as the different machines they are.
-func markNamesakes(hosts []host) {
+func markNamesakes(hosts []*host) {
 	firstAddress, shared := map[string]string{}, map[string]bool{}
 	for _, h := range hosts {
 		address := string(h.vars[varAddress])
@@ -251,8 +251,8 @@ func markNamesakes(hosts []host) {
 		}
 	}
 
-	for i := range hosts {
-		hosts[i].distinct = shared[hosts[i].name]
+	for _, h := range hosts {
+		h.distinct = shared[h.name]
 	}
 }
 

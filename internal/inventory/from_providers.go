@@ -191,7 +191,7 @@ func fromDeclarations(plan Plan, state *estate.State, resources resources) (find
 			if err := placed.readDeclaredAccess(d, rule); err != nil {
 				return findings{}, err
 			}
-			found.hosts = append(found.hosts, placed)
+			found.hosts = append(found.hosts, &placed)
 		}
 		found.matched = append(found.matched, d.rules...)
 	}

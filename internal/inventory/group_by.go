@@ -64,12 +64,12 @@ type grouper struct {
 }
 
 // groupBy puts the hosts in their further groups, and returns how the paths fared.
-func groupBy(entries []hostrule.GroupBy, hosts []host) (pathLookups, error) {
+func groupBy(entries []hostrule.GroupBy, hosts []*host) (pathLookups, error) {
 	g := grouper{lookups: pathLookups{}, names: map[string]string{}, owners: map[string]string{}}
 	for i, by := range entries {
 		use := pathUse{groupBy: by.Path.String()}
-		for at := range hosts {
-			if err := g.add(&hosts[at], i, by, use); err != nil {
+		for _, h := range hosts {
+			if err := g.add(h, i, by, use); err != nil {
 				return nil, err
 			}
 		}
@@ -80,7 +80,7 @@ func groupBy(entries []hostrule.GroupBy, hosts []host) (pathLookups, error) {
 // add prefers the common variables, so that tags.Role also finds a label. A secret is an error, since the host would be
 // missing from its group.
 func (g grouper) add(h *host, entry int, by hostrule.GroupBy, use pathUse) error {
-	common, marks := commonValues(*h, by.Path, use, g.lookups)
+	common, marks := commonValues(h, by.Path, use, g.lookups)
 	found := groupValues{values: appendValues(nil, "", common), marks: marks}
 	if entry < len(h.ownValues) && (len(common) == 0 || h.hasOtherTags(by.Path)) {
 		own := h.ownValues[entry]
@@ -151,7 +151,7 @@ func (g grouper) nameOf(prefix, value string, from groupValues) (string, error) 
 var withoutBrackets = strings.NewReplacer(`["`, ".", `"]`, "", "[]", "")
 
 // checkGroupBy refuses a path that no host has anything to look in for.
-func checkGroupBy(entries []hostrule.GroupBy, hosts []host, lookups pathLookups) error {
+func checkGroupBy(entries []hostrule.GroupBy, hosts []*host, lookups pathLookups) error {
 	for _, by := range entries {
 		if use := (pathUse{groupBy: by.Path.String()}); len(hosts) > 0 && lookups[use] == nil {
 			return fault.Hint(fmt.Errorf("%s makes no group, since every host is a plain address", use),

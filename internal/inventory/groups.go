@@ -31,7 +31,7 @@ type groupDefinition struct {
 
 // defineGroups returns every group, still without hosts. They are needed before names are settled, since a machine
 // must not be named like one.
-func defineGroups(in Input, declared []groupDefinition, hosts []host) (map[string]ansible.Group, error) {
+func defineGroups(in Input, declared []groupDefinition, hosts []*host) (map[string]ansible.Group, error) {
 	groups := map[string]ansible.Group{}
 	ensure := func(names ...string) {
 		for _, name := range names {
@@ -45,8 +45,8 @@ func defineGroups(in Input, declared []groupDefinition, hosts []host) (map[strin
 	for _, rule := range in.Plan.Rules {
 		ensure(rule.Groups...)
 	}
-	for i := range hosts {
-		ensure(hosts[i].groups...)
+	for _, h := range hosts {
+		ensure(h.groups...)
 	}
 
 	varsOrigin := map[string]string{}

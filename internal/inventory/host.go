@@ -73,10 +73,10 @@ type host struct {
 	hostKey string
 }
 
-func (h host) String() string { return h.origin + " in " + h.state.Location }
+func (h *host) String() string { return h.origin + " in " + h.state.Location }
 
 // wholeVars returns the variables with the secrets among them. It is for comparing, and never for showing.
-func (h host) wholeVars() ansible.Vars {
+func (h *host) wholeVars() ansible.Vars {
 	if len(h.secrets) == 0 {
 		return h.vars
 	}
@@ -89,7 +89,7 @@ func (h host) wholeVars() ansible.Vars {
 }
 
 // constant returns a value under the rule's `set`, or nil.
-func (h host) constant(name string) json.RawMessage { return h.constants[name].JSON }
+func (h *host) constant(name string) json.RawMessage { return h.constants[name].JSON }
 
 // set leaves out what is unknown, so that it cannot hide a group's variable.
 func (h *host) set(name, text string) {

@@ -15,7 +15,7 @@ import (
 
 // machine is what an instance and its joins say, whichever rule takes it.
 type machine struct {
-	host
+	*host
 	kind       *machineType
 	attributes estate.Fields
 	guest      *guest
@@ -26,12 +26,11 @@ type machine struct {
 
 var tagsPath, namePath = jsonvalue.KeyPath("tags"), jsonvalue.KeyPath("name")
 
-// read replaces all that the machine held.
-func (m *machine) read(
+func readMachine(
 	kind *machineType, state *estate.State, instance estate.Instance, attributes estate.Fields, joins *joinIndex,
-) {
-	*m = machine{kind: kind, attributes: attributes, guest: newGuest(kind, attributes)}
-	m.host = host{
+) *machine {
+	m := &machine{kind: kind, attributes: attributes, guest: newGuest(kind, attributes)}
+	m.host = &host{
 		origin: instance.Address, state: state, distinct: true, identity: readIdentity(kind, attributes),
 		vars: ansible.Vars{},
 	}
@@ -51,6 +50,7 @@ func (m *machine) read(
 	m.setFields(readFields(attributes, kind.fields))
 	m.setKnown(m.known, tags)
 	m.noteOtherReported()
+	return m
 }
 
 // chooseAddress sets ansible_host on a host that was made of the machine, or else says why it has none.

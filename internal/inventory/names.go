@@ -19,7 +19,7 @@ import (
 
 // settleNames returns one host for each name. Definitions of one machine are merged first; then machines that share
 // a name are told apart; then what still shares a name must agree.
-func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, error) {
+func settleNames(definitions []*host, groups map[string]ansible.Group) ([]*host, error) {
 	for i := range definitions {
 		definitions[i].ownName = definitions[i].name
 	}
@@ -31,7 +31,7 @@ func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, e
 		name, origin string
 		state        *estate.State
 	}
-	hosts, err := mergeBy(definitions, func(h host) machineKey { return machineKey{h.name, h.origin, h.state} })
+	hosts, err := mergeBy(definitions, func(h *host) machineKey { return machineKey{h.name, h.origin, h.state} })
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, e
 	renameAll(hosts, shared, withGroup)
 
 	clashes := findClashes(hosts, groups)
-	for _, rename := range []func(host) string{withOrigin, withStateName} {
+	for _, rename := range []func(*host) string{withOrigin, withStateName} {
 		if len(clashes) > 0 {
 			renameAll(hosts, clashes, rename)
 			clashes = findClashes(hosts, groups)
@@ -57,15 +57,14 @@ func settleNames(definitions []host, groups map[string]ansible.Group) ([]host, e
 		}
 	}
 	renameAll(hosts, clashes, withHash)
-	return mergeBy(hosts, func(h host) string { return h.name })
+	return mergeBy(hosts, func(h *host) string { return h.name })
 }
 
 // warnOfRenames speaks up because a host_vars file or a --limit with the old name no longer applies. A name that only
 // gained its state's group is just noted, since the user asked for those groups.
-func warnOfRenames(notes note.Sink, hosts []host) {
+func warnOfRenames(notes note.Sink, hosts []*host) {
 	var renames []string
-	for i := range hosts {
-		h := &hosts[i]
+	for _, h := range hosts {
 		if h.name == h.ownName {
 			continue
 		}
@@ -83,11 +82,11 @@ func warnOfRenames(notes note.Sink, hosts []host) {
 }
 
 // hasDistinctNames is the usual case, in which there is nothing to settle.
-func hasDistinctNames(hosts []host, groups map[string]ansible.Group) bool {
+func hasDistinctNames(hosts []*host, groups map[string]ansible.Group) bool {
 	seen := make(map[string]struct{}, len(hosts))
-	for i := range hosts {
-		seen[hosts[i].name] = struct{}{}
-		if isTaken(hosts[i].name, groups) {
+	for _, h := range hosts {
+		seen[h.name] = struct{}{}
+		if isTaken(h.name, groups) {
 			return false
 		}
 	}
@@ -102,7 +101,7 @@ func isTaken(name string, groups map[string]ansible.Group) bool {
 
 // findAcrossGroups returns the hosts whose name is used in several of the states' groups. They are never merged, even
 // if they look alike: two environments often use the same private addresses.
-func findAcrossGroups(hosts []host) (clashes [][]int) {
+func findAcrossGroups(hosts []*host) (clashes [][]int) {
 	firstGroups, isShared := map[string]string{}, map[string]bool{}
 	for _, h := range hosts {
 		if h.state.Group != "" {
@@ -120,7 +119,7 @@ func findAcrossGroups(hosts []host) (clashes [][]int) {
 }
 
 // keepReachable is for hosts that are about to lose the name by which Ansible would have connected to them.
-func keepReachable(hosts []host, renamed [][]int) {
+func keepReachable(hosts []*host, renamed [][]int) {
 	for _, i := range slices.Concat(renamed...) {
 		if hosts[i].wholeVars()[varAddress] == nil && hosts[i].noAddress == "" {
 			hosts[i].vars = maps.Clone(hosts[i].vars)
@@ -129,11 +128,11 @@ func keepReachable(hosts []host, renamed [][]int) {
 	}
 }
 
-func withGroup(h host) string { return h.name + "_" + h.state.Group }
+func withGroup(h *host) string { return h.name + "_" + h.state.Group }
 
-func withOrigin(h host) string { return h.name + "_" + ref.GroupName(h.origin) }
+func withOrigin(h *host) string { return h.name + "_" + ref.GroupName(h.origin) }
 
-func withStateName(h host) string {
+func withStateName(h *host) string {
 	if h.state.Name == "" {
 		return h.name
 	}
@@ -141,9 +140,9 @@ func withStateName(h host) string {
 }
 
 // withHash is for addresses such as web["a-b"] and web["a_b"], which are the same once made safe.
-func withHash(h host) string { return fmt.Sprintf("%s_%.3x", h.name, sha256.Sum256([]byte(h.origin))) }
+func withHash(h *host) string { return fmt.Sprintf("%s_%.3x", h.name, sha256.Sum256([]byte(h.origin))) }
 
-func renameAll(hosts []host, clashes [][]int, rename func(host) string) {
+func renameAll(hosts []*host, clashes [][]int, rename func(*host) string) {
 	for _, i := range slices.Concat(clashes...) {
 		hosts[i].name = rename(hosts[i])
 	}
@@ -151,22 +150,22 @@ func renameAll(hosts []host, clashes [][]int, rename func(host) string) {
 
 // findClashes returns the indexes of the machines whose name another machine or a group has, or that Ansible gives a
 // meaning. There is one list for each such name.
-func findClashes(hosts []host, groups map[string]ansible.Group) (clashes [][]int) {
+func findClashes(hosts []*host, groups map[string]ansible.Group) (clashes [][]int) {
 	byName := make(map[string][]int, len(hosts))
-	for i := range hosts {
-		if hosts[i].distinct {
-			byName[hosts[i].name] = append(byName[hosts[i].name], i)
+	for i, h := range hosts {
+		if h.distinct {
+			byName[h.name] = append(byName[h.name], i)
 		}
 	}
 
-	for i := range hosts {
-		name := hosts[i].name
+	for i, h := range hosts {
+		name := h.name
 		sharing := byName[name]
 		if len(sharing) == 0 || sharing[0] != i {
 			continue
 		}
 
-		isOther := func(other int) bool { return !isSameMachine(hosts[i], hosts[other]) }
+		isOther := func(other int) bool { return !isSameMachine(h, hosts[other]) }
 		if isTaken(name, groups) || slices.ContainsFunc(sharing[1:], isOther) {
 			clashes = append(clashes, sharing)
 		}
@@ -176,15 +175,15 @@ func findClashes(hosts []host, groups map[string]ansible.Group) (clashes [][]int
 
 // isSameMachine is true for one machine that two states hold alike. IDs alone are not enough: Proxmox's repeat from
 // one cluster to the next.
-func isSameMachine(a, b host) bool {
+func isSameMachine(a, b *host) bool {
 	same := func(variable string) bool { return bytes.Equal(a.vars[variable], b.vars[variable]) }
 	return a.state != b.state && same(commonVariables[hostrule.ID]) && same(varAddress)
 }
 
 // mergeBy returns a new list, with one host for each key.
-func mergeBy[K comparable](hosts []host, keyOf func(host) K) ([]host, error) {
+func mergeBy[K comparable](hosts []*host, keyOf func(*host) K) ([]*host, error) {
 	firsts := make(map[K]int, len(hosts))
-	merged := make([]host, 0, len(hosts))
+	merged := make([]*host, 0, len(hosts))
 	for _, h := range hosts {
 		at, seen := firsts[keyOf(h)]
 		if !seen {
@@ -204,7 +203,7 @@ func mergeBy[K comparable](hosts []host, keyOf func(host) K) ([]host, error) {
 
 // mergeHosts joins two definitions of one host. The second may say more, but nothing else. Only where two rules took
 // the very same thing does the later one's `set` and `jump` win, so that a general rule can have exceptions.
-func mergeHosts(first, second host) (host, error) {
+func mergeHosts(first, second *host) (*host, error) {
 	variable := firstConflict(first.wholeVars(), second.wholeVars(), varResource, varState)
 	if first.origin != second.origin || first.state != second.state {
 		for _, name := range slices.Sorted(maps.Keys(first.constants)) {
@@ -218,12 +217,12 @@ func mergeHosts(first, second host) (host, error) {
 		variable = hostrule.HostKey
 	}
 	if variable != "" {
-		return first, fault.Hint(
+		return nil, fault.Hint(
 			fmt.Errorf("host %q is defined differently by %s and by %s: %s differs", first.name, first, second, variable),
 			"give the hosts different names, or read one of the two")
 	}
 
-	merged := first
+	merged := new(*first)
 	merged.noAddress = cmp.Or(first.noAddress, second.noAddress)
 	merged.attributes = cmp.Or(first.attributes, second.attributes)
 	merged.identity = cmp.Or(first.identity, second.identity)

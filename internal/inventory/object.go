@@ -59,8 +59,8 @@ func newObjectReader(plan Plan, rule *hostrule.Rule, source hostSource) objectRe
 }
 
 // read returns an entry's host, still without its address.
-func (r objectReader) read(e entry, fields estate.Fields) (host, error) {
-	h := host{name: e.name, origin: e.origin, vars: ansible.Vars{}, state: r.source.state, way: wayOf(r.rule)}
+func (r objectReader) read(e entry, fields estate.Fields) (*host, error) {
+	h := &host{name: e.name, origin: e.origin, vars: ansible.Vars{}, state: r.source.state, way: wayOf(r.rule)}
 	switch e.value.(type) {
 	case nil:
 		return h, nil
@@ -79,7 +79,7 @@ func (r objectReader) read(e entry, fields estate.Fields) (host, error) {
 }
 
 // readObject returns h with its name, groups and variables.
-func (r objectReader) readObject(h host, e entry, object estate.Fields) (host, error) {
+func (r objectReader) readObject(h *host, e entry, object estate.Fields) (*host, error) {
 	searched := searchedInObject(object)
 	r.lookups.noteRule(r.rule, searched)
 	_, via := h.wanted()
@@ -138,7 +138,7 @@ func (h *host) setObjectVars(object estate.Fields) error {
 }
 
 // address returns an entry's address as written, which may be blank.
-func (r objectReader) address(h host, e entry, object estate.Fields) (string, error) {
+func (r objectReader) address(h *host, e entry, object estate.Fields) (string, error) {
 	if _, isObject := e.value.(map[string]any); !isObject {
 		text, _ := e.value.(string)
 		return strings.TrimSpace(text), nil
@@ -152,7 +152,7 @@ func (r objectReader) address(h host, e entry, object estate.Fields) (string, er
 	return address, err
 }
 
-func (r objectReader) chooseAddress(h host, object estate.Fields) (string, error) {
+func (r objectReader) chooseAddress(h *host, object estate.Fields) (string, error) {
 	if paths := r.rule.Fields[hostrule.Address]; paths != nil {
 		return cmp.Or(namedAddress(object.Texts(paths...)), object.Text(paths...)), nil
 	}

@@ -17,7 +17,7 @@ import (
 
 // commonValues evaluates a path that starts with a field which every provider has, such as tags or zone. It returns
 // secrets too, and then their marks.
-func commonValues(h host, path jsonvalue.Path, use pathUse, lookups pathLookups) ([]any, *estate.Marks) {
+func commonValues(h *host, path jsonvalue.Path, use pathUse, lookups pathLookups) ([]any, *estate.Marks) {
 	fieldsOf := func(raw json.RawMessage) estate.Fields {
 		value, _ := jsonvalue.Decode(raw)
 		return estate.NewFields(map[string]any{path[0].Key: value}, nil)
@@ -41,7 +41,7 @@ func commonValues(h host, path jsonvalue.Path, use pathUse, lookups pathLookups)
 }
 
 // hasOtherTags is true for the path tags on a machine that has a list of them beside its map of labels, as Google's do.
-func (h host) hasOtherTags(path jsonvalue.Path) bool {
+func (h *host) hasOtherTags(path jsonvalue.Path) bool {
 	hasTagMap := bytes.HasPrefix(h.vars[commonVariables[hostrule.Tags]], []byte("{"))
 	return path[0].Key == hostrule.Tags && h.hasTagList && hasTagMap
 }

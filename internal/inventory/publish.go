@@ -20,7 +20,7 @@ const (
 )
 
 // newInventory puts the hosts in their groups.
-func newInventory(hosts []host, defined map[string]ansible.Group) ansible.Inventory {
+func newInventory(hosts []*host, defined map[string]ansible.Group) ansible.Inventory {
 	inventory := ansible.Inventory{
 		Hosts:     make(map[string]ansible.Vars, len(hosts)),
 		Groups:    make(map[string]*ansible.Group, len(defined)),
@@ -28,8 +28,8 @@ func newInventory(hosts []host, defined map[string]ansible.Group) ansible.Invent
 	}
 
 	sizes := map[string]int{}
-	for i := range hosts {
-		for _, name := range hosts[i].groups {
+	for _, h := range hosts {
+		for _, name := range h.groups {
 			sizes[name]++
 		}
 	}
@@ -53,7 +53,7 @@ func newInventory(hosts []host, defined map[string]ansible.Group) ansible.Invent
 }
 
 // withConstants returns the host's variables with its rule's `set` over them. Those that are templates go apart.
-func (h host) withConstants() (vars, templates ansible.Vars) {
+func (h *host) withConstants() (vars, templates ansible.Vars) {
 	if len(h.constants) == 0 {
 		return h.vars, nil
 	}
@@ -75,7 +75,7 @@ func (h host) withConstants() (vars, templates ansible.Vars) {
 }
 
 // publish adds the account of where each host is from, and of what was left out.
-func publish(in Input, found findings, hosts []host, inventory ansible.Inventory, withheld []*estate.Value) Result {
+func publish(in Input, found findings, hosts []*host, inventory ansible.Inventory, withheld []*estate.Value) Result {
 	result := Result{
 		Inventory:  inventory,
 		Origins:    make([]Origin, len(hosts)),
@@ -86,8 +86,8 @@ func publish(in Input, found findings, hosts []host, inventory ansible.Inventory
 	}
 	byName := func(a, b ansible.Rename) int { return strings.Compare(a.Output, b.Output) }
 	result.RenamedVariables = slices.Compact(slices.SortedFunc(slices.Values(found.renamed), byName))
-	for i := range hosts {
-		result.Origins[i] = Origin{hosts[i].name, hosts[i].origin, hosts[i].state, hosts[i].identity, hosts[i].notes}
+	for i, h := range hosts {
+		result.Origins[i] = Origin{h.name, h.origin, h.state, h.identity, h.notes}
 	}
 	if len(hosts) == 0 && in.Plan.UsesDefaults {
 		result.AddressLike = addressLike(in)

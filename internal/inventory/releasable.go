@@ -9,7 +9,7 @@ import (
 
 // releasable yields each value that `release` may name: the outputs, and every variable. A search ends once each name
 // is found, so the many that are public come last.
-func releasable(in Input, groups []groupDefinition, hosts []host) iter.Seq[*estate.Value] {
+func releasable(in Input, groups []groupDefinition, hosts []*host) iter.Seq[*estate.Value] {
 	return func(yield func(*estate.Value) bool) {
 		for _, value := range append(in.Selection.All(), ruleVariables(in)...) {
 			if !yield(value) {
@@ -51,15 +51,14 @@ func publicOnes(owner groupDefinition) (values []*estate.Value) {
 }
 
 // owners yields all that have variables, each host as a group would be defined.
-func owners(groups []groupDefinition, hosts []host) iter.Seq[groupDefinition] {
+func owners(groups []groupDefinition, hosts []*host) iter.Seq[groupDefinition] {
 	return func(yield func(groupDefinition) bool) {
 		for _, group := range groups {
 			if !yield(group) {
 				return
 			}
 		}
-		for i := range hosts {
-			h := &hosts[i]
+		for _, h := range hosts {
 			if !yield(groupDefinition{name: h.name, state: h.state, vars: h.vars, secrets: h.secrets}) {
 				return
 			}

@@ -65,9 +65,8 @@ func (s secretVariables) release(
 }
 
 // releaseOnHosts gives each host the secrets that it may have.
-func releaseOnHosts(gate secrets.Gate, hosts []host) (withheld []*estate.Value, err error) {
-	for i := range hosts {
-		h := &hosts[i]
+func releaseOnHosts(gate secrets.Gate, hosts []*host) (withheld []*estate.Value, err error) {
+	for _, h := range hosts {
 		var kept []*estate.Value
 		h.vars, kept = h.secrets.release(gate, h.state, h.name, h.vars)
 

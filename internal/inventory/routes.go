@@ -45,7 +45,7 @@ func (w way) differsFrom(other way) string {
 }
 
 // wanted returns the host's jump host, or else its tunnel. So with both, the tunnel leads to the jump host alone.
-func (h host) wanted() (jump string, via estate.Via) {
+func (h *host) wanted() (jump string, via estate.Via) {
 	w := way{&h.state.Jump, &h.state.Via}.then(h.way)
 	if w.jump != nil && *w.jump != "" && *w.jump != cmp.Or(h.ownName, h.name) && *w.jump != h.origin {
 		return *w.jump, estate.Via{}
@@ -54,7 +54,7 @@ func (h host) wanted() (jump string, via estate.Via) {
 }
 
 // preference is the kind of address for a host whose rule does not say.
-func (p Plan) preference(h host) string {
+func (p Plan) preference(h *host) string {
 	if jump, via := h.wanted(); p.Prefer == "" && jump+via.Type != "" {
 		return "private"
 	}
@@ -112,17 +112,17 @@ func (h *host) readAccess(attributes estate.Fields, fields hostrule.Fields) (err
 }
 
 // findRoutes returns nil for the usual inventory, in which no host needs one.
-func findRoutes(in Input, inventory ansible.Inventory, hosts []host) (reach.Routes, error) {
+func findRoutes(in Input, inventory ansible.Inventory, hosts []*host) (reach.Routes, error) {
 	if in.Plan.KeysByMachine {
 		noteKeysByAddress(in.Notes, hosts)
 	}
-	if !slices.ContainsFunc(hosts, func(h host) bool { return h.toReach(in.Plan).NeedsRoute() }) {
+	if !slices.ContainsFunc(hosts, func(h *host) bool { return h.toReach(in.Plan).NeedsRoute() }) {
 		return nil, nil
 	}
 
 	described := make([]reach.Host, len(hosts))
-	for i := range hosts {
-		described[i] = hosts[i].toReach(in.Plan)
+	for i, h := range hosts {
+		described[i] = h.toReach(in.Plan)
 	}
 	return reach.Find(inventory, described)
 }
@@ -149,10 +149,10 @@ func (h *host) toReach(plan Plan) reach.Host {
 	return described
 }
 
-func noteKeysByAddress(notes note.Sink, hosts []host) {
+func noteKeysByAddress(notes note.Sink, hosts []*host) {
 	anyHasIdentity := false
-	for i := range hosts {
-		switch h := &hosts[i]; {
+	for _, h := range hosts {
+		switch {
 		case h.hostKey != "":
 			anyHasIdentity = true
 		case h.identity.Text == "":

@@ -66,7 +66,7 @@ func isNameless(instance declaringInstance) bool {
 }
 
 // newSnapshot comes before secrets are released, and before jump hosts add variables that are not the host's own.
-func newSnapshot(hosts []host, groups map[string]ansible.Group, machines map[*estate.State]machineIndex) Snapshot {
+func newSnapshot(hosts []*host, groups map[string]ansible.Group, machines map[*estate.State]machineIndex) Snapshot {
 	parents := map[string][]string{}
 	for name, group := range groups {
 		for _, child := range group.Children {
@@ -75,8 +75,7 @@ func newSnapshot(hosts []host, groups map[string]ansible.Group, machines map[*es
 	}
 
 	snapshot, stateGroups := Snapshot{}, map[*estate.State]string{}
-	for i := range hosts {
-		h := &hosts[i]
+	for _, h := range hosts {
 		if stateGroups[h.state] == "" {
 			stateGroups[h.state] = stateGroup(h.state)
 		}

@@ -25,10 +25,9 @@ var addresslessConnections = []string{
 }
 
 // markUnreachable gives each host that lacks an address one that leads nowhere, and warns of them.
-func markUnreachable(notes note.Sink, hosts []host) {
+func markUnreachable(notes note.Sink, hosts []*host) {
 	byReason := map[string][]string{}
-	for i := range hosts {
-		h := &hosts[i]
+	for _, h := range hosts {
 		if h.noAddress == "" || !h.needsAddress() {
 			continue
 		}
@@ -50,7 +49,7 @@ func markUnreachable(notes note.Sink, hosts []host) {
 	}
 }
 
-func (h host) needsAddress() bool {
+func (h *host) needsAddress() bool {
 	own := func(variable string) string {
 		if value := h.constant(variable); value != nil {
 			return jsonvalue.Text(value)

@@ -69,7 +69,7 @@ func (t *testedHost) find(c condition, lookups pathLookups) []string {
 		return texts
 	}
 
-	found, marks := commonValues(*t.host, c.Path, *c.use, lookups)
+	found, marks := commonValues(t.host, c.Path, *c.use, lookups)
 	if len(found) == 0 || t.host.hasOtherTags(c.Path) {
 		own, ownMarks := t.searched.find(c.Path, *c.use, lookups)
 		found, marks = append(found, own...), cmp.Or(marks, ownMarks)
