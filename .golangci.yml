@@ -11,7 +11,7 @@ linters:
     depguard:
       rules:
         base:
-          files: ["**/internal/{fault,environ,jsonvalue,fileio,deadline,version,note}/**", "!$test"]
+          files: ["**/internal/{fault,environ,jsonvalue,fileio,deadline,version,note,workers}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/tfout/tfout/internal/fault
@@ -45,6 +45,7 @@ linters:
             - github.com/tfout/tfout/internal/fileio
             - github.com/tfout/tfout/internal/deadline
             - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/internal/workers
             - github.com/tfout/tfout/internal/ref
             - github.com/tfout/tfout/internal/settings
           deny:
@@ -59,6 +60,7 @@ linters:
             - github.com/tfout/tfout/internal/fileio
             - github.com/tfout/tfout/internal/deadline
             - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/internal/workers
             - github.com/tfout/tfout/internal/ref
             - github.com/tfout/tfout/outputs
           deny:
@@ -73,6 +75,7 @@ linters:
             - github.com/tfout/tfout/internal/fileio
             - github.com/tfout/tfout/internal/deadline
             - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/internal/workers
             - github.com/tfout/tfout/internal/ref
             - github.com/tfout/tfout/internal/settings
             - github.com/tfout/tfout/backends
@@ -112,6 +115,7 @@ linters:
             - github.com/tfout/tfout/internal/fileio
             - github.com/tfout/tfout/internal/deadline
             - github.com/tfout/tfout/internal/version
+            - github.com/tfout/tfout/internal/workers
             - github.com/tfout/tfout/internal/ref
             - github.com/tfout/tfout/backends$
             - github.com/tfout/tfout/outputs

@@ -115,24 +115,3 @@ func (k *machineKeeper) cutDown(b *batch) {
 		b.kept[i], b.err = keptMachine{instance, waiting.needs, waiting.Tainted}, cmp.Or(b.err, err)
 	}
 }
-
-// leastPerWorker is how many machines are worth a core of their own.
-const leastPerWorker = 1000
-
-// workersFor says among how many workers to share a number of machines.
-func workersFor(machines int) int { return min(machines/leastPerWorker+1, maxWorkers) }
-
-// inParallel does each of count parts of a job on a worker of its own.
-func inParallel(count int, do func(part int) error) error {
-	failures := make([]error, count)
-	var workers sync.WaitGroup
-	for part := range count {
-		workers.Go(func() {
-			defer fault.Recover(&failures[part])
-			failures[part] = do(part)
-		})
-	}
-
-	workers.Wait()
-	return cmp.Or(failures...)
-}

@@ -6,19 +6,20 @@ import (
 
 	"github.com/tfout/tfout/internal/config/hostrule"
 	"github.com/tfout/tfout/internal/estate"
+	"github.com/tfout/tfout/internal/workers"
 )
 
 // This file applies the rules to each machine.
+
+// leastMachinesPerCore is how many are worth a core of their own.
+const leastMachinesPerCore = 500
 
 // fromMachines gives a host for each of a state's machines, and each rule that takes it.
 func fromMachines(
 	plan Plan, state *estate.State, resources resources, joins *joinIndex, replacing map[*hostrule.Rule]bool,
 ) (findings, error) {
 	kept := resources.machines
-	found := make([]findings, workersFor(len(kept)))
-
-	err := inParallel(len(found), func(part int) error {
-		start, end := part*len(kept)/len(found), (part+1)*len(kept)/len(found)
+	found, err := workers.Gather(len(kept), leastMachinesPerCore, func(start, end int) (findings, error) {
 		taker := machineTaker{
 			plan: plan, state: state, decoder: resources.decoder, joins: joins, replacing: replacing,
 			lookups: pathLookups{}, outcomes: map[*machineRule]*ruleOutcome{},
@@ -26,13 +27,12 @@ func fromMachines(
 
 		for i := start; i < end; i++ {
 			if err := taker.take(kept[i]); err != nil {
-				return err
+				return findings{}, err
 			}
 			// The JSON is no longer needed, and is a good part of the memory.
 			kept[i].Attributes = nil
 		}
-		found[part] = taker.finish()
-		return nil
+		return taker.finish(), nil
 	})
 	return combine(found...), err
 }

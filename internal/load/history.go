@@ -8,6 +8,7 @@ import (
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
+	"github.com/tfout/tfout/internal/workers"
 )
 
 // readHistory returns a row that has the state's versions, and nothing else.
@@ -30,7 +31,7 @@ func (r *reader) readHistory(ctx context.Context, from target) *estate.State {
 		return from.failed(err)
 	}
 
-	inParallel(len(history), func(i int) {
+	workers.Each(len(history), maxConcurrentReads, func(i int) {
 		defer fault.Recover(&history[i].Err)
 		serial, err := r.serialOf(ctx, from, history[i].Version)
 		if history[i].Err = err; err == nil {

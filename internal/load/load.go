@@ -20,6 +20,7 @@ import (
 	"github.com/tfout/tfout/internal/note"
 	"github.com/tfout/tfout/internal/terraform/encryption"
 	"github.com/tfout/tfout/internal/terraform/terragrunt"
+	"github.com/tfout/tfout/internal/workers"
 )
 
 const maxConcurrentReads = 64
@@ -156,10 +157,13 @@ func (l Loader) expandFor(ctx context.Context, spec Spec, purpose Purpose) (matc
 	return matches, nil
 }
 
+// leastFoldersPerCore is how many are worth a core of their own.
+const leastFoldersPerCore = 25
+
 // findEach takes Terragrunt's units one at a time, since they share their files and the results of their commands.
 func (l Loader) findEach(ctx context.Context, specs []Spec) []target {
 	targets := make([]target, len(specs))
-	onEachCore(len(specs), func(start, end int) {
+	workers.OnEachCore(len(specs), leastFoldersPerCore, func(start, end int) {
 		own := l
 		own.units = new(terragrunt.Run)
 		for i := start; i < end; i++ {
@@ -194,7 +198,7 @@ func (l Loader) readAll(ctx context.Context, request Request, targets []target, 
 	l.progress.Found.Store(int64(len(targets)))
 
 	read := slices.Clone(targets)
-	inParallel(len(targets), func(i int) {
+	workers.Each(len(targets), maxConcurrentReads, func(i int) {
 		defer l.progress.Done.Add(1)
 		found := targets[i]
 		if found.err != nil {

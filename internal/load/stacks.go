@@ -14,6 +14,7 @@ import (
 	"github.com/tfout/tfout/internal/terraform/hcleval"
 	"github.com/tfout/tfout/internal/terraform/variant"
 	"github.com/tfout/tfout/internal/terraform/workdir"
+	"github.com/tfout/tfout/internal/workers"
 )
 
 // This file gives a survey a row for each file that a folder is initialised with, and none for a module.
@@ -53,7 +54,7 @@ func (l Loader) expandStacks(ctx context.Context, source Spec, root string, matc
 
 func findVariants(ctx context.Context, query workdir.Query, root string, dirs []string) map[string][]variant.Variant {
 	found := make([][]variant.Variant, len(dirs))
-	onEachCore(len(dirs), func(start, end int) {
+	workers.OnEachCore(len(dirs), leastFoldersPerCore, func(start, end int) {
 		finder := variant.NewFinder(query, root, dirs)
 		for i := start; i < end && ctx.Err() == nil; i++ {
 			found[i] = finder.Find(dirs[i])

@@ -8,6 +8,7 @@ import (
 	"github.com/tfout/tfout/backends"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/ref"
+	"github.com/tfout/tfout/internal/workers"
 )
 
 // This file gives a survey a row for each workspace of a folder.
@@ -20,7 +21,7 @@ func (l Loader) withWorkspaces(ctx context.Context, request Request, targets []t
 	defer cancel()
 
 	names := make([][]string, len(targets))
-	inParallel(len(targets), func(i int) {
+	workers.Each(len(targets), maxConcurrentReads, func(i int) {
 		found := targets[i]
 		if found.err != nil || found.spec.stack == nil {
 			return
