@@ -27,7 +27,7 @@ func TestBenchTerragrunt(t *testing.T) {
 
 		for i := range units {
 			b.write(fmt.Sprintf("live/prod/u%d/terragrunt.hcl", i), `include { path = find_in_parent_folders("root.hcl") }`)
-			s.put(fmt.Sprintf("%s/prod/u%d", prefix, i), benchState(10, 0))
+			s.put(fmt.Sprintf("%s/prod/u%d", prefix, i), testkit.LargeState(10, 0))
 		}
 		equal(t, len(b.values("live/prod/*")), units)
 		return b
@@ -57,7 +57,7 @@ func TestBenchDistantStates(t *testing.T) {
 	role := []string{"--backend-config", "role_arn=arn:aws:iam::123456789012:role/reader"}
 	var sources []string
 	for i := range 100 {
-		s3.put(strconv.Itoa(i), benchState(50, 30))
+		s3.put(strconv.Itoa(i), testkit.LargeState(50, 30))
 		sources = append(sources, fmt.Sprintf("s%d=s3://%s/%[1]d", i, s3.name))
 	}
 	equal(t, len(b.values(append(role, sources...)...)), 100)

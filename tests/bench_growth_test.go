@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/tfout/tfout/internal/testkit"
 )
 
 // axis is one way in which a job can grow.
@@ -61,10 +63,10 @@ func (a axis) measure(t *testing.T, size int) cost {
 
 var axes = []axis{
 	{"Outputs", 10_000, func(b *box, size int) (string, string) {
-		return "vars " + b.write("s", benchState(size, 0)), fmt.Sprintf("output_%06d", size-1)
+		return "vars " + b.write("s", testkit.LargeState(size, 0)), fmt.Sprintf("output_%06d", size-1)
 	}},
 	{"Outputs, for a shell", 1000, func(b *box, size int) (string, string) {
-		return "env --format dotenv " + b.write("s", benchState(size, 0)), fmt.Sprintf("_%06d", size-1)
+		return "env --format dotenv " + b.write("s", testkit.LargeState(size, 0)), fmt.Sprintf("_%06d", size-1)
 	}},
 	{"A list, as YAML", 30_000, longList("yaml")},
 	{"A list, as tfvars", 30_000, longList("tfvars")},

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tfout/tfout/internal/testkit"
 )
 
 // TestBenchPlays holds a play that uses tfout, and one that only has it installed, to the time of a play without it.
@@ -14,7 +16,7 @@ func TestBenchPlays(t *testing.T) {
 	for version := range strings.FieldsSeq(oldestAndNewest) {
 		newProject := func() *box {
 			b := newBox(t).withAnsible(version)
-			b.write("terraform.tfstate", benchState(50, 30))
+			b.write("terraform.tfstate", testkit.LargeState(50, 30))
 			b.write("hosts.ini", "[web]\nh[1:50] ansible_connection=local\n")
 			return b
 		}

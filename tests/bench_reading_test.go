@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tfout/tfout/internal/testkit"
 )
 
 const lastAttribute = "aws_instance.node_29999.private_ip"
@@ -52,7 +54,7 @@ func TestBenchLargeStates(t *testing.T) {
 
 // TestBenchOutputs reads only the outputs, from a small file and from a store.
 func TestBenchOutputs(t *testing.T) {
-	tofu, s3, small := tool(t, "terraform/bin/tofu"), s3Store(t), benchState(50, 30)
+	tofu, s3, small := tool(t, "terraform/bin/tofu"), s3Store(t), testkit.LargeState(50, 30)
 	table := newTable(t, "Work", "tfout", "`tofu output`", "As fast")
 	row := func(work string, b *box, rounds int, goal float64) {
 		equal(t, b.values(), valuesOf(b.run(tofu, "output", "-json").ok().stdout))
@@ -85,8 +87,8 @@ func TestBenchAgainstLastRelease(t *testing.T) {
 	b := newBox(t).withS3(s3.address)
 	b.run(earlier, "--version").ok().has("0.2.0")
 
-	b.write("small", benchState(50, 30))
-	b.write("outputs", benchState(100_000, 0))
+	b.write("small", testkit.LargeState(50, 30))
+	b.write("outputs", testkit.LargeState(100_000, 0))
 	b.write("indented", largeStates()[0].state)
 	b.write("compact", largeStates()[1].state)
 	b.write("shown", asShown(largeStates()[1].state))
