@@ -1,12 +1,11 @@
 package ansible
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/jsonvalue"
@@ -33,12 +32,17 @@ type Group struct {
 
 // JSON returns what an inventory script prints for --list. It has _meta.hostvars, so Ansible makes no other call.
 // Strings are marked as by Vars.JSON. A name cannot be marked, so one that looks like a template is an error.
-func (i Inventory) JSON() ([]byte, error) { return i.render(Vars.appendMarked) }
+func (i Inventory) JSON() ([]byte, error) { return joined(i.JSONPieces()) }
+
+// JSONPieces is JSON in pieces, which fit into memory that is free already. One large text would not.
+func (i Inventory) JSONPieces() ([][]byte, error) { return i.render(Vars.appendMarked) }
+
+func joined(pieces [][]byte, err error) ([]byte, error) { return bytes.Join(pieces, nil), err }
 
 // UnmarkedJSON is JSON for a plugin, which marks the variables' keys and strings itself.
 func (i Inventory) UnmarkedJSON() ([]byte, error) {
 	i.Templates, i.GroupTemplates = nil, nil
-	return i.render(Vars.appendUnmarked)
+	return joined(i.render(Vars.appendUnmarked))
 }
 
 // HostJSON returns what an inventory script prints for --host.
@@ -116,81 +120,4 @@ func (i Inventory) CheckNames() error {
 		}
 	}
 	return nil
-}
-
-func (i Inventory) render(appendVars func(Vars, []byte) ([]byte, error)) ([]byte, error) {
-	// In a large inventory, sorting the groups' hosts takes about as long as writing the variables.
-	var groups []byte
-	var namesErr, groupsErr error
-	var side sync.WaitGroup
-	side.Go(func() {
-		namesErr = i.CheckNames()
-		groups, groupsErr = i.renderGroups(appendVars)
-	})
-
-	text, hostsErr := i.renderHosts(appendVars)
-	side.Wait()
-	if err := cmp.Or(namesErr, hostsErr, groupsErr); err != nil {
-		return nil, err
-	}
-	return escapeLineBreaks(append(append(text, groups...), '}')), nil
-}
-
-// renderHosts leaves the outermost object open.
-func (i Inventory) renderHosts(appendVars func(Vars, []byte) ([]byte, error)) (text []byte, err error) {
-	const usualHostSize = 384
-	text = append(make([]byte, 0, usualHostSize*len(i.Hosts)), `{"_meta":{"hostvars":{`...)
-	names := slices.AppendSeq(make([]string, 0, len(i.Hosts)), maps.Keys(i.Hosts))
-	slices.Sort(names)
-
-	for at, name := range names {
-		if at > 0 {
-			text = append(text, ',')
-		}
-		text, err = appendVars(i.Hosts[name], append(jsonvalue.AppendQuoted(text, name), ':'))
-		if err != nil {
-			return nil, fmt.Errorf("host %s: %w", name, err)
-		}
-		text = withTemplates(text, i.Templates[name])
-	}
-	return append(text, "}}"...), nil
-}
-
-func (i Inventory) renderGroups(appendVars func(Vars, []byte) ([]byte, error)) (text []byte, err error) {
-	for _, name := range slices.Sorted(maps.Keys(i.Groups)) {
-		group := i.Groups[name]
-		// "hosts" is always there: Ansible takes a group without any of these keys for a host.
-		text = appendNames(fmt.Appendf(text, `,%s:{"hosts":`, jsonvalue.Quote(name)), group.Hosts)
-		if len(group.Children) > 0 {
-			text = appendNames(append(text, `,"children":`...), group.Children)
-		}
-
-		if len(group.Vars)+len(i.GroupTemplates[name]) > 0 || name == "all" {
-			text, err = appendVars(group.Vars, append(text, `,"vars":`...))
-			if err != nil {
-				return nil, err
-			}
-			text = withTemplates(text, i.GroupTemplates[name])
-		}
-		text = append(text, '}')
-	}
-	return text, nil
-}
-
-func appendNames(text []byte, names []string) []byte {
-	size := len("[]")
-	for _, name := range names {
-		size += len(name) + len(`"",`)
-	}
-	text = append(slices.Grow(text, size), '[')
-
-	names = slices.Clone(names)
-	slices.Sort(names)
-	for at, name := range slices.Compact(names) {
-		if at > 0 {
-			text = append(text, ',')
-		}
-		text = jsonvalue.AppendQuoted(text, name)
-	}
-	return append(text, ']')
 }

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -89,8 +87,9 @@ hosts come from ansible_host resources, or else from the known machine types.
 			built.Inventory = built.WithOwnOutputs(built.ID())
 		}
 
+		collectBeforeRendering(built)
 		// Rendered in every mode, so that each refuses a value that Ansible would misread.
-		data, err := renderInventory(built, c, chosen.name)
+		pieces, err := renderInventory(built, c, chosen.name)
 		switch {
 		case err != nil:
 			return err
@@ -105,15 +104,15 @@ hosts come from ansible_host resources, or else from the known machine types.
 		case built.Empty != nil:
 			return built.Empty
 		case oneHost:
-			data, err = renderHost(built, *host)
+			pieces, err = renderHost(built, *host)
 		}
 		if err == nil && chosen.name == "json" {
-			data, err = layOutJSON(data, out)
+			pieces, err = layOutJSON(pieces, out)
 		}
 		if err != nil {
 			return err
 		}
-		return r.emitInventory(data, built, c, out)
+		return r.emitInventory(pieces, built, c, out)
 	}
 	return command
 }
@@ -134,30 +133,25 @@ func writeBaseline(ctx context.Context, a app.App, c config.Config, out *destina
 	return out.write(text, c, states)
 }
 
-func renderInventory(built app.Inventory, c config.Config, formatName string) ([]byte, error) {
-	// The text needs one large block, which the gaps that building has left cannot give. Returning those to the system
-	// first lowers the peak by a seventh.
-	const manyHosts = 10_000
-	if len(built.Inventory.Hosts) > manyHosts {
-		debug.FreeOSMemory()
-	}
-
+func renderInventory(built app.Inventory, c config.Config, formatName string) (pieces [][]byte, err error) {
 	switch {
 	case formatName == "yaml":
-		return format.InventoryYAML(built.Inventory)
+		return asOnePiece(format.InventoryYAML(built.Inventory))
 	case formatName == "ssh-config":
-		return built.SSHConfig()
+		return asOnePiece(built.SSHConfig())
 	case c.NeedsPlugin != nil:
-		return built.Inventory.UnmarkedJSON()
+		return asOnePiece(built.Inventory.UnmarkedJSON())
 	}
-	return built.Inventory.JSON()
+	return built.Inventory.JSONPieces()
 }
 
-func renderHost(built app.Inventory, name string) ([]byte, error) {
+func asOnePiece(text []byte, err error) ([][]byte, error) { return [][]byte{text}, err }
+
+func renderHost(built app.Inventory, name string) (pieces [][]byte, err error) {
 	if err := checkHasHost(built, name); err != nil {
 		return nil, err
 	}
-	return built.Inventory.HostJSON(name)
+	return asOnePiece(built.Inventory.HostJSON(name))
 }
 
 func checkHasHost(built app.Inventory, name string) error {
@@ -168,16 +162,16 @@ func checkHasHost(built app.Inventory, name string) error {
 		fault.Suggest(name, slices.Collect(maps.Keys(built.Inventory.Hosts))))
 }
 
-func layOutJSON(compact []byte, out *destination) ([]byte, error) {
+func layOutJSON(compact [][]byte, out *destination) (pieces [][]byte, err error) {
 	if out.isStdout() && isTerminal(os.Stdout) {
-		return jsonvalue.Indent(compact)
+		return asOnePiece(jsonvalue.Indent(slices.Concat(compact...)))
 	}
-	return append(compact, '\n'), nil
+	return append(compact, []byte("\n")), nil
 }
 
 // emitInventory gives advice only when a person or a log is there, since Ansible shows a script's stderr as an error.
-func (r *reader) emitInventory(data []byte, built app.Inventory, c config.Config, out *destination) error {
-	if err := out.write(data, c, built.States); err != nil {
+func (r *reader) emitInventory(pieces [][]byte, built app.Inventory, c config.Config, out *destination) error {
+	if err := out.writePieces(pieces, c, built.States); err != nil {
 		return err
 	}
 
@@ -226,14 +220,4 @@ func (r *reader) takeConfigFile(sources []string) (left []string) {
 	}
 	_ = r.command.Flags().Set("config", sources[0])
 	return nil
-}
-
-// tuneGarbageCollection puts the first collection off, which saves a small inventory a fifth of its time. A large one
-// makes much garbage, and collecting that sooner from then on lowers its peak.
-func tuneGarbageCollection() {
-	const atFirst, afterwards = 300, 75
-	debug.SetGCPercent(atFirst)
-
-	// Nothing refers to the array, so the first collection runs its cleanup.
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, afterwards)
 }

@@ -60,6 +60,20 @@ func (d *destination) write(data []byte, c config.Config, sources []*estate.Stat
 	return nil
 }
 
+// writePieces is write for a text in pieces, which standard output takes as they are.
+func (d *destination) writePieces(pieces [][]byte, c config.Config, sources []*estate.State) error {
+	if !d.isStdout() {
+		return d.write(slices.Concat(pieces...), c, sources)
+	}
+
+	for _, piece := range pieces {
+		if err := emit(piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d *destination) notTfvars(content string) error {
 	return fault.Hint(fault.Usage("Terraform reads %s as HCL, and this would be %s", d.path, content),
 		"use `tfout vars --format tfvars`, or `tfout vars --plain` with a name that ends in .tfvars.json")
