@@ -190,12 +190,13 @@ func checkCycles(groups map[string]ansible.Group) error {
 // checkNamesakes refuses a host with a group's name, unless that group is the host alone. Ansible takes the name for
 // the host, so a play meant for the group would run on the wrong machines.
 func checkNamesakes(inventory ansible.Inventory, hosts []*host) error {
-	for _, h := range hosts {
-		if inventory.Groups[h.name] == nil && h.name != groupUngrouped {
+	for _, name := range append(slices.Sorted(maps.Keys(inventory.Groups)), groupUngrouped) {
+		if _, isHost := inventory.Hosts[name]; !isHost {
 			continue
 		}
 
-		if members := inventory.Members(h.name); len(members) != 1 || !members[h.name] {
+		if members := inventory.Members(name); len(members) != 1 || !members[name] {
+			h := hosts[slices.IndexFunc(hosts, func(h *host) bool { return h.name == name })]
 			return fault.Hint(
 				fmt.Errorf("host %q, from %s, has the name of a group, so `hosts: %[1]s` would select it and "+
 					"not the group", h.name, h),

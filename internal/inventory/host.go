@@ -42,18 +42,18 @@ type host struct {
 	state  *estate.State
 	// rule is the first that took it.
 	rule *hostrule.Rule
-	// isNamedByReference and referenceGroups say what a move would change.
-	isNamedByReference bool
+	// referenceGroups and isNamedByReference say what a move would change.
 	referenceGroups    []string
+	isNamedByReference bool
 	// distinct marks a machine, which is never merged with another of the same name.
 	distinct bool
-	identity Identity
-	vars     ansible.Vars
-	groups   []string
-	// ownValues holds, for each group_by path, what the host's own attributes or fields have there.
-	ownValues []groupValues
 	// hasTagList is true if its attribute tags is a list.
 	hasTagList bool
+	identity   Identity
+	vars       ansible.Vars
+	groups     []string
+	// ownValues holds, for each group_by path, what the host's own attributes or fields have there.
+	ownValues []groupValues
 	// attributes are those that Ansible's expressions name. They are not its variables.
 	attributes *namedAttributes
 	// noAddress says why it has no address, unless something else has given it one.

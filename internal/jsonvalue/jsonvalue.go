@@ -95,21 +95,26 @@ func Object(members map[string]json.RawMessage) json.RawMessage {
 
 // AppendObject appends what Object returns.
 func AppendObject(dst []byte, members map[string]json.RawMessage) []byte {
-	// An inventory does this for each host, and this many names need no allocation.
-	const usualCount = 16
-	names := make([]string, 0, usualCount)
-	for name := range members {
-		names = append(names, name)
+	type member struct {
+		name  string
+		value []byte
 	}
-	slices.Sort(names)
+
+	// An inventory does this for each host, and this many members need no allocation.
+	const usualCount = 16
+	sorted := make([]member, 0, usualCount)
+	for name, value := range members {
+		sorted = append(sorted, member{name, value})
+	}
+	slices.SortFunc(sorted, func(a, b member) int { return strings.Compare(a.name, b.name) })
 
 	dst = append(dst, '{')
-	for i, name := range names {
+	for i, member := range sorted {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(AppendQuoted(dst, name), ':')
-		dst = append(dst, members[name]...)
+		dst = append(AppendQuoted(dst, member.name), ':')
+		dst = append(dst, member.value...)
 	}
 	return append(dst, '}')
 }
