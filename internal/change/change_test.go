@@ -311,3 +311,12 @@ func FuzzParseBaseline(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkCompareUnchanged(b *testing.B) {
+	web := machine("web", "i-1", "ansible_host", "10.0.0.1", "tfout_id", "i-1", "tfout_zone", "a", "tfout_state", "s")
+	web.Groups = []string{"tfout", "type_vm"}
+	unchanged := match{placed{&web, &Pair{}}, placed{&web, &Pair{Then: &State{}}}}
+	for b.Loop() {
+		unchanged.compare()
+	}
+}

@@ -165,3 +165,36 @@ func BenchmarkCheckName(b *testing.B) {
 		}
 	})
 }
+
+func BenchmarkObject(b *testing.B) {
+	for name, value := range map[string]json.RawMessage{"a host": Quote("10.0.0.1"), "a reply": make([]byte, 1<<20)} {
+		members := map[string]json.RawMessage{}
+		for key := range Members(machine) {
+			members[string(key)] = value
+		}
+
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				Object(members)
+			}
+		})
+	}
+}
+
+func BenchmarkSmallValues(b *testing.B) {
+	empty, text, number := []byte("[]"), []byte(`"eu-west-1a"`), []byte("8080")
+	arn := []byte(`"arn:aws:ec2:eu-west-1:123456789012:instance/i-0123456789abcdef0",`)
+	for name, job := range map[string]func(){
+		"find a string's end":          func() { stringEnd(arn, 0) },
+		"skip an empty list":           func() { containerLength(empty) },
+		"decode an empty list":         func() { decodeValid(empty) },
+		"check a string":               func() { IsChecked(text) },
+		"decode with a pooled decoder": func() { decodeValid(number) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				job()
+			}
+		})
+	}
+}

@@ -109,3 +109,12 @@ func TestLister(t *testing.T) {
 		resource("t.a", `{}`).At("", "${x}"), resource("t.b", `{}`).Deposed(), resource("data.t.c", `{}`)), lister)
 	testkit.Equal(t, lister.Addresses, []string{`t.a["$${x}"]`, "data.t.c"})
 }
+
+func BenchmarkPassed(b *testing.B) {
+	for b.Loop() {
+		var finder Finder
+		for range 30_000 {
+			finder.Passed("aws_instance.web")
+		}
+	}
+}

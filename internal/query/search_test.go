@@ -7,6 +7,7 @@ import (
 	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/testkit"
 	"github.com/tfout/tfout/internal/testkit/estatekit"
+	"github.com/tfout/tfout/outputs"
 )
 
 func TestAnAddressMatchesOnlyWhole(t *testing.T) {
@@ -44,4 +45,12 @@ func TestASearchSeesOnlyWhatIsPublic(t *testing.T) {
 		references = append(references, hit.Reference)
 	}
 	testkit.Equal(t, references, []string{"list[1]", `vm.a["x"].tags["a.b"]`})
+}
+
+func BenchmarkSearchPassesOver(b *testing.B) {
+	attributes := "{" + strings.Repeat(`"some_setting":"a typical value",`, 50) + `"id":"i-1"}`
+	searcher, resource := Searcher{Needle: NewNeedle("10.0.0.1")}, outputs.Resource{Attributes: []byte(attributes)}
+	for b.Loop() {
+		testkit.Check(searcher.Visit(resource))
+	}
 }

@@ -94,3 +94,10 @@ func TestMatchesStars(t *testing.T) {
 		testkit.Equal(t, MatchesStars(pattern, "a.b[0]"), want)
 	}
 }
+
+func BenchmarkFit(b *testing.B) {
+	set, _ := NewSet([]string{"app.vpc_id"})
+	for b.Loop() {
+		set.Fit(Ref{State: "app", Name: "vpc_id"})
+	}
+}

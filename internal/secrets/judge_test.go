@@ -198,3 +198,10 @@ func BenchmarkSearchAmongSecrets(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkJudgeAnOutput(b *testing.B) {
+	judge, value := NewJudge(nil), &estate.Value{OwnName: "subnets", JSON: []byte(`["10.0.0.0/24","10.0.1.0/24"]`)}
+	for b.Loop() {
+		judge.output(value)
+	}
+}

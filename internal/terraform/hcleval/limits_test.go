@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/tfout/tfout/internal/testkit"
 )
 
 // backendPath evaluates the path of the local backend in a directory with these files.
@@ -168,6 +169,23 @@ func FuzzExcerpts(f *testing.F) {
 		}
 		if !slices.Equal(lines, linesOf(whole)) {
 			t.Fatalf("got blocks on lines %v, want %v", lines, linesOf(whole))
+		}
+	})
+}
+
+func BenchmarkParseOneBlockType(b *testing.B) {
+	const resource = "resource \"vm\" \"a\" {\n  name = \"a-${count.index}\"\n}\n"
+	source := []byte("terraform {\n}\n" + strings.Repeat(resource, 20))
+	b.Run("excerpts", func(b *testing.B) {
+		for b.Loop() {
+			for _, part := range excerptsFor("terraform", source, "main.tf") {
+				testkit.Must(part.parse("main.tf"))
+			}
+		}
+	})
+	b.Run("the whole file", func(b *testing.B) {
+		for b.Loop() {
+			testkit.Must(Parse(source, "main.tf"))
 		}
 	})
 }
