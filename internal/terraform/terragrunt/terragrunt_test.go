@@ -277,6 +277,14 @@ generate "backend" {
 }
 iam_role = include.locals.name
 inputs   = { a = jsondecode(format("[%d]", length(range(3)))) }`,
+		`include { path = "../root.hcl" }
+terraform {
+  source = "file://..//unit?ref=v1"
+  extra_arguments "backend" {
+    commands  = ["init"]
+    arguments = ["-backend-config=region=eu-west-1", "--backend-config", "key=a", "-var", "b=[1]"]
+  }
+}`,
 	} {
 		f.Add(seed)
 	}
