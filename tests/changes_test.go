@@ -141,6 +141,49 @@ func TestAHostFromAnOutputIsConfiguredAgainAfterItWasDrained(t *testing.T) {
 	equal(t, b.with("TFOUT_SINCE=previous").playsOn("tfout_changed"), "replaced updated")
 }
 
+// A plan's prior_state has the new value of each output that it can compute, and so is not the state before it.
+func TestAnAppliedPlanKnowsTheOutputsThatChanged(t *testing.T) {
+	t.Parallel()
+	for _, program := range []string{"terraform", "tofu"} {
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			b := newBox(t).withTerraform()
+			b.write("main.tf", `
+variable "n" { type = number }
+output "web" { value = { same = "192.0.2.9", "web${var.n}" = "192.0.2.${var.n}" } }
+output "added" { value = var.n == 1 ? null : "a" }
+output "removed" { value = var.n == 1 ? false : null }
+output "same" { value = [toset([12345678901234567890123, 0.1, 1 / 3, 1e30]), { "<é>" = null }, tolist([])] }
+output "password" {
+  value     = "`+canary+`-${var.n}"
+  sensitive = true
+}`)
+			b.write("tfout.yml", "{source: ., hosts: [output: web]}")
+			diff := func(args ...string) string { return b.tfout(append([]string{"diff"}, args...)...).ok().stdout }
+			plan := func(flags string) {
+				b.sh(program + " plan -out=plan " + flags + "; " + program + " show -json plan >plan.json").ok()
+			}
+
+			b.sh(program + " apply -auto-approve -var n=1").ok()
+			plan("-var n=2")
+			b.tfout("diff", "--since", "plan.json").fails(1, "has not been applied")
+			b.tfout("diff", "--plan", "plan.json", "--only", "web").ok()
+			pending := diff("--plan", "plan.json")
+			testkit.Has(t, pending, "added", "removed", "password", "web1", "web2")
+			equal(t, strings.Contains(pending, canary), false)
+
+			b.sh(program + " apply plan").ok()
+			equal(t, []string{diff("--since", "plan.json"), diff("--since", "previous")}, []string{pending, pending})
+			equal(t, b.inventory("--since", "plan.json").Group("tfout_created"), "web2")
+			b.tfout("diff", "--plan", "plan.json").fails(1, "has been applied")
+
+			plan("-var n=3 -destroy")
+			b.tfout("diff", "--since", "plan.json").fails(1, "has not been applied")
+			equal(t, b.inventory("--plan", "plan.json").Group("tfout_leaving"), "same web2")
+		})
+	}
+}
+
 func TestABaselineSurvivesAFailedPlayAndTwoApplies(t *testing.T) {
 	t.Parallel()
 	b := newBox(t).withTerraform().withAnsible("2.20")

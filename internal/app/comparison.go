@@ -188,14 +188,19 @@ func (c *comparison) newWitnesses(entry estate.Entry) (witnesses []estate.Visito
 	return witnesses
 }
 
-// witnessIn returns what has seen a state's resources. Of a state that is absent it has seen none.
+// witnessIn returns what has seen a state's resources and outputs. Of a state that is absent it has seen none.
 func (p *plan) witnessIn(state *estate.State) *planfile.Witness {
+	seen := p.NewWitness()
 	for _, visitor := range state.Visitors {
 		if found, isWitness := visitor.(witness); isWitness && found.plan == p {
-			return found.Witness
+			seen = found.Witness
 		}
 	}
-	return p.NewWitness()
+
+	for _, value := range state.Values {
+		seen.Outputs[value.OwnName] = value.JSON
+	}
+	return seen
 }
 
 func (p *plan) failure(state *estate.State, err error) error {

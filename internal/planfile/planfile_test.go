@@ -14,7 +14,8 @@ import (
 
 // examplePlan moves one machine, replaces one, imports one, and finds that one has drifted and one is lost.
 const examplePlan = `{"format_version": "1.2", "planned_values": {},
-"prior_state": {"values": {"outputs": {"kept": {"value": 9007199254740993}, "old": {"value": 1}}, "root_module": {
+"prior_state": {"values": {"outputs": {"kept": {"value": 9007199254740993}, "old": {"value": 1},
+	"port": {"value": 2}, "new": {"value": [null]}}, "root_module": {
 	"resources": [
 		{"address": "vm.drifted", "mode": "managed", "type": "vm", "name": "drifted", "values": {"id": "1", "ip": "new"}},
 		{"address": "vm.replaced", "mode": "managed", "type": "vm", "name": "replaced",
@@ -37,7 +38,8 @@ const examplePlan = `{"format_version": "1.2", "planned_values": {},
 	{"address": "vm.imported", "mode": "managed", "change": {"actions": ["no-op"], "importing": {"id": "3"}}},
 	{"address": "module.m.vm.moved[\"a\"]", "mode": "managed", "previous_address": "vm.first[0]",
 	  "change": {"actions": ["no-op"]}}],
-"output_changes": {"old": {"actions": ["delete"], "before": 1}, "new": {"actions": ["create"],
+"output_changes": {"port": {"actions": ["update"], "before": 1, "after": 2},
+  "old": {"actions": ["delete"], "before": 1}, "new": {"actions": ["create"],
   "after": [null], "after_unknown": [true]}}}`
 
 func exampleSides() Sides { return testkit.Must(testkit.Must(Parse([]byte(examplePlan))).Sides()) }
@@ -57,12 +59,12 @@ func describe(text []byte) string {
 func TestAPlanHoldsTheStateBeforeItAndAfter(t *testing.T) {
 	sides := exampleSides()
 	testkit.Equal(t, describe(sides.Before()), `vm.drifted={"id":"1","ip":"old"}[[ip]] vm.first[0]={"id":"4"}[] `+
-		`vm.lost={"id":"5"}[] vm.replaced={"id":"2","ip":"10.0.0.2"}[] kept=9007199254740993 old=1`)
+		`vm.lost={"id":"5"}[] vm.replaced={"id":"2","ip":"10.0.0.2"}[] kept=9007199254740993 old=1 port=1`)
 	testkit.Equal(
 		t,
 		describe(sides.After()),
 		`vm.drifted={"id":"1","ip":"new"}[] vm.imported={"id":"3"}[] vm.replaced={}[] `+
-			`module.m.vm.moved["a"]={"id":"4"}[] kept=9007199254740993 new=[null]`,
+			`module.m.vm.moved["a"]={"id":"4"}[] kept=9007199254740993 new=[null] port=2`,
 	)
 
 	forecast := sides.Forecast()
@@ -83,7 +85,10 @@ func TestAPlanIsHeldToItsState(t *testing.T) {
 	sides := exampleSides()
 	witnessOf := func(text []byte) *Witness {
 		witness := sides.NewWitness()
-		testkit.Must(outputs.Read(bytes.NewReader(text), outputs.Options{Visit: witness.Visit}))
+		state := testkit.Must(outputs.Read(bytes.NewReader(text), outputs.Options{Visit: witness.Visit}))
+		for _, output := range state.Outputs {
+			witness.Outputs[output.Name] = output.Value
+		}
 		return witness
 	}
 	before, after := witnessOf(sides.Before()), witnessOf(sides.After())
@@ -95,6 +100,20 @@ func TestAPlanIsHeldToItsState(t *testing.T) {
 	testkit.Fails(t, other.CheckIsPending(), ErrStale, "vm.drifted differs")
 	testkit.Fails(t, other.CheckWasApplied(), nil, "another state's plan")
 	testkit.Fails(t, sides.NewWitness().CheckIsPending(), ErrStale, "has no vm.drifted")
+}
+
+func TestAPlanOfOnlyOutputsIsHeldToItsState(t *testing.T) {
+	sides := testkit.Must(testkit.Must(Parse([]byte(`{"format_version": "1.2", "planned_values": {},
+		"output_changes": {"port": {"actions": ["update"], "before": 1, "after": 2}}}`))).Sides())
+	withPort := func(port string) *Witness {
+		witness := sides.NewWitness()
+		witness.Outputs["port"] = []byte(port)
+		return witness
+	}
+
+	testkit.Equal(t, errors.Join(withPort("1").CheckIsPending(), withPort("2").CheckWasApplied()), nil)
+	testkit.Fails(t, withPort("1").CheckWasApplied(), nil, "has not been applied")
+	testkit.Fails(t, withPort("2").CheckIsPending(), ErrStale, "the output port differs")
 }
 
 func TestAnActionThatIsNotKnownIsRefused(t *testing.T) {

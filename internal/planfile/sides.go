@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"github.com/tfout/tfout/internal/jsonvalue"
 	"github.com/tfout/tfout/internal/ref"
 )
@@ -19,7 +21,8 @@ type Sides struct {
 	Plan
 	// prior has the instances that the plan starts from: refreshed, moved and imported. They are by address, as the others
 	// are.
-	prior        map[string]instance
+	prior map[string]instance
+	// priorOutputs are refreshed too, so each that the plan can compute has its new value already.
 	priorOutputs map[string]json.RawMessage
 	drift        map[string]resourceChange
 	changes      map[string]resourceChange
@@ -165,7 +168,7 @@ func (i instance) movedTo(text string) instance {
 }
 
 // Before returns the state that the plan was made from.
-func (s Sides) Before() []byte { return show(s.stored(), s.priorOutputs) }
+func (s Sides) Before() []byte { return show(s.stored(), s.outputsAt(outputBefore)) }
 
 // After returns the state that the plan would leave. What it does not know yet is absent or null.
 func (s Sides) After() []byte {
@@ -179,22 +182,33 @@ func (s Sides) After() []byte {
 			delete(instances, address)
 		}
 	}
+	return show(instances, s.outputsAt(outputAfter))
+}
 
+func outputBefore(change *tfjson.Change) (value, isSensitive any) {
+	return change.Before, change.BeforeSensitive
+}
+
+func outputAfter(change *tfjson.Change) (value, isSensitive any) {
+	return change.After, change.AfterSensitive
+}
+
+// outputsAt returns the outputs on one side of the plan. One with -target lists changes for only some of them.
+func (s Sides) outputsAt(side func(*tfjson.Change) (value, isSensitive any)) map[string]json.RawMessage {
 	outputs := map[string]json.RawMessage{}
 	maps.Copy(outputs, s.priorOutputs)
 	for name, change := range s.Outputs {
 		delete(outputs, name)
-		if change.After != nil {
-			outputs[name] = jsonvalue.Encode(map[string]any{"value": change.After, "sensitive": change.AfterSensitive == true})
+		if value, isSensitive := side(change); value != nil {
+			outputs[name] = jsonvalue.Encode(map[string]any{"value": value, "sensitive": isSensitive == true})
 		}
 	}
-	return show(instances, outputs)
+	return outputs
 }
 
 func show(instances map[string]instance, outputs map[string]json.RawMessage) []byte {
 	state := shownState{FormatVersion: "1.0"}
-	state.Values.Outputs = map[string]json.RawMessage{}
-	maps.Copy(state.Values.Outputs, outputs)
+	state.Values.Outputs = outputs
 
 	// An address says which module it is in, so one child does for them all.
 	root, inModules := module{Resources: []instance{}}, module{Resources: []instance{}}

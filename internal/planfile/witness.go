@@ -2,6 +2,7 @@ package planfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,11 +21,15 @@ type Witness struct {
 	// ids has that of each live instance by its address, and meanings all of each one that the plan updates.
 	ids      map[string]string
 	meanings map[string][]byte
+	// Outputs has the state's values by name. The caller fills it before a check.
+	Outputs map[string]json.RawMessage
 }
 
 // NewWitness returns one for a single read.
 func (s Sides) NewWitness() *Witness {
-	return &Witness{sides: s, ids: map[string]string{}, meanings: map[string][]byte{}}
+	return &Witness{
+		sides: s, ids: map[string]string{}, meanings: map[string][]byte{}, Outputs: map[string]json.RawMessage{},
+	}
 }
 
 // Want takes every resource.
@@ -69,7 +74,7 @@ func (w *Witness) storedIDs() map[string]string {
 // ErrStale is a plan that was not made from the state as it is now.
 var ErrStale = errors.New("it was made from another state, or has been applied")
 
-// CheckIsPending fails unless the state has exactly the instances that the plan starts from.
+// CheckIsPending fails unless the state has exactly the instances that the plan starts from, and the same outputs.
 func (w *Witness) CheckIsPending() error {
 	stored := w.storedIDs()
 	for _, address := range slices.Sorted(maps.Keys(w.ids)) {
@@ -82,7 +87,19 @@ func (w *Witness) CheckIsPending() error {
 			return fmt.Errorf("%w: the state has no %s", ErrStale, address)
 		}
 	}
+
+	for _, name := range slices.Sorted(maps.Keys(w.sides.Outputs)) {
+		// A plan to destroy has refreshed the values that it starts from.
+		if change := w.sides.Outputs[name]; !change.Actions.Delete() && !w.hasOutput(name, change.Before) {
+			return fmt.Errorf("%w: the output %s differs", ErrStale, name)
+		}
+	}
 	return nil
+}
+
+// hasOutput takes nil for an output that is absent.
+func (w *Witness) hasOutput(name string, value any) bool {
+	return bytes.Equal(jsonvalue.Meaning(w.Outputs[name]), jsonvalue.Meaning(jsonvalue.Encode(value)))
 }
 
 // CheckWasApplied passes an apply that failed half way, and later ones after it.
@@ -108,7 +125,7 @@ func (w *Witness) CheckWasApplied() error {
 	return nil
 }
 
-// isUntouched is true if the plan has something to do to the resources, and the state shows none of it.
+// isUntouched is true if the plan has something to do, and the state shows none of it.
 func (w *Witness) isUntouched() bool {
 	stored, hasWork := w.sides.stored(), false
 	for address, change := range w.sides.changes {
@@ -128,6 +145,18 @@ func (w *Witness) isUntouched() bool {
 		isTraceless := change.does("update") && !bytes.Contains(change.Change.AfterUnknown, []byte("true")) &&
 			bytes.Equal(jsonvalue.Meaning(before.Values), jsonvalue.Meaning(change.Change.After))
 		hasWork = hasWork || !isTraceless
+	}
+
+	for name, change := range w.sides.Outputs {
+		switch {
+		case !w.hasOutput(name, change.Before):
+			// A plan to destroy has refreshed its values, so only their absence shows an apply.
+			if !change.Actions.Delete() || w.Outputs[name] == nil {
+				return false
+			}
+		case !hasTrue(change.AfterUnknown) && !w.hasOutput(name, change.After):
+			hasWork = true
+		}
 	}
 	return hasWork
 }
