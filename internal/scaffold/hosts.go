@@ -93,7 +93,7 @@ func isNamedLikeHosts(words []string) bool {
 	return len(words) == 0 || has(hostWords) && !has(otherWords)
 }
 
-// ChooseTags takes each host's tags, and returns the keys that sort hosts into a few groups.
+// ChooseTags takes each host's tags, and returns the keys that sort hosts into a few groups. Roles come first.
 func ChooseTags(hosts []map[string]any) []string {
 	const maxKeys = 3
 
@@ -108,10 +108,37 @@ func ChooseTags(hosts []map[string]any) []string {
 	}
 
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(key string) bool {
-		isRole := slices.Contains([]string{"role", "roles", "group", "groups", "service", "tier", "app"}, keyOf(key))
-		return !isRole && (len(values[key]) == 1 || len(values[key]) == len(hosts))
+		return !isRole(key) && (len(values[key]) == 1 || len(values[key]) == len(hosts))
 	})
+	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(roleRank(a), roleRank(b)) })
 	return keys[:min(len(keys), maxKeys)]
+}
+
+// roleKeys are the tags whose values playbooks tend to have under `hosts`, the likeliest first.
+var roleKeys = []string{"role", "roles", "group", "groups", "service", "tier", "app"}
+
+func isRole(key string) bool { return slices.Contains(roleKeys, keyOf(key)) }
+
+func roleRank(key string) int {
+	if !isRole(key) {
+		return len(roleKeys)
+	}
+	return slices.Index(roleKeys, keyOf(key))
+}
+
+// suggestGroups says what each tag's groups are called, since Ansible skips a play whose group does not exist. Only one
+// tag goes without a prefix, or the groups of two would merge.
+func suggestGroups(tags []string) string {
+	text := "\n# For a group of hosts for each value of these tags, uncomment this.\n# group_by:\n"
+	for i, key := range tags {
+		path := jsonvalue.KeyPath("tags", key).String()
+		entry, example := scalar(path), ref.GroupNameOfValue(path, "web")
+		if i == 0 && isRole(key) {
+			entry, example = "{path: "+scalar(path)+`, prefix: ""}`, "web"
+		}
+		text += fmt.Sprintf("#   - %s  # the value web gives the group %s\n", entry, example)
+	}
+	return text
 }
 
 func (h Hosts) text() string {
@@ -125,7 +152,7 @@ func (h Hosts) text() string {
 			text.WriteString(indent(h.Suggestions, "  # - ", "  # - "))
 		}
 	case len(h.Suggestions) > 0:
-		text.WriteString("\n# The states have no machine that tfout knows. If these are hosts, take out the #.\n# hosts:\n")
+		text.WriteString("\n# The states have no machine that tfout knows. If these are hosts, uncomment them.\n# hosts:\n")
 		text.WriteString(indent(h.Suggestions, "#   - ", "#   - "))
 	case h.IsKnown && h.Count == 0:
 		text.WriteString("\n# The states have no machine that tfout knows. To take the hosts from an output:\n" +
@@ -136,11 +163,7 @@ func (h Hosts) text() string {
 	}
 
 	if len(h.Tags) > 0 {
-		var paths []string
-		for _, key := range h.Tags {
-			paths = append(paths, jsonvalue.Path{{Key: "tags"}, {Key: key}}.String())
-		}
-		text.WriteString("\n# For a group of hosts for each value of these tags:\n# group_by: " + list(paths) + "\n")
+		text.WriteString(suggestGroups(h.Tags))
 	}
 	return text.String()
 }

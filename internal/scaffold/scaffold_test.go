@@ -326,7 +326,7 @@ func TestTagsThatSortHostsAreSuggested(t *testing.T) {
 		{"Name": "b", "Owner": "ops", "Role": "web", "Ring": "1"},
 		{"Name": "c", "Owner": "ops", "Role": "web", "Ring": "2"},
 	})
-	if !slices.Equal(got, []string{"Ring", "Role"}) {
+	if !slices.Equal(got, []string{"Role", "Ring"}) {
 		t.Errorf("got %q", got)
 	}
 }
