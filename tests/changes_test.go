@@ -232,6 +232,10 @@ func TestPreviousIsAnErrorWhereTheStoreCannotShowIt(t *testing.T) {
 		s.put("app", stateOf(object{"a": 2}))
 		newBox(t).tfout(append([]string{"diff", "--since", "previous"}, s.flags("app")...)...).fails(1, "--format baseline")
 	}
+
+	// A baseline is no help for an apply that has been made already.
+	newBox(t).tfout(append([]string{"diff", "--since", "previous"}, unlocked.flags("app")...)...).
+		fails(1, "give the serial from before the apply")
 }
 
 func TestAnEarlierVersionIsDecrypted(t *testing.T) {

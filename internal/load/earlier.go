@@ -188,9 +188,11 @@ func (r *reader) withVersions(
 	pauses := backoff{loader: r.loader, location: from.location}
 	_, err := retry(ctx, pauses, func() (any, error) { return nil, use(r.loader.Drivers.Versions(ctx, from.Source)) })
 
-	if errors.Is(err, backends.ErrNoHistory) || errors.Is(err, backends.ErrUnknownRun) {
-		hint := strings.TrimPrefix(fault.HintOf(err, fault.AsFlag)+"; "+baselineHint, "; ")
-		return fault.Hint(err, hint)
+	switch {
+	case errors.Is(err, backends.ErrUnknownRun):
+		return fault.Hint(err, "give the serial from before the apply instead, which `tfout history` lists; "+baselineHint)
+	case errors.Is(err, backends.ErrNoHistory):
+		return fault.Hint(err, strings.TrimPrefix(fault.HintOf(err, fault.AsFlag)+"; "+baselineHint, "; "))
 	}
 	return err
 }
