@@ -195,6 +195,9 @@ func runBare(root *cobra.Command, args []string, env environ.Env) error {
 	if call, ok := readModuleCall(args); ok {
 		return runModule(root.Context(), call, env)
 	}
+	if args[0] == "version" {
+		return fault.Hint(fault.Usage(`unknown command "version"`), "try `tfout --version`")
+	}
 	if fileio.Exists(args[0]) || strings.Contains(args[0], "://") {
 		return fault.Hint(fault.Usage("a command must come before the source"), "try `tfout list SOURCE`")
 	}

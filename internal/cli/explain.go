@@ -8,9 +8,11 @@ import (
 
 	"github.com/tfout/tfout/internal/app"
 	"github.com/tfout/tfout/internal/config"
+	"github.com/tfout/tfout/internal/estate"
 	"github.com/tfout/tfout/internal/fault"
 	"github.com/tfout/tfout/internal/inventory"
 	"github.com/tfout/tfout/internal/jsonvalue"
+	"github.com/tfout/tfout/internal/secrets"
 )
 
 // explainInventory returns the tables of `inventory --explain`.
@@ -33,6 +35,10 @@ func explainInventory(built app.Inventory, c config.Config) string {
 		}
 	}
 
+	isForPlays := func(value *estate.Value) bool { return secrets.Gate{}.Allows(value, secrets.Used) }
+	if c.FileNamesPlugin && slices.ContainsFunc(built.Withheld, isForPlays) {
+		sections = append(sections, "a play gets what is withheld here, except where the file says `sensitive: false`\n")
+	}
 	if c.NeedsPlugin != nil {
 		sections = append(sections,
 			"compose, groups and keyed_groups are applied by the inventory plugin, and are not shown here\n")
