@@ -22,7 +22,8 @@ func installCommand(env environ.Env) *cobra.Command {
 		Long: `Write the collection tfout.state to DIR/ansible_collections, by default where this
 project's Ansible looks first, and the file that turns its vars plugin on. Nothing
 then needs a line in ansible.cfg. The plugins find this binary even if it is not on
-PATH. It can be run again, and overwrites nothing that it did not write.`,
+PATH. It also updates what --short-name or --module wrote into this folder, and
+overwrites nothing that it did not write.`,
 		Example: "  tfout install\n  tfout install --short-name playbooks\n  tfout install --module playbooks",
 	}
 
@@ -49,8 +50,10 @@ PATH. It can be run again, and overwrites nothing that it did not write.`,
 			bundle, err = install.Module(project)
 		case *varsPlugin:
 			bundle = install.VarsPlugin(filepath.Join(project, "vars_plugins"))
-		default:
+		case dir != "":
 			return installEverything(command.Context(), env, dir)
+		default:
+			return installForProject(command.Context(), env)
 		}
 		if err != nil {
 			return err
@@ -87,6 +90,25 @@ func installEverything(ctx context.Context, env environ.Env, dir string) error {
 		return nil
 	}
 	return err
+}
+
+// installForProject also replaces what --short-name and --module wrote here. An earlier binary module would go on
+// working, with faults that the user believes mended.
+func installForProject(ctx context.Context, env environ.Env) error {
+	if err := installEverything(ctx, env, ""); err != nil {
+		return err
+	}
+
+	bundles, err := install.InProject(".")
+	if err != nil {
+		return err
+	}
+	for _, bundle := range bundles {
+		if err := writeBundle(bundle); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // writeBundle says in one line what it did, unless a file was removed or kept.

@@ -62,6 +62,20 @@ func Module(dir string) (Bundle, error) {
 	return Bundle{Dir: filepath.Join(dir, "library"), files: map[string][]byte{moduleName: binary}, mode: 0o755}, err
 }
 
+// InProject returns the bundles that were once written into a project's own folders, as they are now.
+func InProject(dir string) (bundles []Bundle, err error) {
+	for _, newBundle := range []func(string) (Bundle, error){ShortName, Module} {
+		bundle, err := newBundle(dir)
+		if err != nil {
+			return nil, err
+		}
+		if len(bundle.readManifest()) > 0 {
+			bundles = append(bundles, bundle)
+		}
+	}
+	return bundles, nil
+}
+
 // pluginFile returns a file of the collection, with this binary's path filled in.
 func pluginFile(path string) ([]byte, error) {
 	content, err := fs.ReadFile(collection.Files(), path)
