@@ -136,7 +136,10 @@ func (s suite) cutOff(t *testing.T) {
 	}
 
 	cutter := testkit.ServeTCP(t, func(client net.Conn) {
-		testkit.Splice(client, testkit.Must(net.Dial("tcp", s.Address)), cutSize)
+		// PostgreSQL's client connects again to cancel its query, which may be after the server has gone.
+		if upstream, err := net.Dial("tcp", s.Address); err == nil {
+			testkit.Splice(client, upstream, cutSize)
+		}
 	})
 	s.expect(t, s.failure(t.Context(), s.source(cutter, "state", s.Credential)), backends.ErrTemporary)
 }
