@@ -161,7 +161,7 @@ func changeRoutes() []route {
 			"a diff with a plan",
 			`echo '{"version": 4, "serial": 1, "lineage": "a", "resources": [], "outputs": {}}' >app.tfstate
 			echo '{"format_version": "1.2", "planned_values": {}, "output_changes": {
-				"marked": {"after": "cmarked01-new"}, "url": {"after": "pg://ccopied01"}}}' |
+				"marked": {"before": "cmarked01", "after": "cmarked01-new"}, "url": {"after": "pg://ccopied01"}}}' |
 			tfout diff net.tfstate --plan - --format json`,
 			[]string{"cmarked01", "ccopied01"}, `"sensitive": true`,
 		},
