@@ -95,26 +95,21 @@ func Object(members map[string]json.RawMessage) json.RawMessage {
 
 // AppendObject appends what Object returns.
 func AppendObject(dst []byte, members map[string]json.RawMessage) []byte {
-	type member struct {
-		name  string
-		value []byte
-	}
-
-	// An inventory does this for each host, and this many members need no allocation.
+	// An inventory does this for each host, and this many names need no allocation.
 	const usualCount = 16
-	sorted := make([]member, 0, usualCount)
-	for name, value := range members {
-		sorted = append(sorted, member{name, value})
+	names := make([]string, 0, usualCount)
+	for name := range members {
+		names = append(names, name)
 	}
-	slices.SortFunc(sorted, func(a, b member) int { return strings.Compare(a.name, b.name) })
+	slices.Sort(names)
 
 	dst = append(dst, '{')
-	for i, member := range sorted {
+	for i, name := range names {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(AppendQuoted(dst, member.name), ':')
-		dst = append(dst, member.value...)
+		dst = append(AppendQuoted(dst, name), ':')
+		dst = append(dst, members[name]...)
 	}
 	return append(dst, '}')
 }
