@@ -148,15 +148,15 @@ func (w *Witness) isUntouched() bool {
 	}
 
 	for name, change := range w.sides.Outputs {
-		switch {
-		case !w.hasOutput(name, change.Before):
-			// A plan to destroy has refreshed its values, so only their absence shows an apply.
-			if !change.Actions.Delete() || w.Outputs[name] == nil {
-				return false
-			}
-		case !hasTrue(change.AfterUnknown) && !w.hasOutput(name, change.After):
-			hasWork = true
+		isAsBefore := w.hasOutput(name, change.Before)
+		// A plan to destroy has refreshed its values, so only their absence shows an apply.
+		awaitsRemoval := change.Actions.Delete() && w.Outputs[name] != nil
+		if !isAsBefore && !awaitsRemoval {
+			return false
 		}
+
+		wouldDiffer := !hasTrue(change.AfterUnknown) && !w.hasOutput(name, change.After)
+		hasWork = hasWork || isAsBefore && wouldDiffer
 	}
 	return hasWork
 }
