@@ -72,20 +72,20 @@ func (r objectReader) read(e entry, fields estate.Fields) (*host, error) {
 		}
 		return h, nil
 	case map[string]any:
-		return r.readObject(h, e, fields)
+		return h, r.readObject(h, e, fields)
 	}
 	return h, fault.Hint(fmt.Errorf("%s is %s, not an address or a host object", e.origin, jsonvalue.Kind(e.value)),
 		"point the rule at the part that holds the hosts, with a path such as OUTPUT.KEY or OUTPUT[].KEY")
 }
 
-// readObject returns h with its name, groups and variables.
-func (r objectReader) readObject(h *host, e entry, object estate.Fields) (*host, error) {
+// readObject gives h its name, groups and variables.
+func (r objectReader) readObject(h *host, e entry, object estate.Fields) error {
 	searched := searchedInObject(object)
 	r.lookups.noteRule(r.rule, searched)
 	_, via := h.wanted()
 	if len(object.Whole().Find(keyPaths(addressKeys()...)...)) == 0 && !r.rule.HasAddress() && via.Type == "" {
 		keys := strings.Join(slices.Sorted(maps.Keys(object.Object())), ", ")
-		return h, fault.Hint(fmt.Errorf("%s has no field that looks like an address", h.origin),
+		return fault.Hint(fmt.Errorf("%s has no field that looks like an address", h.origin),
 			"name one with `address:` in the config file's rule; it has "+keys)
 	}
 
@@ -93,19 +93,19 @@ func (r objectReader) readObject(h *host, e entry, object estate.Fields) (*host,
 	if !e.isKeyed || r.rule.Fields[hostrule.Name] != nil {
 		name, marks := object.MarkedText(r.fields[hostrule.Name]...)
 		if marks != nil {
-			return h, needsSecret("the name of "+h.origin, marks)
+			return needsSecret("the name of "+h.origin, marks)
 		}
 		h.name = cmp.Or(name, h.name)
 	}
 	if marks := object.MarksAt(groupPaths...); marks != nil {
-		return h, needsSecret("the list of groups of "+h.origin, marks)
+		return needsSecret("the list of groups of "+h.origin, marks)
 	}
 	for _, text := range object.Texts(groupPaths...) {
 		h.groups = append(h.groups, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
 	}
 
 	if err := h.setObjectVars(object); err != nil {
-		return h, fmt.Errorf("%s: %w", h.origin, err)
+		return fmt.Errorf("%s: %w", h.origin, err)
 	}
 	var known addresses
 	known.read(object, r.fields, nil)
@@ -114,7 +114,7 @@ func (r objectReader) readObject(h *host, e entry, object estate.Fields) (*host,
 	h.setRuleVars(object, r.rule.Vars, r.source.marksOf)
 
 	h.ownValues = ownGroupValues(r.plan.GroupBy, searched, r.lookups)
-	return h, nil
+	return nil
 }
 
 // setObjectVars makes each field a variable.
