@@ -14,6 +14,9 @@ import (
 
 const moduleName = "load_terraform_vars"
 
+// Ansible looks in these folders of a project.
+const shortNameFolder, moduleFolder = "action_plugins", "library"
+
 // Collection is the whole collection, under a collections path.
 func Collection(dir string) (Bundle, error) {
 	bundle := Bundle{Dir: filepath.Join(dir, "ansible_collections", "tfout", "state"), files: map[string][]byte{},
@@ -41,7 +44,7 @@ func ShortName(dir string) (Bundle, error) {
 		}
 		files[".tfout/"+path] = content
 	}
-	return Bundle{Dir: filepath.Join(dir, "action_plugins"), files: files, mode: 0o644}, nil
+	return Bundle{Dir: filepath.Join(dir, shortNameFolder), files: files, mode: 0o644}, nil
 }
 
 //go:embed vars_plugin.py
@@ -59,19 +62,25 @@ func Module(dir string) (Bundle, error) {
 		return Bundle{}, err
 	}
 	binary, err := os.ReadFile(self)
-	return Bundle{Dir: filepath.Join(dir, "library"), files: map[string][]byte{moduleName: binary}, mode: 0o755}, err
+	return Bundle{Dir: filepath.Join(dir, moduleFolder), files: map[string][]byte{moduleName: binary}, mode: 0o755}, err
 }
 
 // InProject returns the bundles that were once written into a project's own folders, as they are now.
 func InProject(dir string) (bundles []Bundle, err error) {
-	for _, newBundle := range []func(string) (Bundle, error){ShortName, Module} {
-		bundle, err := newBundle(dir)
+	for _, kind := range []struct {
+		folder    string
+		newBundle func(dir string) (Bundle, error)
+	}{{shortNameFolder, ShortName}, {moduleFolder, Module}} {
+		earlier := Bundle{Dir: filepath.Join(dir, kind.folder)}
+		if len(earlier.readManifest()) == 0 {
+			continue
+		}
+
+		bundle, err := kind.newBundle(dir)
 		if err != nil {
 			return nil, err
 		}
-		if len(bundle.readManifest()) > 0 {
-			bundles = append(bundles, bundle)
-		}
+		bundles = append(bundles, bundle)
 	}
 	return bundles, nil
 }
