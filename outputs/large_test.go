@@ -115,6 +115,29 @@ func TestUncheckedAttributesAcrossReads(t *testing.T) {
 	}
 }
 
+// BenchmarkValueOf sets one attribute's value beside those of them all.
+func BenchmarkValueOf(b *testing.B) {
+	const tags = `{"Name":"web"}`
+	attributes := strings.Repeat(`"some_setting":"a typical value",`, 50)
+	input := header + `"outputs":{},"resources":[{"mode":"managed","type":"vm","name":"web","instances":[{"attributes":{` +
+		attributes + `"tags":` + tags + `}}]}]}`
+
+	measure := func(resource outputs.Resource) error {
+		b.Run("one", func(b *testing.B) {
+			for b.Loop() {
+				resource.ValueOf([]byte(tags))
+			}
+		})
+		b.Run("all", func(b *testing.B) {
+			for b.Loop() {
+				resource.Values()
+			}
+		})
+		return nil
+	}
+	must(outputs.Read(strings.NewReader(input), outputs.Options{Visit: measure}))
+}
+
 func BenchmarkRead(b *testing.B) {
 	const provider = `"provider":"provider[\"registry.terraform.io/hashicorp/aws\"]",`
 	attributes := strings.Repeat(`"some_setting":"a typical value",`, 50)

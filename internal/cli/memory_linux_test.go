@@ -28,6 +28,7 @@ func TestMain(m *testing.M) {
 
 // renderWithout does what `tfout inventory` does, without one thing, and prints the process's status.
 func renderWithout(without, state string) {
+	// Its garbage counts towards the first collection.
 	NewRoot(nil, "inventory")
 	reader := app.New(nil)
 	call := testkit.Must(config.FromFlags(nil, []string{state}))
